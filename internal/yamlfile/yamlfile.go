@@ -1,0 +1,198 @@
+// Package yamlfile reads YAML as people save and paste it.
+//
+// A byte-order mark, UTF-16, CRLF, indentation by tabs and non-breaking spaces
+// in place of spaces all give the result of a clean file. A tree that this
+// package returns has scalar keys, no key twice, no alias cycle and a bounded
+// size with its aliases expanded, so callers may walk it freely. Errors about
+// a file's content are of type *Error and name the file and the line.
+package yamlfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v4"
+	"go.yaml.in/yaml/v4/plugin/loaderlimits"
+	"go.yaml.in/yaml/v4/plugin/tabindent"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Limits on one file. The last two count aliases as expanded.
+const (
+	MaxBytes    = 4 << 20
+	MaxDepth    = 100
+	MaxExpanded = 4 * MaxBytes
+)
+
+const nbsp = "\u00a0"
+
+// Error is a fault in a file. Line starts at 1 and is 0 if no line is to blame.
+type Error struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.File + ": " + e.Message
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message)
+}
+
+// Errorf returns an *Error that blames a node of the file.
+func Errorf(file string, at *yaml.Node, format string, args ...any) error {
+	return &Error{File: file, Line: at.Line, Message: fmt.Sprintf(format, args...)}
+}
+
+// Read parses the file at path. A missing file gives an error that matches fs.ErrNotExist.
+func Read(path string) (*yaml.Node, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, data)
+}
+
+// Parse returns the document node of data, comments included; errors call it
+// name. A file that is empty or has only comments gives a document with no content.
+func Parse(name string, data []byte) (*yaml.Node, error) {
+	if len(data) > MaxBytes {
+		return nil, &Error{File: name, Message: fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20)}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, &Error{File: name, Message: err.Error()}
+	}
+	if err := checkUTF8(name, text); err != nil {
+		return nil, err
+	}
+	doc, err := compose(name, text)
+	// JSON writers escape an emoji as two surrogates, which the YAML library refuses.
+	if err != nil && surrogatePair().Match(text) {
+		text = surrogatePair().ReplaceAllFunc(text, joinSurrogates)
+		doc, err = compose(name, text)
+	}
+	// Non-breaking spaces are text, unless the file has them where its structure needs spaces.
+	if bytes.Contains(text, []byte(nbsp)) && (err != nil || hasStrayNBSP(doc)) {
+		doc, err = compose(name, bytes.ReplaceAll(text, []byte(nbsp), []byte(" ")))
+	}
+	if err != nil {
+		return nil, err
+	}
+	if _, err := (&checker{file: name}).check(doc, 0); err != nil {
+		return nil, err
+	}
+	return doc, nil
+}
+
+// Value returns the node that n stands for: a document's content or an alias's
+// target. It returns nil for nil and for an empty document.
+func Value(n *yaml.Node) *yaml.Node {
+	switch {
+	case n == nil:
+		return nil
+	case n.Kind == yaml.AliasNode:
+		return n.Alias
+	case n.Kind != yaml.DocumentNode:
+		return n
+	case len(n.Content) == 0:
+		return nil
+	}
+	return n.Content[0]
+}
+
+// Lookup returns the value of key in the mapping n, or nil.
+func Lookup(n *yaml.Node, key string) *yaml.Node {
+	if n = Value(n); n == nil || n.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i < len(n.Content); i += 2 {
+		if Value(n.Content[i]).Value == key {
+			return Value(n.Content[i+1])
+		}
+	}
+	return nil
+}
+
+func checkUTF8(name string, text []byte) error {
+	number := 0
+	for line := range bytes.Lines(text) {
+		if number++; !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
+			return &Error{File: name, Line: number, Message: "this is not UTF-8 text; save the file as UTF-8"}
+		}
+	}
+	return nil
+}
+
+func compose(name string, text []byte) (*yaml.Node, error) {
+	loader, err := yaml.NewLoader(bytes.NewReader(text),
+		yaml.WithPlugin(tabindent.New(), loaderlimits.New(loaderlimits.DepthValue(MaxDepth))))
+	if err != nil {
+		return nil, err
+	}
+	doc := &yaml.Node{Kind: yaml.DocumentNode}
+	for {
+		next := new(yaml.Node)
+		switch err := loader.Load(next); {
+		case errors.Is(err, io.EOF):
+			return doc, nil
+		case err != nil:
+			return nil, syntaxError(name, text, err)
+		case IsNull(doc):
+			doc = next
+		case !IsNull(next):
+			return nil, Errorf(name, next, "a second document begins here; remove the ---")
+		}
+	}
+}
+
+func syntaxError(name string, text []byte, err error) error {
+	var cause *yaml.LoadError
+	if !errors.As(err, &cause) {
+		return &Error{File: name, Message: err.Error()}
+	}
+	e := &Error{File: name, Line: cause.Mark.Line, Message: cause.Message}
+	if cause.Stage == yaml.ReaderStage {
+		e.Line = 1 + bytes.Count(text[:min(cause.Mark.Index, len(text))], []byte("\n"))
+	}
+	if start := cause.ContextMark.Line; start != 0 && start != e.Line {
+		e.Message += fmt.Sprintf(" (%s that begins on line %d)", cause.ContextMsg, start)
+	}
+	return e
+}
+
+var surrogatePair = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}`)
+})
+
+func joinSurrogates(pair []byte) []byte {
+	char, _ := jsontext.AppendUnquote(nil, `"`+string(pair)+`"`) // the pattern admits only valid pairs
+	return char
+}
+
+// hasStrayNBSP reports whether an unquoted scalar has swallowed indentation, a
+// dash, a colon or a comment because a non-breaking space stood beside it.
+func hasStrayNBSP(n *yaml.Node) bool {
+	if n.Kind != yaml.ScalarNode || n.Style&^yaml.TaggedStyle != 0 {
+		return slices.ContainsFunc(n.Content, hasStrayNBSP)
+	}
+	padded := " " + n.Value + " "
+	return slices.ContainsFunc([]string{" " + nbsp, nbsp + " ", " -" + nbsp, ":" + nbsp, nbsp + "#"},
+		func(stray string) bool { return strings.Contains(padded, stray) })
+}
