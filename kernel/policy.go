@@ -1,0 +1,134 @@
+package kernel
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+)
+
+// policyClock makes the usual case, in which no policy has changed, two loads.
+type policyClock struct {
+	epoch   atomic.Uint64 // grows when a plugin that may be a policy is about to change
+	vouched atomic.Uint64 // the last epoch at which all were found in place
+}
+
+// Seal records a moment at which the policies were checked.
+type Seal struct {
+	clock *policyClock
+	epoch uint64
+}
+
+// Intact reports whether no policy has come or gone since. If one has, a
+// decision made in between may have missed it.
+func (s Seal) Intact() bool { return s.clock.epoch.Load() == s.epoch }
+
+// GapError lists plugins that are not running and may be policies.
+type GapError struct{ Fibers []Info }
+
+func (e *GapError) Error() string {
+	faults := make([]string, len(e.Fibers))
+	for i, info := range e.Fibers {
+		faults[i] = fmt.Sprintf("plugin %s, which may be a policy, %s", info.ID, info.Fault())
+	}
+	return strings.Join(faults, "; ")
+}
+
+// AwaitPolicies lets a caller fail closed. A plugin may be a policy if it has
+// ever registered one, or if it is required and has not run yet. AwaitPolicies
+// waits while any such plugin other than the caller's is starting or reloading,
+// and returns a [GapError], with a seal, if any has failed or lacks a service.
+func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
+	k := c.Kernel()
+	seal := Seal{&k.policies, k.policies.epoch.Load()}
+	if k.policies.vouched.Load() == seal.epoch {
+		return seal, nil
+	}
+	c.Yield()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	var survey policySurvey
+	err := k.await(ctx, func() bool {
+		survey = policySurvey{caller: c.Fiber()}
+		survey.visit(k.root.Fiber(), nil)
+		return k.holds == 0 && !survey.moving
+	})
+	seal.epoch = k.policies.epoch.Load()
+	switch {
+	case err != nil:
+		return seal, err
+	case len(survey.gaps) > 0:
+		return seal, &GapError{survey.gaps}
+	case !survey.excused:
+		k.policies.vouched.Store(seal.epoch)
+	}
+	return seal, nil
+}
+
+type policySurvey struct {
+	caller  *Fiber
+	moving  bool
+	excused bool // the caller is itself in transition, so the finding holds for it alone
+	gaps    []Info
+}
+
+// visit examines f and its descendants. Row is the nearest required fiber.
+func (s *policySurvey) visit(f, row *Fiber) {
+	if f.required {
+		row = f
+	}
+	if row.mayBePolicy() && !f.fork {
+		switch {
+		case f.busy() && f.encloses(s.caller):
+			s.excused = true
+		case f.busy():
+			s.moving = true
+		case f.state == Failed && (f.required || row.policy), f.state == Pending && f.required:
+			s.gaps = append(s.gaps, f.info())
+		}
+	}
+	for _, child := range f.children() {
+		s.visit(child, row)
+	}
+}
+
+func (f *Fiber) mayBePolicy() bool { return f != nil && (f.policy || !f.proven) }
+
+func (f *Fiber) encloses(inner *Fiber) bool {
+	return inner != nil && (inner == f || f.encloses(inner.Parent()))
+}
+
+// markPolicy stops at a fork, whose policies end together with what they guard.
+func (f *Fiber) markPolicy() {
+	for ; !f.fork; f = f.Parent() {
+		f.policy = true
+	}
+}
+
+// doubt notes that f's code or config is new, so what it will register is unknown.
+func (k *Kernel) doubt(f *Fiber) {
+	if f.required && !slices.Contains(k.unproven, f) {
+		f.proven = false
+		k.unproven = append(k.unproven, f)
+	}
+	k.unsettlePolicies(f)
+}
+
+func (k *Kernel) unsettlePolicies(f *Fiber) {
+	for ; !f.fork; f = f.Parent() {
+		if f.required {
+			if f.mayBePolicy() {
+				k.policies.epoch.Add(1)
+			}
+			return
+		}
+	}
+}
+
+func (k *Kernel) proveActiveFibers() {
+	k.unproven = slices.DeleteFunc(k.unproven, func(f *Fiber) bool {
+		f.proven = f.state == Active
+		return f.proven || f.state == Disposed
+	})
+}

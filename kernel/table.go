@@ -1,0 +1,119 @@
+package kernel
+
+import (
+	"fmt"
+	"slices"
+)
+
+// TableOptions describes a [Table].
+type TableOptions struct {
+	// Kind names an entry in messages, such as "tool".
+	Kind string
+	// Policy marks entries as policies: see [Context.AwaitPolicies].
+	Policy bool
+	// Changed, if set, is called after each addition and removal.
+	Changed func()
+}
+
+// Table is a registry whose entries end with the plugins that added them.
+// Entries are in tree order. One in an inner scope hides one of the same name
+// further out; entries without a name neither clash nor hide.
+type Table[T any] struct {
+	options TableOptions
+	entries *ordered[T]
+	named   map[scopedName]*Entry[T] // guarded by the kernel's lock
+}
+
+type scopedName struct {
+	scope *Scope
+	name  string
+}
+
+// DuplicateError says that a name is taken in a table's scope.
+type DuplicateError struct{ Kind, Name, Holder string }
+
+func (e *DuplicateError) Error() string {
+	return fmt.Sprintf("%s %q is already registered by %s", e.Kind, e.Name, e.Holder)
+}
+
+// NewTable returns an empty table in c's tree.
+func NewTable[T any](c *Context, options TableOptions) *Table[T] {
+	return &Table[T]{options: options, entries: newOrdered[T](c.Kernel()), named: map[scopedName]*Entry[T]{}}
+}
+
+// Add registers value in c's scope until c unloads.
+func (t *Table[T]) Add(c *Context, name string, value T) (Dispose, error) {
+	e := &Entry[T]{Name: name, Value: value, Owner: c}
+	if err := t.insert(e); err != nil {
+		return nil, err
+	}
+	dispose := c.Defer(t.options.Kind+" "+name, func() {
+		t.remove(e)
+		t.notify()
+	})
+	t.notify()
+	return dispose, nil
+}
+
+func (t *Table[T]) insert(e *Entry[T]) error {
+	k, key := t.entries.kernel, scopedName{e.Owner.scope, e.Name}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if e.Owner.life.closed.Load() {
+		return ErrClosed
+	}
+	if held := t.named[key]; held != nil {
+		// A holder on its way out gives way, so that a swap does not depend on timing.
+		if held.Owner.life == e.Owner.life || !held.Owner.life.doomed() {
+			return &DuplicateError{t.options.Kind, e.Name, held.Owner.Fiber().id}
+		}
+		t.entries.remove(held)
+	}
+	if e.Name != "" {
+		t.named[key] = e
+	}
+	t.entries.insert(e, t.options.Policy)
+	return nil
+}
+
+func (t *Table[T]) remove(e *Entry[T]) {
+	k, key := t.entries.kernel, scopedName{e.Owner.scope, e.Name}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if t.named[key] == e {
+		delete(t.named, key)
+	}
+	t.entries.remove(e)
+}
+
+func (t *Table[T]) notify() {
+	if t.options.Changed != nil {
+		t.options.Changed()
+	}
+}
+
+// Get returns the entry that name means in scope, or nil.
+func (t *Table[T]) Get(scope *Scope, name string) *Entry[T] {
+	k := t.entries.kernel
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for ; ; scope = scope.Parent {
+		if e := t.named[scopedName{scope, name}]; e != nil || scope == nil {
+			return e
+		}
+	}
+}
+
+// List returns the entries that scope sees. The caller must not change the slice.
+func (t *Table[T]) List(scope *Scope) []*Entry[T] {
+	all := t.entries.list()
+	if !slices.ContainsFunc(all, func(e *Entry[T]) bool { return e.Owner.scope != nil }) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(e *Entry[T]) bool {
+		return !e.Owner.scope.Encloses(scope) || e.Name != "" && t.Get(scope, e.Name) != e
+	})
+}
+
+// Version differs after any change, so that what is derived from the table can be cached.
+func (t *Table[T]) Version() uint64 { return t.entries.version() }
