@@ -1,0 +1,37 @@
+package confine
+
+import (
+	"syscall"
+	"time"
+)
+
+// Process is a started command.
+type Process struct {
+	// Pid is the process's id as it and the other commands of its sandbox see it.
+	Pid int
+
+	signal func(syscall.Signal)
+	done   chan struct{}
+	exit   Exit
+}
+
+// Done is closed when the process has ended. Its descendants may live on.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Wait returns how the process ended.
+func (p *Process) Wait() Exit {
+	<-p.done
+	return p.exit
+}
+
+// Terminate asks the process and its descendants to end, and kills those that
+// remain after the grace period. It does not wait.
+func (p *Process) Terminate(grace time.Duration) {
+	p.signal(syscall.SIGTERM)
+	time.AfterFunc(grace, func() { p.signal(syscall.SIGKILL) })
+}
+
+func (p *Process) finish(exit Exit) {
+	p.exit = exit
+	close(p.done)
+}
