@@ -52,12 +52,14 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 	err := k.await(ctx, func() bool {
 		survey = policySurvey{caller: c.Fiber()}
 		survey.visit(k.root.Fiber(), nil)
-		return k.holds == 0 && !survey.moving
+		return k.holds == 0 && !survey.moving || k.root.life.leaving
 	})
 	seal.epoch = k.policies.epoch.Load()
 	switch {
 	case err != nil:
 		return seal, err
+	case k.root.life.leaving:
+		return seal, ErrClosed
 	case len(survey.gaps) > 0:
 		return seal, &GapError{survey.gaps}
 	case !survey.excused:
@@ -80,7 +82,7 @@ func (s *policySurvey) visit(f, row *Fiber) {
 	}
 	if row.mayBePolicy() && !f.fork {
 		switch {
-		case f.busy() && f.encloses(s.caller):
+		case f.state == Loading && f.encloses(s.caller):
 			s.excused = true
 		case f.busy():
 			s.moving = true
@@ -116,6 +118,9 @@ func (k *Kernel) doubt(f *Fiber) {
 }
 
 func (k *Kernel) unsettlePolicies(f *Fiber) {
+	if f.parent == nil {
+		k.policies.epoch.Add(1)
+	}
 	for ; !f.fork; f = f.Parent() {
 		if f.required {
 			if f.mayBePolicy() {

@@ -1,0 +1,15 @@
+// Package app is the launcher, with the list of built-in plugins and the shipped profiles.
+package app
+
+import (
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/kernel"
+)
+
+// rows is one area's built-in plugins and subcommands.
+type rows struct {
+	plugins  []*kernel.Plugin
+	commands []launch.Command
+}
+
+var builtIn = []rows{settingsRows, storeRows, agentRows, modelsRows, sandboxRows, filesRows, searchRows, bridgeRows}

@@ -1,0 +1,93 @@
+// Package human is how the agent reaches a person, whatever the interface.
+package human
+
+import (
+	"context"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/kernel"
+)
+
+var (
+	// Approval asks before an action and logs the answer.
+	Approval = kernel.Key[Approvals]{Name: "approval"}
+	// Approving puts a request to whoever can answer. With nobody, the outcome is unavailable.
+	Approving = kernel.Waterfall[ApprovalRequest, Outcome]{Name: "approval/request"}
+)
+
+// Approvals asks a person before an action.
+type Approvals interface {
+	// Request asks, unless the agent's policy is never. Only [AllowedOnce] permits the action.
+	Request(ctx context.Context, request ApprovalRequest) (Outcome, error)
+	// Policy is the session's last logged policy, or else the configured one.
+	Policy(a agent.Agent) Policy
+	// SetPolicy logs a new policy for the agent's session.
+	SetPolicy(a agent.Agent, policy Policy) error
+}
+
+// ApprovalRequest describes the action.
+type ApprovalRequest struct {
+	agent.Subject
+	ToolName string `json:"toolName"`
+	CallID   string `json:"callId,omitzero"`
+	Reason   string `json:"reason,omitzero"`
+}
+
+// Outcome answers a request.
+type Outcome string
+
+// The outcomes.
+const (
+	AllowedOnce Outcome = "allowed-once"
+	Rejected    Outcome = "rejected"
+	Cancelled   Outcome = "cancelled"
+	Unavailable Outcome = "unavailable"
+)
+
+// Refusal tells the model why an action was not approved.
+func (o Outcome) Refusal() string {
+	switch o {
+	case Rejected:
+		return "approval was refused"
+	case Cancelled:
+		return "the request for approval was cancelled"
+	}
+	return "it needs approval, and there is nobody to ask"
+}
+
+// Policy is ask, or never to reject every request unasked.
+type Policy string
+
+// The policies.
+const (
+	Ask   Policy = "ask"
+	Never Policy = "never"
+)
+
+// The approval events of the log.
+const (
+	PolicySet session.Kind[PolicyChange]    = "approval/policy"
+	Asked     session.Kind[ApprovalAsked]   = "approval/asked"
+	Decided   session.Kind[ApprovalDecided] = "approval/decided"
+)
+
+// PolicyChange sets a session's policy. Source is "delegation" if a parent set it.
+type PolicyChange struct {
+	Policy Policy `json:"policy"`
+	Source string `json:"source,omitzero"`
+}
+
+// ApprovalAsked records a request.
+type ApprovalAsked struct {
+	ID       string `json:"id"`
+	ToolName string `json:"toolName"`
+	CallID   string `json:"callId,omitzero"`
+	Reason   string `json:"reason,omitzero"`
+}
+
+// ApprovalDecided records its outcome.
+type ApprovalDecided struct {
+	ID      string  `json:"id"`
+	Outcome Outcome `json:"outcome"`
+}

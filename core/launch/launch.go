@@ -1,0 +1,76 @@
+// Package launch is what the launcher gives to plugins: the process's
+// surroundings, its arguments, and a way to end it.
+package launch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dsh/dsh/kernel"
+)
+
+var (
+	// Service describes this run.
+	Service = kernel.Key[*Launch]{Name: "launch"}
+	// CmdlineArgs gives the arguments that the launcher did not take.
+	CmdlineArgs = kernel.Key[Arguments]{Name: "cmdlineArgs"}
+	// AppExit asks for the tree to unload and the process to end with a code.
+	AppExit = kernel.Key[func(code int)]{Name: "appExit"}
+
+	// Ready fires once, when every row has started. In an unattended run, a row
+	// that failed or lacks a service ends the process instead.
+	Ready = kernel.Event[kernel.Args]{Name: "app/ready"}
+)
+
+// Launch describes this run.
+type Launch struct {
+	Version string `json:"version"`
+	// Home is DSH_HOME, absolute.
+	Home    string `json:"home"`
+	Cwd     string `json:"cwd"`
+	Profile string `json:"profile,omitzero"`
+
+	// Stdout is the app's own; everything else prints to Stderr.
+	Stdin          *os.File  `json:"-"`
+	Stdout, Stderr io.Writer `json:"-"`
+}
+
+// Arguments is the app's part of the command line.
+type Arguments interface {
+	// Get returns the arguments.
+	Get() []string
+}
+
+// Command is a subcommand: a plugin that is mounted beside a profile's rows.
+type Command struct {
+	Name, Summary string
+	Plugin        *kernel.Plugin
+}
+
+// Run is the body of an app or a command. When the tree is ready it calls main
+// with the arguments, prints its error, and ends the process.
+func Run(c *kernel.Context, main func(ctx context.Context, run *Launch, args []string) error) error {
+	run, ok := Service.Lookup(c)
+	if !ok {
+		return errors.New("this plugin needs the launcher")
+	}
+	args, _ := CmdlineArgs.Lookup(c)
+	exit, _ := AppExit.Lookup(c)
+	Ready.On(c, func(kernel.Args) {
+		c.Go(func(ctx context.Context) {
+			err := c.Call(func() error { return main(ctx, run, args.Get()) })
+			if err == nil || errors.Is(err, pflag.ErrHelp) {
+				exit(0)
+				return
+			}
+			fmt.Fprintln(run.Stderr, "dsh:", err)
+			exit(1)
+		})
+	})
+	return nil
+}

@@ -1,0 +1,161 @@
+// Package llm is the vocabulary of model calls: messages, requests, the chunks
+// of a streamed reply, and the adapters that speak to providers.
+package llm
+
+import (
+	"strings"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+// Role says who speaks. A tool's result is a user message.
+type Role string
+
+// The roles.
+const (
+	System    Role = "system"
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// Message is one entry of a conversation. It never changes once it is shared.
+type Message struct {
+	ID      string  `json:"id"`
+	Role    Role    `json:"role"`
+	Content []Block `json:"content"`
+	Source  Source  `json:"source"`
+
+	wire atomic.Pointer[wireForm]
+}
+
+type wireForm struct {
+	key   any
+	bytes []byte
+}
+
+// Wire returns the message as an adapter sends it, calling encode only if the
+// last call had another key. The key must be comparable and cover all that
+// encode depends on.
+func (m *Message) Wire(key any, encode func(*Message) []byte) []byte {
+	form := m.wire.Load()
+	if form == nil || form.key != key {
+		form = &wireForm{key, encode(m)}
+		m.wire.Store(form)
+	}
+	return form.bytes
+}
+
+// Source says where a message came from.
+type Source struct {
+	// Kind is user, model, tool, plugin, or a plugin's own word.
+	Kind        string         `json:"kind"`
+	Provider    string         `json:"provider,omitzero"`
+	Model       string         `json:"model,omitzero"`
+	ReplayState jsontext.Value `json:"replayState,omitzero"`
+	CallID      string         `json:"callId,omitzero"`
+	Plugin      string         `json:"plugin,omitzero"`
+	// Form is instructions, catalog, relay, recall, snapshot or notice.
+	Form    string `json:"form,omitzero"`
+	Summary string `json:"summary,omitzero"`
+	// Extra is a JSON object of the fields that other kinds add.
+	Extra jsontext.Value `json:",embed"`
+}
+
+// The built-in kinds of source.
+const (
+	FromUser   = "user"
+	FromModel  = "model"
+	FromTool   = "tool"
+	FromPlugin = "plugin"
+)
+
+// NewMessage returns a message with a fresh id.
+func NewMessage(role Role, source Source, content ...Block) *Message {
+	return &Message{ID: uuid.NewString(), Role: role, Content: content, Source: source}
+}
+
+// UserText is a message that the user typed.
+func UserText(text string) *Message { return NewMessage(User, Source{Kind: FromUser}, Text(text)) }
+
+// Notice is a plugin's message to the model, which interfaces fold to its summary.
+func Notice(plugin, summary, text string) *Message {
+	return NewMessage(User, Source{Kind: FromPlugin, Plugin: plugin, Form: "notice", Summary: summary}, Text(text))
+}
+
+// BlockType says which fields of a [Block] apply.
+type BlockType string
+
+// The types of block.
+const (
+	TextBlock       BlockType = "text"
+	ReasoningBlock  BlockType = "reasoning"
+	ImageBlock      BlockType = "image"
+	ToolCallBlock   BlockType = "tool-call"
+	ToolResultBlock BlockType = "tool-result"
+)
+
+// Block is one part of a message.
+type Block struct {
+	Type       BlockType   `json:"type"`
+	Text       string      `json:"text,omitzero"`
+	Attachment *Attachment `json:"attachment,omitzero"`
+	ID         string      `json:"id,omitzero"`
+	Name       string      `json:"name,omitzero"`
+	// Arguments is the JSON text of a call as the model wrote it; it may be invalid.
+	Arguments  string  `json:"arguments,omitzero"`
+	ToolCallID string  `json:"toolCallId,omitzero"`
+	Content    []Block `json:"content,omitzero"`
+	IsError    bool    `json:"isError,omitzero"`
+	// Extra is a JSON object of fields that we don't know.
+	Extra jsontext.Value `json:",embed"`
+}
+
+// MarshalJSONTo writes the fields that the block's type requires even when they are empty.
+func (b *Block) MarshalJSONTo(out *jsontext.Encoder) error {
+	type fields Block
+	switch {
+	case b.Text == "" && (b.Type == TextBlock || b.Type == ReasoningBlock):
+		return json.MarshalEncode(out, struct {
+			*fields
+			Text string `json:"text"`
+		}{fields: (*fields)(b)})
+	case b.Arguments == "" && b.Type == ToolCallBlock:
+		return json.MarshalEncode(out, struct {
+			*fields
+			Arguments string `json:"arguments"`
+		}{fields: (*fields)(b)})
+	case b.Content == nil && b.Type == ToolResultBlock:
+		filled := *b
+		filled.Content = []Block{}
+		b = &filled
+	}
+	return json.MarshalEncode(out, (*fields)(b))
+}
+
+// Attachment refers to a stored image.
+type Attachment struct {
+	ID        string         `json:"attachmentId"`
+	MediaType string         `json:"mediaType"`
+	Bytes     int            `json:"bytes"`
+	Width     int            `json:"width"`
+	Height    int            `json:"height"`
+	Name      string         `json:"name,omitzero"`
+	Extra     jsontext.Value `json:",embed"`
+}
+
+// Text is a block of plain text.
+func Text(text string) Block { return Block{Type: TextBlock, Text: text} }
+
+// TextOf joins the text blocks among blocks.
+func TextOf(blocks []Block) string {
+	var texts []string
+	for i := range blocks {
+		if blocks[i].Type == TextBlock {
+			texts = append(texts, blocks[i].Text)
+		}
+	}
+	return strings.Join(texts, "")
+}

@@ -1,0 +1,53 @@
+package tool
+
+import (
+	"context"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/llm"
+)
+
+// Definition is a tool with its types erased. [Define] and [New] make one from Go types.
+type Definition struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Parameters is a JSON Schema. Execute checks its own arguments.
+	Parameters jsontext.Value `json:"parameters"`
+	Output     Output         `json:"output"`
+	// Execute returns the call's value, which must encode as JSON.
+	Execute func(ctx context.Context, arguments jsontext.Value, call *Call) (any, error) `json:"execute"`
+	// TimeoutMs, if positive, bounds the body.
+	TimeoutMs float64 `json:"timeoutMs,omitzero"`
+	Effects   Effects `json:"effects,omitzero"`
+	// IsConcurrencySafe says whether a call may overlap other safe calls. The default is no.
+	IsConcurrencySafe func(arguments jsontext.Value) bool `json:"isConcurrencySafe,omitzero"`
+	// FinalizeContent has the last word on the model's text, errors included. Nil keeps it.
+	FinalizeContent func(call *Call, result Result) ([]llm.Block, error) `json:"finalizeContent,omitzero"`
+	// PresentCall and PresentResult must be pure, as replay calls them too.
+	PresentCall   func(arguments jsontext.Value) *Card              `json:"presentCall,omitzero"`
+	PresentResult func(arguments jsontext.Value, shown Shown) *Card `json:"presentResult,omitzero"`
+}
+
+// Output turns a value into what the model and the card get.
+type Output struct {
+	// Schema gives the value's JSON Schema. It is a function because few runs need it.
+	Schema func() jsontext.Value `json:"schema,omitzero"`
+	// Render gives the model's text. The default is a string as it is and anything else as JSON.
+	Render func(arguments jsontext.Value, value any) ([]llm.Block, error) `json:"render,omitzero"`
+	// PresentationMeta gives what the result's card needs beyond the text. It is logged.
+	PresentationMeta func(arguments jsontext.Value, value any) (jsontext.Value, error) `json:"presentationMeta,omitzero"`
+}
+
+// Effects says what a tool can change.
+type Effects string
+
+const (
+	// AnyEffects is the default: the tool may change anything.
+	AnyEffects Effects = ""
+	// NoEffects means that the tool changes nothing but the session, so its call
+	// need not be synced to disk first.
+	NoEffects Effects = "none"
+	// SandboxedEffects means that the tool changes only what the sandbox policy allows.
+	SandboxedEffects Effects = "sandboxed"
+)
