@@ -1,3 +1,8 @@
 package app
 
-var storeRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/sessions"
+)
+
+var storeRows = rows{plugins: []*kernel.Plugin{sessions.Plugin}}

@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: session
+      name: '@deepseek-ai/dsh-session'
