@@ -1,4 +1,3 @@
-// Package app is the launcher, with the list of built-in plugins and the shipped profiles.
 package app
 
 import (

@@ -34,6 +34,8 @@ type Launch struct {
 	Home    string `json:"home"`
 	Cwd     string `json:"cwd"`
 	Profile string `json:"profile,omitzero"`
+	// ProfileDir holds the profile's manifest, patch and packages. It may not exist.
+	ProfileDir string `json:"profileDir,omitzero"`
 
 	// Stdout is the app's own; everything else prints to Stderr.
 	Stdin          *os.File  `json:"-"`
@@ -50,6 +52,8 @@ type Arguments interface {
 type Command struct {
 	Name, Summary string
 	Plugin        *kernel.Plugin
+	// Standalone starts no rows, so that the command works on a profile that is missing or broken.
+	Standalone bool
 }
 
 // Run is the body of an app or a command. When the tree is ready it calls main
@@ -68,7 +72,9 @@ func Run(c *kernel.Context, main func(ctx context.Context, run *Launch, args []s
 				exit(0)
 				return
 			}
-			fmt.Fprintln(run.Stderr, "dsh:", err)
+			if ctx.Err() == nil { // otherwise the launcher is already ending the run
+				fmt.Fprintln(run.Stderr, "dsh:", err)
+			}
 			exit(1)
 		})
 	})

@@ -1,4 +1,4 @@
-package rows
+package rowset
 
 import (
 	"errors"
@@ -33,7 +33,12 @@ func ReadLayer(path string) (*Layer, error) {
 	if failed := new(*fs.PathError); errors.As(err, failed) {
 		return nil, fmt.Errorf("%s: %w", path, (*failed).Err)
 	}
-	return &Layer{Label: path, File: path, Dir: filepath.Dir(path), Items: doc}, err
+	return NewLayer(path, doc), err
+}
+
+// NewLayer returns the layer of a file that has been parsed.
+func NewLayer(path string, items *yaml.Node) *Layer {
+	return &Layer{Label: path, File: path, Dir: filepath.Dir(path), Items: items}
 }
 
 // OneRow returns a layer that inserts the plugin name, as if a file had asked for it.
@@ -43,10 +48,31 @@ func OneRow(label, file, id, name string) *Layer {
 	return &Layer{Label: label, File: file, Dir: filepath.Dir(file), Items: sequence(row), Plain: true}
 }
 
-// Patches returns the patches that an include row carries, as a layer.
-func (r *Row) Patches() *Layer {
-	at := r.Config.At.File
-	return &Layer{Label: at, File: at, Dir: r.Config.Dir(), Items: yamlfile.Lookup(r.Config.node, "patches")}
+// Included composes the rows of an include whose path has been resolved to
+// file: that file's, or the row's initial ones if it is missing, under the row's patches.
+func (r *Row) Included(file string) (*Tree, error) {
+	own := func(key string) *Layer { return NewLayer(r.Config.At.File, yamlfile.Lookup(r.Config.node, key)) }
+	list, err := ReadLayer(file)
+	if initial := own("initial"); errors.Is(err, fs.ErrNotExist) && initial.Items != nil {
+		list, err = initial, nil
+		list.Dir = filepath.Dir(file)
+	}
+	if err != nil {
+		return nil, r.At.Errorf("can't include %v", err)
+	}
+	list.Plain = true
+	return Compose([]*Layer{list, own("patches")}, nil)
+}
+
+// Only returns the mapping with every other key left out.
+func (v Value) Only(key string) Value {
+	n := yamlfile.Lookup(v.node, key)
+	if n == nil {
+		return Value{}
+	}
+	only, _ := newValue(v.At.File, mapping(text(key), n)) // v as a whole has been encoded
+	only.At = v.At
+	return only
 }
 
 // Dir is the folder of the file that set the value.

@@ -1,9 +1,9 @@
-// Package rows composes the list of plugins to run from layers of patches.
+// Package rowset composes the list of plugins to run from layers of patches.
 //
 // It evaluates nothing and starts nothing: the same files always give the same
 // rows. Every row remembers the file and line that made it and the layers that
 // changed it, and every error names a file and a line.
-package rows
+package rowset
 
 import (
 	"fmt"

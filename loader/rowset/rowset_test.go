@@ -1,4 +1,4 @@
-package rows_test
+package rowset_test
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dsh/dsh/internal/yamlfile"
-	"github.com/dsh/dsh/loader/rows"
+	"github.com/dsh/dsh/loader/rowset"
 )
 
 const base = `
@@ -18,24 +18,24 @@ const base = `
     - {id: team, name: 'cordis:group', group: true, config: [{id: inner, name: x}]}
 `
 
-func layer(t *testing.T, label, text string) *rows.Layer {
+func layer(t *testing.T, label, text string) *rowset.Layer {
 	t.Helper()
 	doc, err := yamlfile.Parse(label, []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &rows.Layer{Label: label, File: label, Items: doc}
+	return &rowset.Layer{Label: label, File: label, Items: doc}
 }
 
-func compose(t *testing.T, strict bool, patches ...string) (*rows.Tree, error) {
+func compose(t *testing.T, strict bool, patches ...string) (*rowset.Tree, error) {
 	t.Helper()
-	layers := []*rows.Layer{layer(t, "base", base)}
+	layers := []*rowset.Layer{layer(t, "base", base)}
 	layers[0].Shipped = true
 	for i, patch := range patches {
 		layers = append(layers, layer(t, fmt.Sprint("p", i), patch))
 		layers[i+1].Strict = strict
 	}
-	return rows.Compose(layers, func(id string) bool { return id == "hmr" || id == "tool-bash" })
+	return rowset.Compose(layers, func(id string) bool { return id == "hmr" || id == "tool-bash" })
 }
 
 func TestConfigIsReplacedUnlessMerged(t *testing.T) {
@@ -78,18 +78,18 @@ func TestItemsThatMissAreErrorsOnlyInStrictLayers(t *testing.T) {
 
 func TestMalformedLayersAreAlwaysErrors(t *testing.T) {
 	for patch, want := range map[string]string{
-		"id: tool-bash":                                                  "p0:1: expected a list of patches",
-		"- tool-bash":                                                    "must be a mapping",
-		"- insert: {name: x}":                                            "expected a list of rows",
-		"- insert: [{id: x}]":                                            "needs name:",
-		"- insert: [{id: tool-bash, name: x}]":                           "already used at base:3",
-		"- id: tool-bash\n  disabled: no":                                "p0:2: disabled must be",
-		"- {id: tool-bash, inject: tools}":                               "inject must be",
-		"- {id: tool-bash, isolate: [fs]}":                               "isolate must",
-		"- {id: tool-bash, merge: [a]}":                                  "merge takes a mapping",
-		"- {id: tool-bash, config: {a: !!js [1]}}":                       "quote the value",
-		"- {id: tool-bash, config: {a: !js 'f()'}}":                      "the tag !js",
-		"- insert: [" + strings.Repeat("{name: x},", rows.MaxRows) + "]": "more than 10000 rows",
+		"id: tool-bash":                                                    "p0:1: expected a list of patches",
+		"- tool-bash":                                                      "must be a mapping",
+		"- insert: {name: x}":                                              "expected a list of rows",
+		"- insert: [{id: x}]":                                              "needs name:",
+		"- insert: [{id: tool-bash, name: x}]":                             "already used at base:3",
+		"- id: tool-bash\n  disabled: no":                                  "p0:2: disabled must be",
+		"- {id: tool-bash, inject: tools}":                                 "inject must be",
+		"- {id: tool-bash, isolate: [fs]}":                                 "isolate must",
+		"- {id: tool-bash, merge: [a]}":                                    "merge takes a mapping",
+		"- {id: tool-bash, config: {a: !!js [1]}}":                         "quote the value",
+		"- {id: tool-bash, config: {a: !js 'f()'}}":                        "the tag !js",
+		"- insert: [" + strings.Repeat("{name: x},", rowset.MaxRows) + "]": "more than 10000 rows",
 	} {
 		if _, err := compose(t, false, patch); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.60s: got %v, want %s", patch, err, want)
@@ -139,7 +139,7 @@ func TestDumpShowsOriginsAndReadsBack(t *testing.T) {
 	}
 	plain := layer(t, "dump", string(dump))
 	plain.Plain = true
-	again, err := rows.Compose([]*rows.Layer{plain}, nil)
+	again, err := rowset.Compose([]*rowset.Layer{plain}, nil)
 	if err != nil || string(again.Rows[0].Config.JSON) != string(tree.Rows[0].Config.JSON) {
 		t.Fatalf("the dump reads back differently: %v", err)
 	}

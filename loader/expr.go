@@ -1,0 +1,97 @@
+package loader
+
+import (
+	"context"
+	_ "embed" // for the prelude
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/quickjs"
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/loader/rowset"
+)
+
+// Limits on the expressions of one field.
+const (
+	exprTime   = 2 * time.Second
+	exprMemory = 64 << 20
+)
+
+var errExprTime = fmt.Errorf("a !!js expression is still running after %v", exprTime)
+
+//go:embed expr.js
+var prelude string
+
+// evaluator runs !!js expressions, in a machine that it starts for the first one.
+type evaluator struct {
+	options *Options
+
+	mu      sync.Mutex
+	machine *quickjs.Machine
+	row     *kernel.Context // whose services are in scope, or nil
+}
+
+func (e *evaluator) disabled(row *rowset.Row) (bool, error) {
+	if !row.Disabled.Dynamic {
+		return row.Disabled.JSON.Kind() == 't', nil
+	}
+	result, err := e.run(nil, row, row.Disabled, "!!")
+	return result.Kind() == 't', err
+}
+
+// evaluate replaces the expressions in v, a field of row, with their values. It returns nil for undefined.
+func (e *evaluator) evaluate(c *kernel.Context, row *rowset.Row, v rowset.Value) (jsontext.Value, error) {
+	if !v.Dynamic {
+		return v.JSON, nil
+	}
+	return e.run(c, row, v, "")
+}
+
+func (e *evaluator) run(c *kernel.Context, row *rowset.Row, v rowset.Value, operator string) (jsontext.Value, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err := e.start(); err != nil {
+		return nil, err
+	}
+	e.row = c
+	defer func() { e.row = nil }()
+	ctx, cancel := context.WithTimeoutCause(context.Background(), exprTime, errExprTime)
+	defer cancel()
+	result, err := e.machine.Eval(ctx, fmt.Sprintf("%s__evaluate(%s, %s)", operator, jsonx.Must(string(v.JSON)), jsonx.Must(row.Name)))
+	if err != nil {
+		return nil, v.At.Errorf("%v", err)
+	}
+	return result, nil
+}
+
+func (e *evaluator) start() error {
+	if e.machine != nil {
+		return nil
+	}
+	machine, err := quickjs.New(exprMemory)
+	if err != nil {
+		return err
+	}
+	if err = machine.Bind("__host", e.host); err == nil {
+		_, err = machine.Eval(context.Background(), prelude)
+	}
+	if err != nil {
+		_ = machine.Close()
+		return err
+	}
+	e.machine = machine
+	return nil
+}
+
+func (e *evaluator) close() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.machine != nil {
+		_ = e.machine.Close()
+		e.machine = nil
+	}
+}

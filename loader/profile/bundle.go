@@ -1,0 +1,88 @@
+package profile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/loader/rowset"
+)
+
+// manifest is what we read of a package.json.
+type manifest struct {
+	DSH struct {
+		Profile struct {
+			Bundles []string `json:"bundles"`
+		} `json:"profile"`
+		Bundle struct {
+			Patch string `json:"patch"`
+		} `json:"bundle"`
+		// Bundles is read only if there is no patch, as packages use the key in other ways too.
+		Bundles jsontext.Value `json:"bundles"`
+	} `json:"dsh"`
+}
+
+func readManifest(path string) (m manifest, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return m, err
+	}
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+		err = jsonx.Unmarshal(data, &m)
+	}
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
+		return m, rowset.Place{File: path, Line: line}.Errorf("invalid JSON: %v", syntax.Err)
+	}
+	if err != nil {
+		return m, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+// installed looks for a package where Node would, starting at the profile.
+func (p *Profile) installed(name string, watch func(string)) ([]*rowset.Layer, error) {
+	watch(filepath.Join(p.Dir, "node_modules", name, manifestFile))
+	for dir, previous := p.Dir, ""; dir != previous; dir, previous = filepath.Dir(dir), dir {
+		path := filepath.Join(dir, "node_modules", name, manifestFile)
+		if m, err := readManifest(path); err == nil {
+			return m.layers(name, path, watch)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("%s: the bundle %s is not installed; install it or take it out of dsh.profile.bundles",
+		filepath.Join(p.Dir, manifestFile), name)
+}
+
+func (m manifest) layers(name, path string, watch func(string)) ([]*rowset.Layer, error) {
+	dir := filepath.Dir(path)
+	if patch := m.DSH.Bundle.Patch; patch != "" {
+		watch(filepath.Join(dir, patch))
+		layer, err := rowset.ReadLayer(filepath.Join(dir, patch))
+		if err != nil {
+			return nil, fmt.Errorf("bundle %s: %w", name, err)
+		}
+		layer.Label = name
+		return []*rowset.Layer{layer}, nil
+	}
+	var halves struct {
+		Host   string `json:"host"`
+		Client string `json:"client"`
+	}
+	switch err := jsonx.Unmarshal(m.DSH.Bundles, &halves); {
+	case err != nil || halves.Host+halves.Client == "":
+		return nil, fmt.Errorf("%s: %s is not a bundle, as it has neither dsh.bundle.patch nor dsh.bundles.host", path, name)
+	case halves.Host == "":
+		return nil, nil
+	}
+	return []*rowset.Layer{rowset.OneRow(name, path, name, filepath.Join(dir, halves.Host))}, nil
+}
