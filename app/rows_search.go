@@ -1,3 +1,8 @@
 package app
 
-var searchRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/search"
+)
+
+var searchRows = rows{plugins: []*kernel.Plugin{search.Plugin}}
