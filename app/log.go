@@ -2,35 +2,22 @@ package app
 
 import (
 	"context"
-	"fmt"
-	"io"
 	"log/slog"
 	"slices"
 	"strings"
-	"unicode"
-)
 
-// report prints a message for the user in one write. Its text may come from a
-// file or a plugin, so it may not steer the terminal.
-func report(w io.Writer, message string) {
-	message = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, strings.ReplaceAll(strings.TrimSpace(message), "\r\n", "\n"))
-	fmt.Fprintf(w, "dsh: %s\n", strings.ReplaceAll(message, "\n", "\n     "))
-}
+	"github.com/dsh/dsh/core/launch"
+)
 
 // lineHandler logs "dsh: plugin: message (key=value)", without the time and level that slog's own add.
 type lineHandler struct {
-	w     io.Writer
+	run   *launch.Launch
 	level slog.Level
 	attrs []slog.Attr
 }
 
-func newLogger(w io.Writer, level string) *slog.Logger {
-	h := lineHandler{w: w}
+func newLogger(run *launch.Launch, level string) *slog.Logger {
+	h := lineHandler{run: run}
 	if h.level.UnmarshalText([]byte(level)) != nil {
 		h.level = slog.LevelWarn
 	}
@@ -59,6 +46,6 @@ func (h lineHandler) Handle(_ context.Context, record slog.Record) error {
 	if len(details) > 0 {
 		message += " (" + strings.Join(details, ", ") + ")"
 	}
-	report(h.w, message)
+	h.run.Report(message)
 	return nil
 }

@@ -98,7 +98,7 @@ func (l *launcher) main(args []string) (code int) {
 	case l.dump || l.dumpDefault:
 		return l.printRows(source)
 	}
-	return l.run(source)
+	return source.run()
 }
 
 func (l *launcher) locate() (_ *source, err error) {
@@ -117,7 +117,7 @@ func (l *launcher) printRows(s *source) int {
 		return l.fail(err)
 	}
 	for _, warning := range composed.Warnings {
-		report(l.Stderr, warning.Error())
+		l.Report(warning.Error())
 	}
 	text, err := composed.Dump()
 	if err != nil {
@@ -135,7 +135,7 @@ func (l *launcher) print(text string) int {
 }
 
 func (l *launcher) fail(err error) int {
-	report(l.Stderr, err.Error())
+	l.Report(err.Error())
 	return 1
 }
 

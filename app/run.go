@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -24,90 +24,84 @@ const (
 	shutdownAfterHang = 500 * time.Millisecond
 )
 
-// ending is a request to end the process. The first one counts.
+// ending is why a run ends. It is the cause of the run's context, so the first one counts.
 type ending struct {
-	code  int
-	err   error
-	grace time.Duration
+	code    int
+	failure error
+	hung    bool
 }
+
+func (e ending) Error() string { return fmt.Sprint("exiting with code ", e.code) }
 
 type arguments []string
 
 func (a arguments) Get() []string { return slices.Clone(a) }
 
 // run starts the tree and returns the exit code once it has unloaded.
-func (l *launcher) run(s *source) int {
-	for _, warning := range envfile.Load(l.Cwd, l.Home) {
-		report(l.Stderr, warning)
+func (s *source) run() int {
+	var creating sync.WaitGroup
+	creating.Go(s.createProfile)
+	defer creating.Wait()
+	for _, warning := range envfile.Load(s.Cwd, s.Home) {
+		s.Report(warning)
 	}
-	log := newLogger(l.Stderr, os.Getenv("DSH_LOG"))
-	k := kernel.New(log)
-	endings := make(chan ending, 1)
-	end := func(e ending) {
-		select {
-		case endings <- e:
-		default:
-		}
+	ctx, end := context.WithCancelCause(context.Background())
+	defer end(nil)
+	k, tree, err := s.assemble(func(code int) { end(ending{code: code}) })
+	if err != nil {
+		return s.fail(err)
 	}
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
 		signal.Notify(signals, syscall.SIGHUP)
 	}
-
-	ctx, stop := context.WithCancel(context.Background())
-	created := make(chan struct{})
-	go func() {
-		defer close(created)
-		s.createProfile()
-	}()
 	go func() {
 		began := time.Now()
-		exit := func(code int) { end(ending{code: code, grace: shutdownLimit}) }
-		err := k.Root().Call(func() error { return s.start(ctx, k.Root(), log, exit, endings) })
-		if err != nil && time.Since(began) >= loader.StartLimit {
-			end(ending{1, err, shutdownAfterHang})
-		} else if err != nil {
-			end(ending{1, err, shutdownLimit})
+		if err := k.Root().Call(func() error { return s.start(ctx, k.Root(), tree) }); err != nil {
+			end(ending{code: 1, failure: err, hung: time.Since(began) >= loader.StartLimit})
 		}
 	}()
-
-	var e ending
 	select {
-	case e = <-endings:
+	case <-ctx.Done():
 	case received := <-signals:
-		e = ending{code: s.codeFor(received), grace: shutdownLimit}
+		end(ending{code: s.codeFor(received)})
 	}
-	if stop(); e.err != nil {
-		report(l.Stderr, e.err.Error())
+	e, _ := errors.AsType[ending](context.Cause(ctx))
+	if e.failure != nil {
+		s.Report(e.failure.Error())
 	}
-	l.shutDown(k, e.grace, signals)
-	<-created
+	s.shutDown(k, tree, e, signals)
 	return e.code
 }
 
-// start mounts the rows and the subcommand, and announces that they are ready.
-func (s *source) start(ctx context.Context, root *kernel.Context, log *slog.Logger, exit func(int), endings chan ending) error {
-	tree, err := loader.New(root, loader.Options{
+// assemble makes an empty tree with the launcher's services.
+func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, error) {
+	log := newLogger(&s.Launch, os.Getenv("DSH_LOG"))
+	k := kernel.New(log)
+	tree, err := loader.New(k.Root(), loader.Options{
 		Compose: s.compose, Plugins: s.plugins, Skip: s.skips, Tolerant: s.command != nil,
 		Home: s.Home, ProfileDir: s.ProfileDir, BaseDir: s.dir, Args: s.args, Log: log,
 	})
-	err = errors.Join(err,
-		launch.Service.Provide(root, &s.Launch),
-		launch.CmdlineArgs.Provide(root, arguments(s.args)),
-		launch.AppExit.Provide(root, exit))
-	if err == nil && (s.command == nil || !s.command.Standalone) {
+	return k, tree, errors.Join(err,
+		launch.Service.Provide(k.Root(), &s.Launch),
+		launch.CmdlineArgs.Provide(k.Root(), arguments(s.args)),
+		launch.AppExit.Provide(k.Root(), exit))
+}
+
+// start mounts the rows and the subcommand, and announces that they are ready.
+func (s *source) start(ctx context.Context, root *kernel.Context, tree *loader.Loader) (err error) {
+	if s.command == nil || !s.command.Standalone {
 		err = tree.Start(ctx)
 	}
 	if err == nil && s.command != nil {
 		err = startCommand(ctx, root, s.command, tree)
 	}
-	if err != nil || ctx.Err() != nil || len(endings) > 0 {
-		return err
+	if err == nil && ctx.Err() == nil {
+		tree.Watch()
+		launch.Ready.Emit(root, kernel.Args{})
 	}
-	tree.Watch()
-	launch.Ready.Emit(root, kernel.Args{})
-	return nil
+	return err
 }
 
 func startCommand(ctx context.Context, root *kernel.Context, command *launch.Command, tree launch.Loader) error {
@@ -116,12 +110,16 @@ func startCommand(ctx context.Context, root *kernel.Context, command *launch.Com
 		return err
 	}
 	faults := []error{fmt.Errorf("%s %s", command.Name, fiber.Inspect().Fault())}
-	for _, row := range tree.Rows() {
-		if row.Fiber != nil && row.Fiber.State() == kernel.Failed {
-			faults = append(faults, fmt.Errorf("row %s %s", row.ID, row.Fiber.Inspect().Fault()))
-		}
+	for _, row := range rowsIn(tree, kernel.Failed) {
+		faults = append(faults, fmt.Errorf("row %s %s", row.ID, row.Fiber.Inspect().Fault()))
 	}
 	return errors.Join(faults...)
+}
+
+func rowsIn(tree launch.Loader, states ...kernel.State) []launch.Row {
+	return slices.DeleteFunc(tree.Rows(), func(row launch.Row) bool {
+		return row.Fiber == nil || !slices.Contains(states, row.Fiber.State())
+	})
 }
 
 // codeFor follows the shell's convention, except that SIGTERM is how a server
@@ -135,7 +133,11 @@ func (s *source) codeFor(received os.Signal) int {
 }
 
 // shutDown unloads the tree, unless that takes too long or another signal arrives.
-func (l *launcher) shutDown(k *kernel.Kernel, grace time.Duration, signals <-chan os.Signal) {
+func (s *source) shutDown(k *kernel.Kernel, tree launch.Loader, e ending, signals <-chan os.Signal) {
+	grace := shutdownLimit
+	if e.hung {
+		grace = shutdownAfterHang
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), grace)
 	defer cancel()
 	closed := make(chan error, 1)
@@ -143,20 +145,13 @@ func (l *launcher) shutDown(k *kernel.Kernel, grace time.Duration, signals <-cha
 	select {
 	case <-signals:
 	case err := <-closed:
-		if err != nil && grace == shutdownLimit {
-			names := laggards(k.Root().Fiber().Inspect())
-			report(l.Stderr, fmt.Sprintf("gave up after %v on plugins that had not stopped: %s", grace, strings.Join(names, ", ")))
+		if err == nil || e.hung {
+			return
 		}
+		var names []string
+		for _, row := range rowsIn(tree, kernel.Loading, kernel.Unloading) {
+			names = append(names, row.ID)
+		}
+		s.Report(strings.TrimSuffix(fmt.Sprintf("gave up after %v on plugins that had not stopped: %s", grace, strings.Join(names, ", ")), ": "))
 	}
-}
-
-// laggards names the innermost fibers that are still on their way.
-func laggards(info kernel.Info) (names []string) {
-	for _, child := range info.Children {
-		names = append(names, laggards(child)...)
-	}
-	if len(names) == 0 && (info.State == kernel.Loading || info.State == kernel.Unloading) {
-		return []string{info.ID}
-	}
-	return names
 }

@@ -3,7 +3,6 @@ package loader
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"os/exec"
@@ -18,7 +17,7 @@ import (
 
 	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/internal/jsonx"
-	"github.com/dsh/dsh/internal/yamlfile"
+	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -64,7 +63,7 @@ func (e *evaluator) operate(operation string, args []string) (any, error) {
 	case "isAbsolute":
 		return filepath.IsAbs(first), nil
 	case "exists":
-		return stat(first) != nil, nil
+		return exists(first), nil
 	case "read":
 		return readText(first)
 	case "url":
@@ -139,16 +138,11 @@ func resolvePath(parts []string) (string, error) {
 }
 
 func readText(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", err
+	content, _ := (&livefile.File{Path: path}).Look()
+	if content.Err == nil && !exists(path) {
+		return "", fmt.Errorf("%s: %w", path, os.ErrNotExist)
 	}
-	defer f.Close()
-	text, err := io.ReadAll(io.LimitReader(f, yamlfile.MaxBytes+1))
-	if len(text) > yamlfile.MaxBytes {
-		return "", fmt.Errorf("%s is larger than %d MiB", path, yamlfile.MaxBytes>>20)
-	}
-	return string(text), err
+	return string(content.Data), content.Err
 }
 
 func parseURL(ref, base string) (map[string]string, error) {

@@ -89,10 +89,11 @@ func (l *Loader) Start(ctx context.Context) error {
 		return err
 	}
 	l.main.apply(limited, plan)
-	if err := l.main.verify(limited, plan); err != nil && !l.Tolerant {
+	broken, waiting, err := l.main.verify(limited)
+	if err != nil || l.Tolerant {
 		return err
 	}
-	return context.Cause(ctx)
+	return blame(broken, waiting)
 }
 
 // Reload implements [launch.Loader].

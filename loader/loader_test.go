@@ -166,6 +166,22 @@ func TestABadChangeKeepsTheOldRows(t *testing.T) {
 	b.saw("-note1", "+note1")
 }
 
+func TestConsumersWaitWhileTheirProviderIsOff(t *testing.T) {
+	b := newBench(t)
+	for _, off := range []bool{false, true, false} {
+		b.must(b.load(fmt.Sprintf("[{id: r, name: reader}, {name: clock, config: 1, disabled: %t}]", off)))
+	}
+	b.saw("r reads 1 []", "r reads 1 []")
+}
+
+func TestRowsThatShareACauseShareALine(t *testing.T) {
+	b := newBench(t)
+	err := b.load("[" + strings.Repeat("{name: reader},", 9) + "]")
+	if dshtest.Contains(t, fmt.Sprint(err), "5 more waits for service clock"); strings.Contains(fmt.Sprint(err), "\n") {
+		t.Error(err)
+	}
+}
+
 func TestGroupsPassOnTheirWiring(t *testing.T) {
 	b := newBench(t)
 	b.must(b.load(`

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -197,8 +198,13 @@ func (l *Loader) locate(path, dir string) string {
 		return path
 	}
 	near, far := filepath.Join(dir, path), filepath.Join(l.ProfileDir, path)
-	if l.ProfileDir != "" && stat(near) == nil && stat(far) != nil {
+	if l.ProfileDir != "" && !exists(near) && exists(far) {
 		return far
 	}
 	return near
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -42,27 +40,33 @@ func (t *tree) change(ctx context.Context, plan []*entry) error {
 		return err
 	}
 	before := t.running
+	idle := map[*kernel.Fiber]bool{}
+	for _, e := range before {
+		idle[e.fiber] = e.fiber != nil && e.fiber.State() != kernel.Active
+	}
 	touched := t.apply(limited, plan)
-	err := t.verify(limited, touched)
-	if err == nil {
-		if idle := t.verify(limited, plan); idle != nil && t.differsFrom(before, touched) {
-			t.loader.Log.Warn(idle.Error())
+	broken, waiting, err := t.verify(limited)
+	// The change isn't to blame for rows that weren't running before it. And
+	// it may take a service away: its consumers then wait for it to return.
+	excused := func(f fault) bool { return idle[f.fiber] && !touched[f.entry] }
+	broken, waiting = slices.DeleteFunc(broken, excused), slices.DeleteFunc(waiting, excused)
+	if err == nil && len(broken) == 0 && !slices.ContainsFunc(waiting, func(f fault) bool { return touched[f.entry] }) {
+		if len(waiting) > 0 {
+			t.loader.Log.Warn(blame(nil, waiting).Error())
 		}
 		return nil
 	}
-	undo, cancel := context.WithTimeout(t.c.Lifetime(), StartLimit)
+	undo, cancel := context.WithTimeoutCause(t.c.Lifetime(), StartLimit, errTooSlow)
 	defer cancel()
-	return errors.Join(err, t.verify(undo, t.apply(undo, before)))
-}
-
-func (t *tree) differsFrom(before, touched []*entry) bool {
-	return len(touched) > 0 || !slices.EqualFunc(before, t.running, func(a, b *entry) bool { return a.off == b.off })
+	t.apply(undo, before)
+	_ = t.c.Kernel().Settle(undo) // what the caller needs to hear of is the change's fault
+	return errors.Join(err, blame(broken, waiting))
 }
 
 // prepare gives each entry its plugin, and checks what can be checked without running it.
 func (t *tree) prepare(ctx context.Context, plan []*entry) error {
 	t.resolve(ctx, plan)
-	var faults []error
+	var refused faults
 	for _, e := range plan {
 		var err error
 		switch {
@@ -74,14 +78,15 @@ func (t *tree) prepare(ctx context.Context, plan []*entry) error {
 			err = e.plugin.Check(e.config(t))
 		}
 		if err != nil {
-			faults = append(faults, e.fault("failed: "+err.Error()))
+			refused = append(refused, fault{e, "failed: " + err.Error()})
 		}
 	}
-	return summarize(faults)
+	return refused.orNil()
 }
 
 // apply makes the running rows those of the plan, and returns the entries that it (re)started.
-func (t *tree) apply(ctx context.Context, plan []*entry) (touched []*entry) {
+func (t *tree) apply(ctx context.Context, plan []*entry) map[*entry]bool {
+	touched := map[*entry]bool{}
 	k := t.c.Kernel()
 	defer k.Hold()()
 	stale := make(map[string]*entry, len(t.running))
@@ -97,11 +102,11 @@ func (t *tree) apply(ctx context.Context, plan []*entry) (touched []*entry) {
 		case e.off:
 			continue
 		case old == nil || old.row.Name != e.row.Name || !slices.Equal(old.wiring, e.wiring):
-			e.fiber, touched = e.mount(t, i+1), append(touched, e)
+			e.fiber, touched[e] = e.mount(t, i+1), true
 			continue
 		case old.plugin != e.plugin || !bytes.Equal(old.row.Config.JSON, e.row.Config.JSON):
 			old.fiber.Update(e.plugin, e.config(t))
-			touched, leaving = append(touched, e), append(leaving, old.fiber)
+			touched[e], leaving = true, append(leaving, old.fiber)
 		}
 		e.fiber = old.fiber
 		e.fiber.Move(i + 1)
@@ -141,60 +146,4 @@ func (t *tree) publish() {
 		}
 	}
 	t.listed.Store(&listed)
-}
-
-// verify waits for the tree to settle and reports the entries that are not
-// running. Rows that wait are left out if others failed or hang, as those are
-// the likely cause.
-func (t *tree) verify(ctx context.Context, entries []*entry) error {
-	unsettled := t.c.Kernel().Settle(ctx)
-	if unsettled != nil && !errors.Is(unsettled, errTooSlow) {
-		return unsettled
-	}
-	var broken, waiting []error
-	for _, e := range entries {
-		if e.off || unsettled == nil && e.fiber.State() == kernel.Active {
-			continue
-		}
-		switch info := e.fiber.Inspect(); {
-		case info.State == kernel.Failed:
-			broken = append(broken, e.fault(info.Fault()))
-		case isMoving(info):
-			broken = append(broken, e.fault(errTooSlow.Error()))
-		case len(info.Missing) > 0:
-			waiting = append(waiting, e.fault(info.Fault()+", which no running row provides"))
-		}
-	}
-	if len(broken) > 0 {
-		return summarize(broken)
-	}
-	if len(waiting) > 0 {
-		return summarize(waiting)
-	}
-	return nil
-}
-
-func isMoving(info kernel.Info) bool {
-	return info.State == kernel.Loading || info.State == kernel.Unloading || slices.ContainsFunc(info.Children, isMoving)
-}
-
-// fault completes the sentence "row X ...", with the place that the user can mend.
-func (e *entry) fault(predicate string) error {
-	subject := strings.Join(append(slices.Clip(e.labels), e.row.Label()), " > ")
-	switch row := e.row; {
-	case !row.Layer.Shipped:
-		subject += fmt.Sprintf(" (%s)", row.At)
-	case row.Config.At.File != "" && row.Config.At.File != row.At.File:
-		subject += fmt.Sprintf(" (%s)", row.Config.At)
-	}
-	return fmt.Errorf("row %s %s", subject, predicate)
-}
-
-const maxFaults = 5
-
-func summarize(faults []error) error {
-	if more := len(faults) - maxFaults; more > 1 {
-		faults = append(faults[:maxFaults], fmt.Errorf("and %d more rows", more))
-	}
-	return errors.Join(faults...)
 }

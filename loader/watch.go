@@ -2,12 +2,10 @@ package loader
 
 import (
 	"context"
-	"io/fs"
-	"maps"
-	"os"
 	"time"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/livefile"
 )
 
 // The few files of a configuration are polled. That costs nothing at start or
@@ -16,47 +14,39 @@ import (
 const (
 	pollEvery = 75 * time.Millisecond
 	quietFor  = 25 * time.Millisecond // lets an editor finish writing
+	// emptyFor is longer, as a file caught empty would be a valid one without its policies.
+	emptyFor = 250 * time.Millisecond
 )
 
-// fileSet holds the state in which each file was last seen; nil is a missing file.
-type fileSet map[string]fs.FileInfo
+// fileSet holds the files that the layers came from, as they were last seen.
+type fileSet map[string]*livefile.File
 
-func (s fileSet) add(path string) { s[path] = stat(path) }
+func (s fileSet) add(path string) {
+	s[path] = &livefile.File{Path: path, Settle: emptyFor}
+	s[path].Look()
+}
 
-// refresh looks at every file again and returns one that has changed, or "".
-func (s fileSet) refresh() (changed string) {
-	for path, seen := range s {
-		if now := stat(path); !sameState(seen, now) {
-			s[path], changed = now, path
+// changedFile looks at every file again and returns one that has changed, or "".
+func (l *Loader) changedFile() (path string) {
+	l.main.mu.Lock()
+	defer l.main.mu.Unlock()
+	for _, file := range l.files {
+		if _, changed := file.Look(); changed {
+			path = file.Path
 		}
 	}
-	return changed
-}
-
-func stat(path string) fs.FileInfo {
-	info, _ := os.Stat(path) // a file that can't be seen counts as missing
-	return info
-}
-
-func sameState(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.ModTime().Equal(b.ModTime()) && a.Size() == b.Size() && a.Mode() == b.Mode() && os.SameFile(a, b)
+	return path
 }
 
 // Watch applies each saved change of the configuration's files until the rows unload.
 func (l *Loader) Watch() {
 	l.main.c.Go(func(ctx context.Context) {
 		for sleep(ctx, pollEvery) {
-			l.main.mu.Lock()
-			files := maps.Clone(l.files)
-			l.main.mu.Unlock()
-			file := files.refresh()
+			file := l.changedFile()
 			if file == "" {
 				continue
 			}
-			for sleep(ctx, quietFor) && files.refresh() != "" {
+			for sleep(ctx, quietFor) && l.changedFile() != "" {
 				continue
 			}
 			if err := l.Reload(ctx); err != nil && ctx.Err() == nil {

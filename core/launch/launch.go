@@ -5,7 +5,6 @@ package launch
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
@@ -73,7 +72,7 @@ func Run(c *kernel.Context, main func(ctx context.Context, run *Launch, args []s
 				return
 			}
 			if ctx.Err() == nil { // otherwise the launcher is already ending the run
-				fmt.Fprintln(run.Stderr, "dsh:", err)
+				run.Report(err.Error())
 			}
 			exit(1)
 		})
