@@ -4,8 +4,11 @@ package machine
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
@@ -30,6 +33,43 @@ const (
 	WorkspaceWrite Mode = "workspace-write"
 	FullAccess     Mode = "danger-full-access"
 )
+
+// Modes lists the modes from narrow to wide.
+var Modes = []Mode{ReadOnly, WorkspaceWrite, FullAccess}
+
+// Validate refuses an unknown mode.
+func (m Mode) Validate() error {
+	if !slices.Contains(Modes, m) {
+		return fmt.Errorf("unknown sandbox mode %q: use read-only, workspace-write or danger-full-access", string(m))
+	}
+	return nil
+}
+
+// Exceeds reports whether m allows more than other. An unknown mode allows least.
+func (m Mode) Exceeds(other Mode) bool { return slices.Index(Modes, m) > slices.Index(Modes, other) }
+
+// Denial tells the model that m stopped an action, and what it can do about that.
+func (m Mode) Denial() string {
+	return "[sandbox: file access denied under " + string(m) + " mode]\n" +
+		"[sandbox: if the task needs this, repeat the call with sandbox_permissions and a justification, and the user will be asked]"
+}
+
+// The sandbox's events in the log.
+const (
+	ModeSet   session.Kind[ModeChange]   = "sandbox/mode"
+	PresetSet session.Kind[PresetChange] = "permission/preset"
+)
+
+// ModeChange sets a session's mode. Source is "delegation" if a parent set it.
+type ModeChange struct {
+	Mode   Mode   `json:"mode"`
+	Source string `json:"source,omitzero"`
+}
+
+// PresetChange records the preset that a session was given.
+type PresetChange struct {
+	Preset string `json:"preset"`
+}
 
 // Policy is the confinement of one action.
 type Policy struct {
@@ -59,8 +99,46 @@ type SandboxPolicy interface {
 	Hidden(policy Policy) []string
 }
 
+// Confiner has the kernel enforce policies on processes.
+type Confiner interface {
+	// Gaps lists the protections of a policy that this machine can't enforce.
+	Gaps(ctx context.Context, policy Policy) ([]Gap, error)
+	// Admit gives the confinement for a call's process. If some protection can't
+	// be enforced, the user is asked first, and a refusal is an error.
+	Admit(ctx context.Context, call *tool.Call, policy Policy) (Confined, error)
+	// Denied reports whether a confined process's error output looks like the sandbox's doing.
+	Denied(output string) bool
+	// Start starts a confined process. When it has ended, call review for [Exit.SetAside].
+	//
+	//dsh:goonly
+	Start(policy Policy, command Command) (started *Started, review func() []string, err error)
+}
+
 // PermissionPresets switches a session's sandbox mode and approval policy together.
 type PermissionPresets interface {
 	// Set logs a preset with its mode and policy.
 	Set(s *session.Session, name string) error
+	// Names lists the presets from narrow to wide.
+	//
+	//dsh:property
+	Names() []string
+	// DefaultPreset is what a new session gets.
+	//
+	//dsh:property
+	DefaultPreset() string
+	// Resolve returns a preset, or an error that lists them.
+	Resolve(name string) (Preset, error)
+	// Current is the preset that a session's mode and policy amount to, or [CustomPreset].
+	Current(s *session.Session) string
+}
+
+// CustomPreset stands for a mode and a policy that match no preset.
+const CustomPreset = "custom"
+
+// Preset is a sandbox mode with an approval policy.
+type Preset struct {
+	Sandbox     Mode         `json:"sandbox"`
+	Approval    human.Policy `json:"approval"`
+	Name        string       `json:"name,omitzero"`
+	Description string       `json:"description,omitzero"`
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 const (
@@ -140,3 +142,22 @@ func (h *helper) busy() bool {
 }
 
 func plainHelper() (*helper, error) { return startHelper(&syscall.SysProcAttr{}, 0, &Box{}) }
+
+// ChangedSince reports whether a file was made or changed after a time. Unlike
+// a modification time, the answer can't be forged by a command.
+func ChangedSince(path string, since time.Time) bool {
+	var stat unix.Stat_t
+	const tick = 2 * time.Second // of the coarsest file systems
+	return unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).After(since.Add(-tick))
+}
+
+// Unread returns the number of bytes that wait in a pipe.
+func Unread(pipe *os.File) (n int64) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			waiting, _ := unix.IoctlGetInt(int(fd), fionread)
+			n = int64(waiting)
+		})
+	}
+	return n
+}

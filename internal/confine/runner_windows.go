@@ -4,6 +4,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -101,3 +102,12 @@ func (r *Runner) Close() {
 	}
 	r.jobs, r.closed = nil, true
 }
+
+// ChangedSince reports whether a file was made or changed after a time.
+func ChangedSince(path string, since time.Time) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.ModTime().After(since)
+}
+
+// Unread returns 0: a read from a pipe is never cut short on Windows.
+func Unread(*os.File) int64 { return 0 }

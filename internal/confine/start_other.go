@@ -68,3 +68,5 @@ func endDescendants() {
 		signalTree(group, unix.SIGKILL)
 	}
 }
+
+const fionread = 0x4004667f

@@ -78,3 +78,5 @@ func readProcess(name string) (p process, ok bool) {
 	_, err = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &p.parent, &p.group, &p.session)
 	return p, err == nil
 }
+
+const fionread = unix.TIOCINQ

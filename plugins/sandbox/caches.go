@@ -1,0 +1,98 @@
+package sandbox
+
+import (
+	"cmp"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/dsh/dsh/internal/confine"
+)
+
+// cacheFolders maps the variables that move a tool's cache to a folder in ours.
+// The user's own caches stay read-only: unconfined builds run what is in them.
+var cacheFolders = [][2]string{
+	{"XDG_CACHE_HOME", "xdg"}, {"GOCACHE", "go-build"}, {"GOPATH", "go"}, {"GOMODCACHE", "go/pkg/mod"},
+	{"npm_config_cache", "npm"}, {"NPM_CONFIG_CACHE", "npm"},
+	{"YARN_CACHE_FOLDER", "yarn"}, {"YARN_GLOBAL_FOLDER", "yarn-berry"}, {"PNPM_HOME", "pnpm"},
+	{"BUN_INSTALL_CACHE_DIR", "bun"}, {"DENO_DIR", "deno"}, {"COREPACK_HOME", "corepack"},
+	{"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"POETRY_CACHE_DIR", "poetry"},
+	{"CARGO_HOME", "cargo"}, {"GRADLE_USER_HOME", "gradle"}, {"NUGET_PACKAGES", "nuget"},
+	{"COMPOSER_CACHE_DIR", "composer"}, {"CCACHE_DIR", "ccache"},
+}
+
+// scratchEnv is for commands that may write nothing lasting.
+func scratchEnv() map[string]string {
+	if confine.Scratch == "" {
+		return nil
+	}
+	return map[string]string{"TMPDIR": confine.Scratch, "GOCACHE": confine.Scratch + "/go-build"}
+}
+
+// prepareCache makes the sandbox's cache and returns the variables that point tools at it.
+func (p *places) prepareCache() map[string]string {
+	if os.MkdirAll(p.cache, 0o700) != nil {
+		return nil
+	}
+	root, err := os.OpenRoot(p.cache) // commands write here: follow none of their links out
+	if err != nil {
+		return nil
+	}
+	defer root.Close()
+	env := map[string]string{}
+	for _, entry := range cacheFolders {
+		env[entry[0]] = filepath.Join(p.cache, entry[1])
+	}
+	p.goEnv(env)
+	env["MAVEN_OPTS"] = strings.TrimSpace(os.Getenv("MAVEN_OPTS") + " -Dmaven.repo.local=" + filepath.Join(p.cache, "maven") +
+		" -Dmaven.repo.local.tail=" + filepath.Join(p.user, ".m2", "repository"))
+
+	// Settings, and large downloads that tools only read, stay where they are.
+	cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(p.user, ".cargo"))
+	caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(p.user, ".cache"))
+	for link, target := range map[string]string{
+		"cargo/config.toml": filepath.Join(cargo, "config.toml"),
+		"gradle/init.d":     filepath.Join(p.user, ".gradle", "init.d"),
+		"xdg/ms-playwright": filepath.Join(caches, "ms-playwright"),
+		"xdg/Cypress":       filepath.Join(caches, "Cypress"),
+		"xdg/huggingface":   filepath.Join(caches, "huggingface"),
+	} {
+		if exists(target) && root.MkdirAll(filepath.Dir(link), 0o700) == nil {
+			_ = root.Symlink(target, link) // or it is there already
+		}
+	}
+	npmrc := filepath.Join(p.user, ".npmrc")
+	if text := readSmall(npmrc); withoutLogins(text) != text && nearest(npmrc, p.readable) == 0 {
+		// Beside the cache, so that no command can change the registry for later ones.
+		if public := p.cache + ".npmrc"; os.WriteFile(public, []byte(withoutLogins(text)), 0o600) == nil {
+			env["NPM_CONFIG_USERCONFIG"] = public
+		}
+	}
+	return env
+}
+
+// goEnv lets Go fall back on the user's downloads when its proxy fails.
+func (p *places) goEnv(env map[string]string) {
+	config, _ := os.UserConfigDir()
+	saved, _ := godotenv.Unmarshal(readSmall(cmp.Or(os.Getenv("GOENV"), filepath.Join(config, "go", "env"))))
+	setting := func(name, fallback string) string { return cmp.Or(os.Getenv(name), saved[name], fallback) }
+	gopath := filepath.SplitList(setting("GOPATH", filepath.Join(p.user, "go")))[0]
+	downloads := filepath.Join(setting("GOMODCACHE", filepath.Join(gopath, "pkg", "mod")), "cache", "download")
+	if !isDir(downloads) {
+		return
+	}
+	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(downloads)}).String()
+	proxies := setting("GOPROXY", "https://proxy.golang.org,direct")
+	// It goes after the real proxies: it would answer @latest with the newest that it has.
+	switch remote, direct := strings.CutSuffix(proxies, ",direct"); {
+	case proxies == "off" || proxies == "direct":
+		env["GOPROXY"] = local + "," + proxies
+	case direct:
+		env["GOPROXY"] = remote + "|" + local + ",direct"
+	default:
+		env["GOPROXY"] = proxies + "|" + local
+	}
+}

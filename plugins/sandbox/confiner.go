@@ -1,0 +1,121 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/kernel"
+)
+
+// ConfinerConfig has the keys by which DeepSeek Harness names an outside
+// sandbox program. They are accepted and unused: the binary is its own.
+type ConfinerConfig struct {
+	RunnerCommand           []string `json:"runnerCommand,omitzero"`
+	RunnerFailureSignatures []string `json:"runnerFailureSignatures,omitzero"`
+	ProbeTimeoutMs          float64  `json:"probeTimeoutMs,omitzero"`
+}
+
+// Confiner provides the service sandbox. It starts nothing until the first command.
+var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
+	Name:  "@deepseek-ai/dsh-sandbox-local",
+	Needs: []kernel.Dep{launch.Service},
+	Setup: func(c *kernel.Context, config ConfinerConfig) error {
+		if len(config.RunnerCommand) > 0 {
+			c.Log().Warn("runnerCommand is not used: dsh confines commands by itself")
+		}
+		defaults := &PolicyConfig{Network: true}
+		s := &confiner{c: c, defaults: &policies{run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
+		c.Defer("confined processes", s.runner.Close)
+		return machine.Confinement.Provide(c, s)
+	},
+})
+
+type confiner struct {
+	c        *kernel.Context
+	defaults *policies // for when another plugin provides sandboxPolicy
+	runner   confine.Runner
+	whole    atomic.Bool // a sandbox has started here with no gap
+}
+
+func (s *confiner) places() *places {
+	service, _ := machine.Sandbox.Lookup(s.c)
+	if ours, ok := service.(*policies); ok {
+		return ours.places()
+	}
+	return s.defaults.places()
+}
+
+// prepare gives a policy's layout and the variables that go with it.
+func (s *confiner) prepare(policy machine.Policy) (p *places, l layout, env map[string]string) {
+	p, env = s.places(), scratchEnv()
+	if policy.Mode == machine.WorkspaceWrite {
+		env = p.cacheEnv()
+	}
+	return p, p.layout(policy), env
+}
+
+func (s *confiner) Gaps(_ context.Context, policy machine.Policy) ([]machine.Gap, error) {
+	if policy.Mode == machine.FullAccess {
+		return nil, nil
+	}
+	p, l, _ := s.prepare(policy)
+	return s.runner.Gaps(p.box(policy, l))
+}
+
+func (s *confiner) Admit(ctx context.Context, call *tool.Call, policy machine.Policy) (machine.Confined, error) {
+	confined := machine.Confined{Policy: &policy}
+	if policy.Mode == machine.FullAccess || s.whole.Load() {
+		return confined, nil // Start still refuses, should a gap open
+	}
+	gaps, err := s.Gaps(ctx, policy)
+	if err != nil || len(gaps) == 0 {
+		s.whole.Store(err == nil)
+		return confined, err
+	}
+	missing := confine.GapError(gaps).Error()
+	if err := ask(ctx, s.c, call, "Run although "+missing, "running this command"); err != nil {
+		return confined, unavailable(missing + ", and " + err.Error())
+	}
+	confined.AcceptGaps = true
+	return confined, nil
+}
+
+func unavailable(why string) error {
+	return tool.Errorf("SandboxUnavailableError", machine.CodeSandboxUnavailable, "%s\nThe user can see why with `dsh doctor`, or go without a sandbox by --permission danger-full-access.", why)
+}
+
+func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machine.Started, func() []string, error) {
+	p, l, env := s.prepare(policy)
+	command.Box, command.Guards = p.box(policy, l), p.guards(l)
+	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return env[name] != ""
+	})
+	for name, value := range env {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	began := time.Now()
+	started, err := s.runner.Start(command)
+	if gaps, ok := errors.AsType[confine.GapError](err); ok {
+		s.whole.Store(false)
+		err = unavailable(gaps.Error())
+	}
+	return started, func() []string { return p.review(policy.WorkspaceRoot, l, began) }, err
+}
+
+func (s *confiner) Denied(output string) bool {
+	signs := []string{"read-only file system", "permission denied", "operation not permitted", "resource busy", "could not write config", "could not lock config"}
+	if !s.places().config.Network {
+		signs = append(signs, "network is unreachable", "could not resolve host", "failure in name resolution", "eai_again")
+	}
+	output = strings.ToLower(output)
+	return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(output, sign) })
+}

@@ -1,0 +1,169 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// A survey is what the repositories of a workspace need from the sandbox.
+type survey struct {
+	user     string
+	gitDirs  []string // resolved
+	outside  []string // folders beyond the workspace that a commit writes to
+	readOnly []string // as named; whatever tells git what to run
+	unborn   []string // would do so too, if they existed
+}
+
+// surveyGit looks at the repository that encloses root and at those within it.
+func surveyGit(root, user string, nested []string) *survey {
+	s := &survey{user: user}
+	for dir := root; ; dir = filepath.Dir(dir) {
+		// A home folder kept in git is not the repository of every project in it.
+		if dotGit := filepath.Join(dir, ".git"); exists(dotGit) && (dir == root || dir != user) {
+			s.outside = ownedGitDirs(dotGit)
+			s.addEntry(dotGit)
+			break
+		}
+		if dir == filepath.Dir(dir) {
+			break
+		}
+	}
+	if exists(filepath.Join(root, "HEAD")) && isDir(filepath.Join(root, "objects")) && isDir(filepath.Join(root, "refs")) {
+		s.addGitDir(root, root)
+	}
+	for _, dotGit := range nested {
+		s.addEntry(dotGit)
+	}
+	return s
+}
+
+// pointer follows one of git's one-line files that name a path.
+func pointer(file, prefix string) string {
+	target, ok := strings.CutPrefix(strings.TrimRight(readSmall(file), "\r\n"), prefix)
+	if !ok || target == "" {
+		return ""
+	}
+	return from(filepath.Dir(file), target)
+}
+
+// ownedGitDirs returns the folders that hold a work tree's history. A command
+// can write a .git that points anywhere, so the target has to point back.
+func ownedGitDirs(dotGit string) []string {
+	if info, err := os.Lstat(dotGit); err == nil && info.IsDir() {
+		return []string{dotGit}
+	}
+	dir := pointer(dotGit, "gitdir: ")
+	if dir == "" {
+		return nil
+	}
+	dir = canonical(dir)
+	if back := pointer(filepath.Join(dir, "gitdir"), ""); back != "" && canonical(back) == dotGit {
+		if common := pointer(filepath.Join(dir, "commondir"), ""); common != "" && filepath.Join(canonical(common), "worktrees") == filepath.Dir(dir) {
+			return []string{canonical(common)}
+		}
+	}
+	for entry := range configEntries(readSmall(filepath.Join(dir, "config"))) {
+		if entry.key == "core.worktree" && canonical(from(dir, entry.value)) == filepath.Dir(dotGit) {
+			return []string{dir}
+		}
+	}
+	return nil
+}
+
+// addEntry adds a .git folder, link or pointer file.
+func (s *survey) addEntry(dotGit string) {
+	dir := dotGit
+	if !isDir(dotGit) {
+		s.readOnly = append(s.readOnly, dotGit)
+		if dir = pointer(dotGit, "gitdir: "); dir == "" {
+			return
+		}
+	}
+	s.addGitDir(dir, filepath.Dir(dotGit))
+}
+
+func (s *survey) addGitDir(dir, tree string) {
+	if slices.Contains(s.gitDirs, canonical(dir)) || !isDir(dir) {
+		return
+	}
+	s.gitDirs = append(s.gitDirs, canonical(dir))
+	in := func(name string) string { return from(dir, name) }
+	s.readOnly = append(s.readOnly, in("config"), in("config.worktree"), in("commondir"), in("gitdir"))
+	s.addConfig(in("config.worktree"), tree, 0)
+	if common := pointer(in("commondir"), ""); common != "" && filepath.Base(filepath.Dir(canonical(dir))) == "worktrees" {
+		s.addGitDir(common, tree)
+		s.addConfig(from(common, "config"), tree, 0)
+		s.expectWorktreeConfig(dir, from(common, "config"))
+		return
+	}
+	s.readOnly = append(s.readOnly, in("hooks"))
+	// A commondir would have git take its config and hooks from another folder.
+	s.unborn = append(s.unborn, in("commondir"), in("config"), in("hooks"))
+	s.expectWorktreeConfig(dir, in("config"))
+	for _, config := range append(under(s.user, ".gitconfig .config/git/config"), in("config")) {
+		s.addConfig(config, tree, 0)
+	}
+	worktrees, _ := os.ReadDir(in("worktrees"))
+	for _, entry := range worktrees {
+		s.addGitDir(in("worktrees/"+entry.Name()), tree)
+	}
+	s.addModules(in("modules"), scanDepth)
+}
+
+func (s *survey) expectWorktreeConfig(dir, config string) {
+	if strings.Contains(strings.ToLower(readSmall(config)), "worktreeconfig") {
+		s.unborn = append(s.unborn, from(dir, "config.worktree"))
+	}
+}
+
+// addModules adds the git folders of submodules, whose names may have slashes.
+func (s *survey) addModules(dir string, depth int) {
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch child := from(dir, entry.Name()); {
+		case !entry.IsDir() || depth == 0:
+		case exists(from(child, "HEAD")) || exists(from(child, "config")) && !isDir(from(child, "config")):
+			s.addGitDir(child, child)
+		default:
+			s.addModules(child, depth-1)
+		}
+	}
+}
+
+// addConfig adds the files that a config includes and the hooks that it names.
+func (s *survey) addConfig(file, tree string, depth int) {
+	for entry := range configEntries(readSmall(file)) {
+		path := expandHome(entry.value, s.user)
+		switch {
+		case path == "":
+		case entry.key == "core.worktree":
+			tree = from(filepath.Dir(file), path)
+		case entry.key == "core.hookspath":
+			if hooks := from(tree, path); canonical(hooks) != canonical(tree) {
+				s.readOnly = append(s.readOnly, hooks)
+			}
+		case (entry.key == "include.path" || entry.key == "includeif.path") && depth < 3:
+			included := from(filepath.Dir(file), path)
+			s.readOnly, s.unborn = append(s.readOnly, included), append(s.unborn, included)
+			s.addConfig(included, tree, depth+1)
+		}
+	}
+}
+
+func expandHome(path, user string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return user + path[1:]
+	}
+	return path
+}
+
+// steersGit reports whether a path is, by its name, a .git or a file in one
+// that tells git what to run. It holds for repositories that don't exist yet.
+func steersGit(path string) bool {
+	names := strings.Split(strings.ToLower(filepath.ToSlash(path)), "/")
+	at := slices.Index(names, ".git")
+	return at >= 0 && (slices.Contains(names[at:], "hooks") ||
+		slices.Contains([]string{".git", "config", "config.worktree", "commondir", "gitdir"}, names[len(names)-1]))
+}

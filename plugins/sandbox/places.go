@@ -1,0 +1,211 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/internal/confine"
+)
+
+// projectSteering are the files by which a trusted project has dsh run programs unconfined.
+const projectSteering = ".mcp.json .claude/settings.json .claude/settings.local.json .codex/hooks.json .codex/config.toml .dsh/hooks.json .dsh/settings.yaml .dsh/permissions.yaml"
+
+// userStartup are the files in a user's home that a login or git acts on unasked.
+const userStartup = ".bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshenv .zprofile .zshrc .zlogin .gitconfig .ssh"
+
+// localServices have sockets that commands may use: name lookups and databases.
+const localServices = "run/nscd run/systemd/resolve run/systemd/userdb run/postgresql run/mysqld"
+
+// places are the folders that a policy is built from, all resolved. They are
+// fixed for one config.
+type places struct {
+	config                     *PolicyConfig
+	user, home, cache          string
+	writable, hidden, readable []string
+	cacheEnv                   func() map[string]string
+
+	scanners sync.Map // workspace to *scanner
+
+	mu      sync.Mutex
+	secrets []string
+	found   time.Time
+}
+
+func newPlaces(config *PolicyConfig, home string) *places {
+	p := &places{config: config, home: canonical(home)}
+	if user, err := os.UserHomeDir(); err == nil && filepath.IsAbs(user) {
+		p.user = canonical(user)
+	} else {
+		p.user = filepath.Dir(p.home)
+	}
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		caches = filepath.Join(p.user, ".cache")
+	}
+	p.cache = canonical(filepath.Join(caches, "dsh", "sandbox"))
+	p.cacheEnv = sync.OnceValue(p.prepareCache)
+	expand := func(paths []string) (list []string) {
+		for _, path := range paths {
+			list = append(list, filepath.Clean(expandHome(path, p.user)))
+		}
+		return list
+	}
+	p.hidden, p.readable = expand(config.Hidden), expand(config.Readable)
+	for _, dir := range append(expand(config.Writable), "/tmp", os.TempDir()) {
+		if filepath.IsAbs(dir) {
+			p.writable = append(p.writable, canonical(dir))
+		}
+	}
+	p.writable = append(p.writable, p.cache)
+	return p
+}
+
+// recentSecrets is for file tools, which ask too often to look each time. A
+// secret is known by its name as well, so only a brand-new link can be missed.
+func (p *places) recentSecrets() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if time.Since(p.found) > time.Second {
+		s := p.findSecrets()
+		p.secrets, p.found = append(s.present, s.absent...), time.Now()
+	}
+	return p.secrets
+}
+
+// isSecret reports whether a resolved path may not be read.
+func (p *places) isSecret(path string) bool {
+	if kernelSecret(path) || nearest(path, p.recentSecrets()) > 0 {
+		return true
+	}
+	if !within(path, p.home) || len(path) == len(p.home) {
+		return false
+	}
+	top := path
+	for len(filepath.Dir(top)) > len(p.home) {
+		top = filepath.Dir(top)
+	}
+	return !shownInHome(filepath.Base(top), top != path || isDir(path))
+}
+
+// A layout is what a policy means for writing, on the disk as it is now.
+type layout struct {
+	writable []string
+	readOnly []string // within the writable; the nearer of the two decides
+	links    []string // on the way to what is read-only
+	unborn   []string // would be read-only, if they existed
+	gitDirs  []string
+}
+
+func (p *places) layout(policy machine.Policy) (l layout) {
+	if policy.Mode != machine.WorkspaceWrite {
+		return l
+	}
+	root := canonical(policy.WorkspaceRoot)
+	git := p.survey(root)
+	l.gitDirs = git.gitDirs
+	l.writable = append([]string{root}, p.writable...)
+	for _, dir := range git.outside {
+		if !within(dir, root) {
+			l.writable = append(l.writable, dir)
+		}
+	}
+	l.writable = unique(l.writable)
+	readOnly, unborn := append(git.readOnly, under(root, projectSteering)...), git.unborn
+	if nearest(p.user, l.writable) > 0 {
+		readOnly = append(readOnly, under(p.user, "bin go/bin go/pkg Library "+userStartup)...)
+		unborn = append(unborn, under(p.user, userStartup)...)
+		entries, _ := os.ReadDir(p.user)
+		for _, entry := range entries {
+			if name := entry.Name(); name[0] == '.' && name != ".git" {
+				readOnly = append(readOnly, filepath.Join(p.user, name))
+			}
+		}
+	}
+	for _, path := range readOnly {
+		path, links := follow(path)
+		l.links = append(l.links, links...)
+		if nearest(path, l.writable) > 0 && !slices.Contains(l.writable, path) {
+			l.readOnly = append(l.readOnly, path)
+		}
+	}
+	for _, path := range unborn {
+		if path = filepath.Join(canonical(filepath.Dir(path)), filepath.Base(path)); nearest(path, l.writable) > 0 && (!exists(path) || filepath.Base(path) == "commondir") {
+			l.unborn = append(l.unborn, path)
+		}
+	}
+	return l
+}
+
+func (p *places) survey(root string) *survey {
+	s, _ := p.scanners.LoadOrStore(root, &scanner{})
+	return surveyGit(root, p.user, s.(*scanner).scan(root))
+}
+
+// whyNotWritable explains why a resolved path may not be written, or returns "".
+func (p *places) whyNotWritable(policy machine.Policy, path string) string {
+	if policy.Mode != machine.WorkspaceWrite {
+		return "nothing may be written"
+	}
+	l := p.layout(policy)
+	open := nearest(path, l.writable)
+	dotfiles := filepath.Join(p.user, ".x")
+	dotfiles = dotfiles[:len(dotfiles)-1]
+	switch {
+	case open == 0:
+		return "it is outside the workspace"
+	case within(path, p.home) && open <= len(p.home):
+		return "it is in dsh's own home"
+	case steersGit(path), nearest(path, l.readOnly) > open,
+		open <= len(p.user) && len(path) > len(dotfiles) && fold(path[:len(dotfiles)]) == fold(dotfiles):
+		return "it could have code run outside the sandbox"
+	}
+	return ""
+}
+
+// box is what a layout allows commands.
+func (p *places) box(policy machine.Policy, l layout) *confine.Box {
+	box := &confine.Box{Offline: !p.config.Network}
+	box.Writable = slices.DeleteFunc(slices.Clone(l.writable), func(dir string) bool { return !isDir(dir) })
+	if policy.Mode == machine.WorkspaceWrite {
+		box.Sockets = append(box.Sockets, canonical(policy.WorkspaceRoot))
+	}
+	if p.config.Network {
+		box.Sockets = append(box.Sockets, under("/", localServices)...)
+	}
+	return box
+}
+
+// guards are the exceptions to a layout's box.
+func (p *places) guards(l layout) confine.Guards {
+	secrets := p.findSecrets()
+	g := confine.Guards{Hidden: secrets.present, ReadOnly: unique(l.readOnly), Veiled: []string{p.home}}
+	entries, _ := os.ReadDir(p.home)
+	for _, entry := range entries {
+		path := filepath.Join(p.home, entry.Name())
+		if shownInHome(entry.Name(), entry.IsDir() || entry.Type()&os.ModeSymlink != 0 && isDir(path)) {
+			g.Shown = append(g.Shown, path)
+		}
+	}
+	// Renaming a folder above a guarded path, or a link to it, would make room for a copy.
+	pin := func(path string) {
+		for ; nearest(path, l.writable) > 0 && path != filepath.Dir(path); path = filepath.Dir(path) {
+			if !slices.Contains(l.writable, path) {
+				g.Pinned = append(g.Pinned, path)
+			}
+		}
+	}
+	for _, link := range slices.Concat(l.links, secrets.links) {
+		pin(link)
+	}
+	for _, path := range slices.Concat(g.Hidden, g.ReadOnly, g.Veiled, l.writable) {
+		if nearest(path, l.writable) > 0 && exists(path) {
+			pin(filepath.Dir(path))
+		}
+	}
+	g.Pinned = unique(g.Pinned)
+	return g
+}

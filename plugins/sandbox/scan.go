@@ -1,0 +1,71 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+)
+
+// The search for nested repositories goes breadth first, this far.
+const (
+	scanDepth   = 5
+	scanFolders = 1000
+)
+
+// A scanner finds a workspace's repositories. It runs around every command, so
+// it lists again only the folders that have changed.
+type scanner struct {
+	mu      sync.Mutex
+	folders map[string]folder
+}
+
+type folder struct {
+	info     os.FileInfo // nil if the listing can't be reused
+	children []string
+	gits     []string
+}
+
+// scan returns each .git, and each bare repository named like one, below root.
+func (s *scanner) scan(root string) (gits []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	seen := make(map[string]folder, len(s.folders))
+	level := []string{root}
+	for range scanDepth {
+		var next []string
+		for _, dir := range level[:min(len(level), scanFolders-len(seen))] {
+			f := list(dir, s.folders[dir])
+			seen[dir] = f
+			gits, next = append(gits, f.gits...), append(next, f.children...)
+		}
+		level = next
+	}
+	s.folders = seen
+	return gits
+}
+
+func list(dir string, old folder) (f folder) {
+	info, err := os.Lstat(dir)
+	if err != nil {
+		return f
+	}
+	if old.info != nil && os.SameFile(info, old.info) && info.ModTime().Equal(old.info.ModTime()) && info.Mode() == old.info.Mode() {
+		return old
+	}
+	// Another change within the same tick of the clock would leave the time as it is.
+	if time.Since(info.ModTime()) > 50*time.Millisecond {
+		f.info = info
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := fold(entry.Name()); {
+		case name == ".git", entry.IsDir() && strings.HasSuffix(name, ".git") && exists(filepath.Join(dir, entry.Name(), "HEAD")):
+			f.gits = append(f.gits, filepath.Join(dir, entry.Name()))
+		case entry.IsDir() && name != "node_modules":
+			f.children = append(f.children, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return f
+}
