@@ -1,10 +1,11 @@
 // Package yamlfile reads YAML as people save and paste it.
 //
-// A byte-order mark, UTF-16, CRLF, indentation by tabs and non-breaking spaces
-// in place of spaces all give the result of a clean file. A tree that this
-// package returns has scalar keys, no key twice, no alias cycle and a bounded
-// size with its aliases expanded, so callers may walk it freely. Errors about
-// a file's content are of type *Error and name the file and the line.
+// A byte-order mark, UTF-16, CRLF and non-breaking spaces in place of spaces
+// all give the result of a clean file, as does indentation by tabs where their
+// width can't matter. A tree that this package returns has scalar keys, no key
+// twice, no alias cycle and a bounded size with its aliases expanded, so
+// callers may walk it freely. Errors about a file's content are of type *Error
+// and name the file and the line.
 package yamlfile
 
 import (
@@ -174,7 +175,27 @@ func syntaxError(name string, text []byte, err error) error {
 	if start := cause.ContextMark.Line; start != 0 && start != e.Line {
 		e.Message += fmt.Sprintf(" (%s that begins on line %d)", cause.ContextMsg, start)
 	}
+	e.Message += advice(strings.SplitN(string(text), "\n", e.Line+1), cause.Mark)
 	return e
+}
+
+// advice names the usual causes of a syntax error, which the parser's words don't.
+func advice(lines []string, at yaml.Mark) string {
+	if at.Line < 1 || at.Line > len(lines) {
+		return ""
+	}
+	line := []rune(lines[at.Line-1])
+	rest := string(line[min(max(at.Column-1, 0), len(line)):])
+	isTabbed := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " -"), "\t") }
+	switch {
+	case strings.HasPrefix(rest, "```"):
+		return "; remove the Markdown fence"
+	case strings.HasPrefix(rest, "@") || strings.HasPrefix(rest, "`"):
+		return "; put quotes around a value that begins with " + rest[:1]
+	case slices.ContainsFunc(lines[:at.Line], isTabbed):
+		return "; indent with spaces, not tabs"
+	}
+	return ""
 }
 
 var surrogatePair = sync.OnceValue(func() *regexp.Regexp {
