@@ -1,0 +1,149 @@
+// Package realfile opens and changes files by their real paths.
+//
+// [Resolve] follows links once, so that the caller can judge the outcome.
+// Nothing else here follows any: if a link has since taken the place of a file
+// or folder on the way, the operation fails with [ErrChanged]. Only regular
+// files are read or replaced, so a FIFO or a device never blocks a caller.
+package realfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// ErrChanged means that a path or its file is no longer what the caller saw.
+var ErrChanged = errors.New("it was changed by something else just now")
+
+// NotRegularError is the type of a file that is not a regular one.
+type NotRegularError fs.FileMode
+
+func (e NotRegularError) Error() string {
+	switch mode := fs.FileMode(e); {
+	case mode.IsDir():
+		return "it is a folder"
+	case mode&fs.ModeNamedPipe != 0:
+		return "it is a FIFO, not a regular file"
+	case mode&fs.ModeSocket != 0:
+		return "it is a socket, not a regular file"
+	case mode&fs.ModeDevice != 0:
+		return "it is a device, not a regular file"
+	}
+	return "it is not a regular file"
+}
+
+const (
+	separator = string(filepath.Separator)
+	maxLinks  = 40
+	// Some of the kernel's own files look regular, yet wait for data that may never come.
+	readPatience = 2 * time.Second
+)
+
+// Resolve follows the links in an absolute path, also those that lead to
+// nothing yet. As in the kernel, ".." applies to where a link leads.
+func Resolve(path string) (string, error) {
+	links := maxLinks
+	return resolve(path, &links)
+}
+
+func resolve(path string, links *int) (string, error) {
+	resolved, err := filepath.EvalSymlinks(path)
+	folder, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	if !errors.Is(err, fs.ErrNotExist) || name == "" || folder == "" {
+		return resolved, err
+	}
+	if folder, err = resolve(folder, links); err != nil {
+		return "", err
+	}
+	resolved = filepath.Join(folder, name)
+	destination, err := os.Readlink(resolved)
+	if err != nil {
+		return resolved, nil // no link: this is where the file would be
+	}
+	if *links--; *links < 0 {
+		return "", syscall.ELOOP
+	}
+	return resolve(Join(folder, destination), links)
+}
+
+// Join starts a relative path at folder. It leaves ".." alone, which means
+// something else after a link.
+func Join(folder, path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return strings.TrimSuffix(folder, separator) + separator + path
+}
+
+// Open opens a regular file for reading.
+func Open(path string) (*os.File, fs.FileInfo, error) { return openRegular(path, os.O_RDONLY) }
+
+func openRegular(path string, flags int) (*os.File, fs.FileInfo, error) {
+	// Look first: merely opening a device or a FIFO has effects.
+	if _, err := regular(os.Lstat(path)); err != nil {
+		return nil, nil, err
+	}
+	file, err := openExact(path, flags|syscall.O_NONBLOCK|syscall.O_NOCTTY)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := regular(file.Stat())
+	if err != nil {
+		_ = file.Close()
+		return nil, nil, err
+	}
+	_ = file.SetReadDeadline(time.Now().Add(readPatience)) // files on a disk have no deadlines
+	return file, info, nil
+}
+
+func regular(info fs.FileInfo, err error) (fs.FileInfo, error) {
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeSymlink != 0:
+		return nil, ErrChanged
+	case !info.Mode().IsRegular():
+		return nil, NotRegularError(info.Mode())
+	}
+	return info, nil
+}
+
+// ReadDir lists a folder, in no particular order.
+func ReadDir(path string) ([]fs.DirEntry, error) {
+	folder, err := openFolder(path)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.ReadDir(-1)
+}
+
+func openFolder(path string) (*os.File, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() {
+		return nil, syscall.ENOTDIR
+	}
+	return openExact(path, os.O_RDONLY|syscall.O_NONBLOCK)
+}
+
+// openThenVerify stands in for openExact where the system has no call that refuses links.
+func openThenVerify(path string, flags int) (*os.File, error) {
+	file, err := os.OpenFile(path, flags, 0)
+	if err != nil {
+		return nil, err
+	}
+	resolved, _ := filepath.EvalSymlinks(path) // on failure, it differs
+	if info, err := os.Lstat(path); err != nil || resolved != path || !isOpenAs(file, info) {
+		_ = file.Close()
+		return nil, ErrChanged
+	}
+	return file, nil
+}
+
+func isOpenAs(file *os.File, info fs.FileInfo) bool {
+	opened, err := file.Stat()
+	return err == nil && os.SameFile(opened, info)
+}
