@@ -1,3 +1,9 @@
 package app
 
-var modelsRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/models"
+	"github.com/dsh/dsh/plugins/providers"
+)
+
+var modelsRows = rows{plugins: []*kernel.Plugin{models.Plugin, providers.DeepSeek}}

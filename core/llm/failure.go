@@ -21,6 +21,7 @@ const (
 	CodeAuth              = "AUTH"
 	CodeContextExceeded   = "CONTEXT_WINDOW_EXCEEDED"
 	CodeEmptyResponse     = "EMPTY_RESPONSE"
+	CodeInvalidConfig     = "INVALID_CONFIG"
 	CodeInvalidRequest    = "INVALID_REQUEST"
 	CodeMalformedResponse = "MALFORMED_RESPONSE"
 	CodeMissingCredential = "MISSING_CREDENTIAL"

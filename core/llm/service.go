@@ -52,6 +52,14 @@ type Adapter interface {
 	ResolveModel(ctx context.Context, provider, model string) (Model, error)
 }
 
+// ChangingAdapter is an adapter whose providers come and go, as with settings.
+// They are served beside those that it was registered for, unless another adapter holds the id.
+type ChangingAdapter interface {
+	Adapter
+	// Providers returns the present ids. It is called for every request.
+	Providers() []string
+}
+
 // Selection names a model and how hard it thinks.
 type Selection struct {
 	Provider        string `json:"provider"`
@@ -154,4 +162,12 @@ type RetryPolicy struct {
 	InitialDelayMs float64  `json:"initialDelayMs"`
 	MaxDelayMs     float64  `json:"maxDelayMs"`
 	JitterRatio    float64  `json:"jitterRatio"`
+}
+
+// DefaultRetryPolicy applies to a provider that names none.
+func DefaultRetryPolicy() *RetryPolicy {
+	return &RetryPolicy{
+		Mode: "normal", MaxRetries: 5, InitialDelayMs: 500, MaxDelayMs: 10_000, JitterRatio: 0.1,
+		RetryableCodes: []string{CodeEmptyResponse, CodeRateLimit, CodeServer, CodeStreamClosed, CodeTimeout, CodeTransport},
+	}
 }

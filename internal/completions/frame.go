@@ -1,0 +1,155 @@
+package completions
+
+import (
+	"bytes"
+	"cmp"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/jsonx"
+)
+
+// frame is one event of a stream, or a whole reply that was not streamed.
+type frame struct {
+	Choices []choice `json:"choices"`
+	Usage   *usage   `json:"usage"`
+	Error   value    `json:"error"`
+	// The rest tell an error without the usual wrapper, or another protocol.
+	Object     value `json:"object"`
+	Type       value `json:"type"`
+	Candidates value `json:"candidates"`
+	Message    value `json:"message"`
+	Msg        value `json:"msg"`
+	Detail     value `json:"detail"`
+}
+
+type choice struct {
+	Index        value  `json:"index"`
+	Delta        *delta `json:"delta"`
+	Message      *delta `json:"message"`
+	FinishReason value  `json:"finish_reason"`
+	Usage        *usage `json:"usage"`
+	Error        value  `json:"error"`
+}
+
+type delta struct {
+	Content          value       `json:"content"`
+	Refusal          value       `json:"refusal"`
+	ReasoningContent value       `json:"reasoning_content"`
+	Reasoning        value       `json:"reasoning"`
+	ReasoningText    value       `json:"reasoning_text"`
+	ToolCalls        []callDelta `json:"tool_calls"`
+	FunctionCall     *function   `json:"function_call"`
+	ReasoningDetails []object    `json:"reasoning_details"`
+	ExtraContent     value       `json:"extra_content"`
+	ReasoningOpaque  value       `json:"reasoning_opaque"`
+	EncryptedContent value       `json:"encrypted_content"`
+}
+
+type callDelta struct {
+	Index    value    `json:"index"`
+	ID       value    `json:"id"`
+	Type     value    `json:"type"`
+	Function function `json:"function"`
+	// Opaque holds what else came, such as a thought signature.
+	Opaque map[string]jsontext.Value `json:",embed"`
+}
+
+type function struct {
+	Name      value `json:"name"`
+	Arguments value `json:"arguments"`
+}
+
+// value is JSON of any type, with its place in the frame. It refers to the frame's bytes.
+type value struct {
+	raw jsontext.Value
+	end int
+}
+
+func (v *value) UnmarshalJSONFrom(in *jsontext.Decoder) (err error) {
+	v.raw, err = in.ReadValue()
+	v.end = int(in.InputOffset())
+	return err
+}
+
+// set reports whether the value says anything.
+func (v value) set() bool { return saysSomething(v.raw) }
+
+func saysSomething(raw jsontext.Value) bool {
+	switch string(raw) {
+	case "", "null", `""`, "{}", "[]", "false":
+		return false
+	}
+	return true
+}
+
+// text returns a string's content or a number's digits.
+func (v value) text() string {
+	switch v.raw.Kind() {
+	case '"':
+		text, _ := jsontext.AppendUnquote(nil, v.raw) // the only error reports what was replaced with U+FFFD
+		return string(text)
+	case '0':
+		return string(v.raw)
+	}
+	return ""
+}
+
+// count is a number of tokens, which may come as a fraction or a string.
+type count int
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	if n, _ := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64); n > 0 && n < 1<<31 {
+		*c = count(n)
+	}
+	return nil
+}
+
+type usage struct {
+	Prompt        count `json:"prompt_tokens"`
+	Completion    count `json:"completion_tokens"`
+	CacheHit      count `json:"prompt_cache_hit_tokens"`
+	Cached        count `json:"cached_tokens"`
+	PromptDetails struct {
+		Cached  count `json:"cached_tokens"`
+		Written count `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning count `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+}
+
+func (u *usage) counts() *llm.Usage {
+	read, written := cmp.Or(u.PromptDetails.Cached, u.CacheHit, u.Cached), u.PromptDetails.Written
+	return &llm.Usage{
+		InputTokens: int(max(0, u.Prompt-read-written)), OutputTokens: int(u.Completion),
+		CacheReadTokens: int(read), CacheWriteTokens: int(written), ReasoningTokens: int(u.CompletionDetails.Reasoning),
+	}
+}
+
+// mould is a frame with one string cut out. Most frames of a stream differ from
+// the one before in that string alone, and such a frame needs no parsing.
+type mould struct {
+	before, after []byte
+	add           func(quoted []byte)
+}
+
+func (m *mould) cast(data []byte, cut value, add func(quoted []byte)) {
+	m.before, m.after = append(m.before[:0], data[:cut.end-len(cut.raw)]...), append(m.after[:0], data[cut.end:]...)
+	m.add = add
+}
+
+// fit passes on the frame's string if the rest is the same.
+func (m *mould) fit(data []byte) bool {
+	if m.add == nil || len(data) < len(m.before)+len(`""`)+len(m.after) || !bytes.HasPrefix(data, m.before) || !bytes.HasSuffix(data, m.after) {
+		return false
+	}
+	quoted := jsontext.Value(data[len(m.before) : len(data)-len(m.after)])
+	if quoted[0] != '"' || quoted[len(quoted)-1] != '"' || !quoted.IsValid(jsonx.Options) {
+		return false
+	}
+	m.add(quoted)
+	return true
+}

@@ -1,0 +1,161 @@
+package completions
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/transcript"
+)
+
+// format is all that the encoding of a message depends on. Each message is written behind a comma.
+type format struct {
+	provider, model, systemRole string
+
+	namedResults, replyAfterResults, thinkingAsText, alwaysReasoning bool
+}
+
+func formatFor(route *llm.Route) format {
+	compat := &route.Compat
+	f := format{
+		provider: route.Model.Provider, model: route.Model.ID, systemRole: "system",
+		namedResults: compat.RequiresToolResultName, replyAfterResults: compat.RequiresAssistantAfterToolResult,
+		thinkingAsText: compat.RequiresThinkingAsText, alwaysReasoning: compat.RequiresReasoningContentOnAssistantMessages,
+	}
+	if compat.SupportsDeveloperRole && route.Model.Reasoning != nil {
+		f.systemRole = "developer"
+	}
+	return f
+}
+
+// Append implements [transcript.Format].
+func (f format) Append(dst []byte, entry transcript.Entry) []byte {
+	text := textOf(entry.Content, llm.TextBlock)
+	switch {
+	case entry.Role == llm.Assistant:
+		return f.appendAssistant(dst, entry, text)
+	case text == "":
+		return dst
+	case entry.AfterResults && f.replyAfterResults:
+		dst = append(appendMessage(dst, "assistant", "I have the results."), '}')
+	}
+	role := "user"
+	if entry.Role == llm.System {
+		role = f.systemRole
+	}
+	return append(appendMessage(dst, role, text), '}')
+}
+
+func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string) []byte {
+	// Servers refuse a message with nothing but reasoning, which an interruption can leave.
+	if strings.TrimSpace(text) == "" && len(entry.Calls) == 0 {
+		return dst
+	}
+	var state replay
+	if entry.Source.Provider == f.provider && entry.Source.Model == f.model {
+		state = replayOf(entry.Source.ReplayState)
+	}
+	reasoning := textOf(entry.Content, llm.ReasoningBlock)
+	if f.thinkingAsText && reasoning != "" {
+		text, reasoning = strings.TrimSuffix(reasoning+"\n\n"+text, "\n\n"), ""
+	}
+	dst = appendMessage(dst, "assistant", text)
+	switch {
+	case f.alwaysReasoning:
+		dst = appendField(dst, "reasoning_content", reasoning)
+	case reasoning != "" && state.ReasoningField != "":
+		dst = appendField(dst, state.ReasoningField, reasoning)
+	}
+	dst = appendMembers(dst, state.Message)
+	dst = append(appendCalls(dst, entry.Calls, state.Calls), '}')
+	for _, call := range entry.Calls {
+		dst = appendMessage(dst, "tool", cmp.Or(textOf(call.Result.Content, llm.TextBlock), "(no output)"))
+		if dst = appendField(dst, "tool_call_id", call.ID); f.namedResults {
+			dst = appendField(dst, "name", toolName(call.Block.Name))
+		}
+		dst = append(dst, '}')
+	}
+	return dst
+}
+
+func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext.Value) []byte {
+	if len(calls) == 0 {
+		return dst
+	}
+	dst = append(dst, `,"tool_calls":[`...)
+	for _, call := range calls {
+		dst = jsonx.AppendString(append(dst, `{"id":`...), call.ID)
+		dst = jsonx.AppendString(append(dst, `,"type":"function","function":{"name":`...), toolName(call.Block.Name))
+		dst = append(appendField(dst, "arguments", argumentsObject(call.Block.Arguments)), '}')
+		dst = append(appendMembers(dst, opaque[call.Block.ID]), "},"...)
+	}
+	dst[len(dst)-1] = ']'
+	return dst
+}
+
+// appendMessage leaves the object open for more fields.
+func appendMessage(dst []byte, role, content string) []byte {
+	return appendField(jsonx.AppendString(append(dst, `,{"role":`...), role), "content", content)
+}
+
+func appendField(dst []byte, name, value string) []byte {
+	return jsonx.AppendString(append(jsonx.AppendString(append(dst, ','), name), ':'), value)
+}
+
+// appendMembers adds the members of a JSON object to the one that is open.
+func appendMembers(dst []byte, members jsontext.Value) []byte {
+	if members.Kind() != '{' || strings.TrimSpace(string(members[1:len(members)-1])) == "" {
+		return dst
+	}
+	return append(append(dst, ','), members[1:len(members)-1]...)
+}
+
+// textOf joins the blocks of one kind. Among text, a note stands in for each image.
+func textOf(blocks []llm.Block, kind llm.BlockType) string {
+	texts := make([]string, 0, 4)
+	for i := range blocks {
+		switch block := &blocks[i]; {
+		case block.Type == kind:
+			texts = append(texts, block.Text)
+		case block.Type == llm.ImageBlock && kind == llm.TextBlock:
+			name := ""
+			if block.Attachment != nil && block.Attachment.Name != "" {
+				name = fmt.Sprintf(" %q", block.Attachment.Name)
+			}
+			texts = append(texts, "[The image"+name+" is left out: only text is sent to this model.]")
+		}
+	}
+	return strings.Join(texts, "")
+}
+
+// argumentsObject returns the text of a JSON object. Many servers parse the
+// arguments of past calls, and would refuse the whole history for one bad call.
+func argumentsObject(arguments string) string {
+	switch {
+	case isObject(arguments):
+		return arguments
+	case strings.TrimSpace(arguments) == "":
+		return "{}"
+	}
+	return string(jsonx.Must(object{"invalid_json": arguments}))
+}
+
+func isObject(text string) bool {
+	value := jsontext.Value(text)
+	return value.Kind() == '{' && value.IsValid(jsonx.Options)
+}
+
+// toolName makes a name that the model made up fit the pattern that servers hold past calls to.
+func toolName(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+	return cmp.Or(name[:min(len(name), 128)], "unnamed")
+}

@@ -1,0 +1,188 @@
+// Package modelhttp is what all model protocols share: the HTTP exchange with
+// its timeouts, the splitting of a response into frames, the assembly of blocks
+// and the wording of failures.
+//
+// A key goes only to the origin that was configured and appears in no failure.
+// Nothing is set up before the first request.
+package modelhttp
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"iter"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/dsh/dsh/core/llm"
+)
+
+const (
+	// drainWait is how long the end of a response is awaited for the sake of its connection.
+	drainWait    = 100 * time.Millisecond
+	maxRedirects = 5
+)
+
+var client = sync.OnceValue(func() *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			Proxy:               http.ProxyFromEnvironment,
+			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+			TLSHandshakeTimeout: 30 * time.Second,
+			ForceAttemptHTTP2:   true,
+			// Pings find a connection that died while the machine slept.
+			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
+			MaxIdleConnsPerHost: 64,
+			IdleConnTimeout:     90 * time.Second,
+			ReadBufferSize:      64 << 10,
+			// A server that compresses holds fragments back.
+			DisableCompression: true,
+		},
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			first := via[0].URL
+			if len(via) > maxRedirects || next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+})
+
+// Call is one streamed request.
+type Call struct {
+	Route *llm.Route
+	// Path follows the route's base URL.
+	Path string
+	// Header holds the protocol's own headers, the key among them. The route's are laid over it.
+	Header http.Header
+	// Body is sent as its parts joined. They must never change.
+	Body [][]byte
+}
+
+// Decoder is a protocol's reader of one reply.
+type Decoder interface {
+	// Frame takes one JSON value or other event. Data is valid during the call.
+	Frame(data []byte) error
+	// Progress says how much of the reply has arrived.
+	Progress() Progress
+	// Finish is called if the reply is whole, and returns its last chunks.
+	Finish() ([]llm.Chunk, error)
+}
+
+// Progress is how far a reply has come.
+type Progress int
+
+// The stages of a reply.
+const (
+	// Open is a reply that would be unfinished if the stream ended now.
+	Open Progress = iota
+	// Whole is a finished reply that trailers, such as usage, may follow.
+	Whole
+	// Closed is a reply that nothing follows.
+	Closed
+)
+
+// Stream sends the call and yields the reply that decoder builds in blocks.
+func (call *Call) Stream(ctx context.Context, blocks *Blocks, decoder Decoder) iter.Seq[llm.Chunk] {
+	return func(yield func(llm.Chunk) bool) {
+		x := &exchange{Call: call, blocks: blocks, decoder: decoder, yield: yield}
+		last, err := x.run(ctx)
+		if x.flush(); x.abandoned {
+			return
+		}
+		if err != nil {
+			last = []llm.Chunk{llm.Failed(x.explain(ctx, err))}
+		}
+		slices.Values(last)(yield)
+	}
+}
+
+// exchange is the state of a call. As a reader it is the response's body.
+type exchange struct {
+	*Call
+	blocks    *Blocks
+	decoder   Decoder
+	yield     func(llm.Chunk) bool
+	abandoned bool
+
+	request  *http.Request
+	response *http.Response
+	timer    *time.Timer
+	patience time.Duration
+}
+
+func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	x.patience = cmp.Or(x.Route.Timeout, x.Route.IdleTimeout, time.Hour)
+	x.timer = time.AfterFunc(x.patience, func() { cancel(errSilent) })
+	defer x.timer.Stop()
+
+	err := x.send(ctx)
+	if err == nil {
+		defer func() { _ = x.response.Body.Close() }()
+		x.patience = cmp.Or(x.Route.IdleTimeout, time.Hour)
+		err = x.receive()
+	}
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return x.decoder.Finish()
+}
+
+func (x *exchange) send(ctx context.Context) (err error) {
+	if x.request, err = http.NewRequestWithContext(ctx, http.MethodPost, x.Route.BaseURL, nil); err != nil {
+		return llm.Fail(llm.CodeInvalidConfig, "the address is not a URL; change %s", x.Route.URLOrigin)
+	}
+	r := x.request
+	r.URL = endpoint(r.URL, x.Path)
+	r.Header = x.Header
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Set("Accept", "text/event-stream")
+	r.Header.Set("User-Agent", "dsh")
+	for name, value := range x.Route.Headers {
+		r.Header.Set(name, value)
+	}
+	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
+	// An empty key is not sent. It lets the transport resend when the server has closed an idle connection.
+	r.Header["X-Idempotency-Key"] = r.Header["X-Idempotency-Key"]
+	for _, part := range x.Body {
+		r.ContentLength += int64(len(part))
+	}
+	r.GetBody = func() (io.ReadCloser, error) {
+		parts := make([]io.Reader, len(x.Body))
+		for i, part := range x.Body {
+			parts[i] = bytes.NewReader(part)
+		}
+		return io.NopCloser(io.MultiReader(parts...)), nil
+	}
+	r.Body, _ = r.GetBody()
+	x.response, err = client().Do(r)
+	return err
+}
+
+// Read passes on what has been decoded before it waits for more, so the deltas
+// of one network read become one chunk. Only the waiting counts as silence.
+func (x *exchange) Read(p []byte) (int, error) {
+	x.timer.Stop()
+	if x.flush(); x.abandoned {
+		return 0, context.Canceled
+	}
+	wait := x.patience
+	switch x.decoder.Progress() {
+	case Whole:
+		wait = min(wait, trailerWait)
+	case Closed:
+		wait = drainWait
+	}
+	x.timer.Reset(wait)
+	return x.response.Body.Read(p)
+}
+
+func (x *exchange) flush() {
+	x.abandoned = x.abandoned || !x.blocks.flush(x.yield)
+}

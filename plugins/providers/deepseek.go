@@ -1,0 +1,160 @@
+package providers
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/settings"
+	"github.com/dsh/dsh/internal/completions"
+	"github.com/dsh/dsh/kernel"
+)
+
+const (
+	deepSeekID      = "deepseek-official"
+	deepSeekSection = "llm-deepseek"
+	deepSeekURL     = "https://api.deepseek.com"
+)
+
+// DeepSeek is the llm-deepseek row.
+var DeepSeek = kernel.Define(kernel.Spec[DeepSeekConfig]{
+	Name:  "@deepseek-ai/dsh-llm-deepseek",
+	Needs: []kernel.Dep{llm.Service},
+	Defaults: DeepSeekConfig{
+		Connection: defaultConnection("DEEPSEEK_API_KEY"),
+		MaxTokens:  256_000, DefaultContextWindow: 1_000_000,
+		Models: []DeepSeekModel{{ID: "deepseek-flash", Name: "DeepSeek Flash"}, {ID: "deepseek-v4-pro", Name: "DeepSeek V4 Pro"}},
+	},
+	Setup: func(c *kernel.Context, row DeepSeekConfig) error {
+		config, err := settings.Bind(c, deepSeekSection, row)
+		if err == nil {
+			_, err = llm.Service.Get(c).RegisterAdapter(c, []string{deepSeekID}, &deepSeek{c: c, config: config})
+		}
+		return err
+	},
+})
+
+// DeepSeekConfig is the config of the llm-deepseek row, and its section of the settings.
+type DeepSeekConfig struct {
+	Connection
+	Thinking             string          `json:"thinking,omitzero"`
+	ReasoningEffort      string          `json:"reasoningEffort,omitzero"`
+	MaxTokens            int             `json:"maxTokens"`
+	DefaultContextWindow int             `json:"defaultContextWindow"`
+	Models               []DeepSeekModel `json:"models"`
+
+	// These limit images and their upload. They have no effect while only text is sent.
+	MaxRequestFilesBytes          int `json:"maxRequestFilesBytes,omitzero"`
+	MaxRequestImageBytes          int `json:"maxRequestImageBytes,omitzero"`
+	MaxInlineRequestImageBytes    int `json:"maxInlineRequestImageBytes,omitzero"`
+	MaxImagesPerRequest           int `json:"maxImagesPerRequest,omitzero"`
+	ImageOffloadByteQuantum       int `json:"imageOffloadByteQuantum,omitzero"`
+	InlineImageOffloadByteQuantum int `json:"inlineImageOffloadByteQuantum,omitzero"`
+	ImageOffloadCountQuantum      int `json:"imageOffloadCountQuantum,omitzero"`
+	FilesAPITimeoutMs             int `json:"filesApiTimeoutMs,omitzero"`
+	FileExpiresAfterSeconds       int `json:"fileExpiresAfterSeconds,omitzero"`
+	FileRefreshMarginSeconds      int `json:"fileRefreshMarginSeconds,omitzero"`
+	FileQuotaCleanupBatch         int `json:"fileQuotaCleanupBatch,omitzero"`
+}
+
+// DeepSeekModel is a model that llm-deepseek advertises.
+type DeepSeekModel struct {
+	ID               string   `json:"id"`
+	Name             string   `json:"name,omitzero"`
+	Description      string   `json:"description,omitzero"`
+	ContextWindow    int      `json:"contextWindow,omitzero"`
+	MaxTokens        int      `json:"maxTokens,omitzero"`
+	InputModalities  []string `json:"inputModalities,omitzero"`
+	ImagePixelBudget int      `json:"imagePixelBudget,omitzero"`
+	ImageMaxBytes    int      `json:"imageMaxBytes,omitzero"`
+	ImageDetail      string   `json:"imageDetail,omitzero"`
+}
+
+// Validate refuses values that no request could be made with.
+func (d DeepSeekConfig) Validate() error {
+	switch {
+	case d.Thinking == "disabled" && cmp.Or(d.ReasoningEffort, "off") != "off":
+		return errors.New("with thinking disabled, reasoningEffort can only be off")
+	case d.MaxTokens <= 0 || d.DefaultContextWindow <= 0:
+		return errors.New("maxTokens and defaultContextWindow must be positive")
+	case slices.ContainsFunc(d.Models, func(m DeepSeekModel) bool { return m.ID == "" || m.ContextWindow < 0 || m.MaxTokens < 0 }):
+		return errors.New("each of models needs an id, and its sizes must be positive")
+	}
+	return cmp.Or(d.validate(), oneOf("thinking", d.Thinking, "enabled", "disabled"),
+		oneOf("reasoningEffort", d.ReasoningEffort, "off", "low", "high", "max"))
+}
+
+var (
+	deepSeekEfforts = []llm.Effort{{ID: "off", Name: "Off"}, {ID: "low", Name: "Low"}, {ID: "high", Name: "High"}, {ID: "max", Name: "Max"}}
+	deepSeekCompat  = llm.Compat{
+		SupportsReasoningEffort: true, SupportsUsageInStreaming: true, RequiresReasoningContentOnAssistantMessages: true,
+		MaxTokensField: "max_tokens", ThinkingFormat: "deepseek",
+	}
+	textOnly = []string{"text"}
+)
+
+// model describes any id: the service knows models that the list does not.
+func (d *DeepSeekConfig) model(id string) llm.Model {
+	var listed DeepSeekModel
+	if at := slices.IndexFunc(d.Models, func(m DeepSeekModel) bool { return m.ID == id }); at >= 0 {
+		listed = d.Models[at]
+	}
+	model := llm.Model{
+		Provider: deepSeekID, ID: id, Name: cmp.Or(listed.Name, id), Description: listed.Description, InputModalities: textOnly,
+		Context:          &llm.ModelContext{ContextWindow: cmp.Or(listed.ContextWindow, d.DefaultContextWindow)},
+		DefaultMaxTokens: cmp.Or(listed.MaxTokens, d.MaxTokens),
+		Reasoning:        &llm.ModelReasoning{Efforts: deepSeekEfforts, DefaultEffort: cmp.Or(d.ReasoningEffort, "high")},
+	}
+	if len(listed.InputModalities) > 0 {
+		model.InputModalities = listed.InputModalities
+	}
+	if d.Thinking == "disabled" {
+		model.Reasoning = &llm.ModelReasoning{Efforts: deepSeekEfforts[:1], DefaultEffort: "off"}
+	}
+	return model
+}
+
+type deepSeek struct {
+	c        *kernel.Context
+	config   func() *DeepSeekConfig
+	protocol completions.Protocol
+}
+
+func (a *deepSeek) ProviderInfo(id string) llm.Provider {
+	return llm.Provider{ID: id, Name: "DeepSeek"}
+}
+
+func (a *deepSeek) ProviderRetryPolicy(string) *llm.RetryPolicy { return a.config().retryPolicy() }
+
+func (a *deepSeek) ListModels(context.Context, string) ([]llm.Model, error) {
+	config := a.config()
+	models := make([]llm.Model, len(config.Models))
+	for i, listed := range config.Models {
+		models[i] = config.model(listed.ID)
+	}
+	return models, nil
+}
+
+func (a *deepSeek) ResolveModel(_ context.Context, _, id string) (llm.Model, error) {
+	return a.config().model(id), nil
+}
+
+func (a *deepSeek) Stream(ctx context.Context, request *llm.Request) iter.Seq[llm.Chunk] {
+	config := a.config()
+	route := &llm.Route{
+		Model: config.model(request.Model), Compat: deepSeekCompat, Thinking: &llm.Thinking{},
+		BaseURL: cmp.Or(config.BaseURL, deepSeekURL), URLOrigin: deepSeekSection + ".baseURL in settings.yaml",
+	}
+	// The process's environment holds nothing from a project's .env.
+	if address := os.Getenv("DEEPSEEK_BASE_URL"); address != "" && config.BaseURL == "" {
+		route.BaseURL, route.URLOrigin = address, "DEEPSEEK_BASE_URL"
+	}
+	if effort := cmp.Or(request.ReasoningEffort, route.Model.Reasoning.DefaultEffort); effort != "off" && request.Purpose != "session-title" {
+		route.Thinking = &llm.Thinking{Enabled: true, Effort: effort}
+	}
+	return config.send(ctx, a.c, deepSeekSection, &a.protocol, route, request)
+}
