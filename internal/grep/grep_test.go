@@ -64,7 +64,7 @@ func TestRipgrepSyntax(t *testing.T) {
 		{`\b{start}a`, "-a", "ba"},
 		{`(?x) a \s b # comment`, "a b", "ab"},
 		{`((?x) a b) c`, "ab c", "abc"},
-		{`(?i-u)straße`, "STRAßE", "strasse"},
+		{`(?iu)straße`, "STRAßE", "strasse"},
 		{`(?i)ПРИВЕТ`, "привет", "привед"},
 		{`(?i)mask`, "ma\u017F\u212A", "mast"},
 		{`\u00e9\u{53d8}`, "é变", "e变"},
@@ -95,6 +95,7 @@ func TestUnsupportedSyntaxIsNamed(t *testing.T) {
 	for pattern, want := range map[string]string{
 		`a(?=b)`: "look-around", `(?<!a)b`: "look-around", `(a)\1`: "backreferences", `a\nb`: "one line",
 		`[a&&b]`: "class operators", `[a[b]]`: "inside a class", `\w(`: "missing closing ): `\\w(`", `a\`: "backslash",
+		`(?-u:\xFF)`: "(?-u)",
 		`(a{999}){999}`: "repeat", strings.Repeat("a", 40000): "longer than", strings.Repeat("a{1000}", 60): "too large",
 	} {
 		if _, err := Compile(pattern); err == nil || !strings.Contains(err.Error(), want) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -137,6 +138,32 @@ func TestARememberedSearchEqualsAPlainScan(t *testing.T) {
 				t.Error("nothing was remembered, so nothing was proved")
 			}
 		})
+	}
+}
+
+func TestSearchesThatRaceWithWritesLeaveNothingStale(t *testing.T) {
+	t.Parallel()
+	f := &tree{Rand: rand.New(rand.NewPCG(1, 4)), root: filepath.Join(indexedDir(t), "root")}
+	defer f.unmap()
+	f.write(f.file(), f.text())
+	remembering := Options{MaxBytes: 1 << 20, Index: NewIndex(1 << 20), Files: walk.Options{Cache: new(walk.Cache)}}
+	for round := range 12 {
+		age()
+		var searches sync.WaitGroup
+		for _, word := range words {
+			searches.Go(func() { must(Search(t.Context(), f.root, must(Compile(word)), remembering)) })
+		}
+		for range 10 {
+			f.change()
+		}
+		searches.Wait()
+		for _, word := range words {
+			p := must(Compile(word))
+			want := must(Search(t.Context(), f.root, p, Options{MaxBytes: 1 << 20}))
+			if diff := cmp.Diff(want, must(Search(t.Context(), f.root, p, remembering))); diff != "" {
+				t.Fatalf("round %d, %s: %s", round, word, diff)
+			}
+		}
 	}
 }
 

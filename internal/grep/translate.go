@@ -44,7 +44,8 @@ func translate(source string) (string, error) {
 			err = t.class()
 		case r == '(':
 			outer = append(outer, t.verbose)
-			if closed := t.group(); closed {
+			var closed bool
+			if closed, err = t.group(); closed {
 				outer = outer[:len(outer)-1]
 			}
 		case r == ')' && len(outer) > 0:
@@ -75,18 +76,21 @@ func (t *translator) skip(prefix string) (ok bool) {
 
 // group follows "(" and takes out the flags that Go lacks. It reports whether
 // the group held only flags, and so is closed already.
-func (t *translator) group() (closed bool) {
+func (t *translator) group() (closed bool, err error) {
 	after := strings.TrimLeft(strings.TrimPrefix(t.rest, "?"), "imsUuxR-")
 	if !strings.HasPrefix(t.rest, "?") || after == "" || after[0] != ':' && after[0] != ')' {
 		t.out.WriteByte('(')
-		return false
+		return false, nil
 	}
 	on, off, _ := strings.Cut(t.rest[1:len(t.rest)-len(after)], "-")
+	if strings.Contains(off, "u") {
+		return false, errors.New("(?-u) is not supported; for ASCII, use a class such as [[:word:]]")
+	}
 	t.verbose = (t.verbose || strings.Contains(on, "x")) && !strings.Contains(off, "x")
 	flags := strings.TrimSuffix(strings.NewReplacer("x", "", "u", "", "R", "").Replace(on+"-"+off), "-")
 	t.out.WriteString("(?" + flags + after[:1])
 	t.rest = after[1:]
-	return after[0] == ')'
+	return after[0] == ')', nil
 }
 
 func (t *translator) escape(inClass bool) error {

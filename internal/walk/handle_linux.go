@@ -138,12 +138,14 @@ func (h handle) openFile(name string) (Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &reader{fd, h.state.ID.Device, h.honest}, nil
+	return &reader{fd: fd, device: h.state.ID.Device, honest: h.honest}, nil
 }
 
-// reader is a bare descriptor: an os.File costs several more system calls.
+// reader is a bare descriptor, since an os.File costs several more system calls.
+// It keeps its own offset, which spares the kernel a lock.
 type reader struct {
 	fd     int
+	offset int64
 	device uint64 // the folder's, for which honest holds
 	honest bool
 }
@@ -151,11 +153,15 @@ type reader struct {
 func (r *reader) Close() error { return unix.Close(r.fd) }
 
 func (r *reader) Read(p []byte) (int, error) {
-	n, err := uninterrupted(func() (int, error) { return unix.Read(r.fd, p) })
+	n, err := uninterrupted(func() (int, error) { return unix.Pread(r.fd, p, r.offset) })
+	if err != nil {
+		return 0, err
+	}
 	if n == 0 && len(p) > 0 {
 		return 0, io.EOF
 	}
-	return max(n, 0), err
+	r.offset += int64(n)
+	return n, nil
 }
 
 func (r *reader) Settled() (Stamp, bool) {

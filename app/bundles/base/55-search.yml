@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: tool-fs-search
+      name: '@deepseek-ai/dsh-tool-fs-search'
