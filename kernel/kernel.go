@@ -20,8 +20,12 @@ import (
 	"time"
 )
 
-// drainDeadline bounds how long unloading waits for a plugin's callbacks.
-const drainDeadline = 2 * time.Second
+const (
+	// Patience bounds how long other work waits for a plugin to start or reload.
+	Patience = 10 * time.Second
+	// drainDeadline bounds how long unloading waits for a plugin's callbacks.
+	drainDeadline = 2 * time.Second
+)
 
 // Kernel is one tree of plugins with their services and listeners.
 type Kernel struct {
@@ -61,6 +65,18 @@ func (k *Kernel) Settle(ctx context.Context) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.await(ctx, k.settled)
+}
+
+// Pause is Settle for work that should not meet a half-reloaded tree, yet must
+// go on if a plugin hangs: it gives up after [Patience].
+func (k *Kernel) Pause(ctx context.Context) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if !k.settled() {
+		ctx, cancel := context.WithTimeout(ctx, Patience)
+		defer cancel()
+		_ = k.await(ctx, k.settled)
+	}
 }
 
 // Close unloads the whole tree and waits for it.

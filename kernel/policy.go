@@ -28,6 +28,9 @@ func (s Seal) Intact() bool { return s.clock.epoch.Load() == s.epoch }
 type GapError struct{ Fibers []Info }
 
 func (e *GapError) Error() string {
+	if len(e.Fibers) == 0 {
+		return "the plugins, some of which may be policies, are still being changed"
+	}
 	faults := make([]string, len(e.Fibers))
 	for i, info := range e.Fibers {
 		faults[i] = fmt.Sprintf("plugin %s, which may be a policy, %s", info.ID, info.Fault())
@@ -38,7 +41,8 @@ func (e *GapError) Error() string {
 // AwaitPolicies lets a caller fail closed. A plugin may be a policy if it has
 // ever registered one, or if it is required and has not run yet. AwaitPolicies
 // waits while any such plugin other than the caller's is starting or reloading,
-// and returns a [GapError], with a seal, if any has failed or lacks a service.
+// and returns a [GapError], with a seal, if any has failed, lacks a service or
+// has outlasted [Patience].
 func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 	k := c.Kernel()
 	seal := Seal{&k.policies, k.policies.epoch.Load()}
@@ -48,20 +52,26 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 	c.Yield()
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	patient, cancel := context.WithTimeout(ctx, Patience)
+	defer cancel()
 	var survey policySurvey
-	err := k.await(ctx, func() bool {
+	timedOut := k.await(patient, func() bool {
 		survey = policySurvey{caller: c.Fiber()}
 		survey.visit(k.root.Fiber(), nil)
-		return k.holds == 0 && !survey.moving || k.root.life.leaving
+		return k.holds == 0 && len(survey.moving) == 0 || k.root.life.leaving
 	})
 	seal.epoch = k.policies.epoch.Load()
 	switch {
-	case err != nil:
-		return seal, err
+	case ctx.Err() != nil:
+		return seal, context.Cause(ctx)
 	case k.root.life.leaving:
 		return seal, ErrClosed
-	case len(survey.gaps) > 0:
-		return seal, &GapError{survey.gaps}
+	case len(survey.gaps) > 0 || timedOut != nil:
+		gap := new(GapError)
+		for _, f := range slices.Concat(survey.gaps, survey.moving) {
+			gap.Fibers = append(gap.Fibers, f.info())
+		}
+		return seal, gap
 	case !survey.excused:
 		k.policies.vouched.Store(seal.epoch)
 	}
@@ -70,9 +80,9 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 
 type policySurvey struct {
 	caller  *Fiber
-	moving  bool
+	moving  []*Fiber
 	excused bool // the caller is itself in transition, so the finding holds for it alone
-	gaps    []Info
+	gaps    []*Fiber
 }
 
 // visit examines f and its descendants. Row is the nearest required fiber.
@@ -85,9 +95,9 @@ func (s *policySurvey) visit(f, row *Fiber) {
 		case f.state == Loading && f.encloses(s.caller):
 			s.excused = true
 		case f.busy():
-			s.moving = true
+			s.moving = append(s.moving, f)
 		case f.state == Failed && (f.required || row.policy), f.state == Pending && f.required:
-			s.gaps = append(s.gaps, f.info())
+			s.gaps = append(s.gaps, f)
 		}
 	}
 	for _, child := range f.children() {

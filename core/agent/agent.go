@@ -89,7 +89,7 @@ type Agent interface {
 	//dsh:property
 	Session() *session.Session
 	// Ctx is the agent's own context: what is registered with it concerns only
-	// this agent and ends with it.
+	// this agent and ends with it. Services are found from it by Lookup.
 	//
 	//dsh:property
 	Ctx() *kernel.Context
@@ -99,6 +99,11 @@ type Agent interface {
 	Options() Options
 	// SetOptions changes the model from the next request on.
 	SetOptions(options Options)
+	// Model is what the next request will use, unless a listener changes it: the
+	// options, laid over the session's last model or else the default one.
+	//
+	//dsh:property
+	Model() llm.Selection
 	// Status is whether a turn is under way.
 	//
 	//dsh:property

@@ -6,6 +6,8 @@ import (
 )
 
 var (
+	// Preparing is awaited before an agent is announced. An error stops its creation.
+	Preparing = kernel.Parallel[Subject]{Name: "agent/preparing"}
 	// Created fires when an agent has been set up.
 	Created = kernel.Event[Subject]{Name: "agent/created"}
 	// SessionStart fires after Created, before any turn.

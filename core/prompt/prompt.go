@@ -4,6 +4,7 @@ package prompt
 
 import (
 	"context"
+	"strings"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
@@ -86,4 +87,13 @@ func (d Draft) Scope() *kernel.Scope { return d.Subject.Scope() }
 type Rendered struct {
 	System   string `json:"system"`
 	Contexts []Part `json:"contexts"`
+}
+
+// Join puts an empty line between the parts' texts.
+func Join(parts []Part) string {
+	texts := make([]string, len(parts))
+	for i, part := range parts {
+		texts[i] = part.Text
+	}
+	return strings.Join(texts, "\n\n")
 }

@@ -1,0 +1,95 @@
+// Package approval provides the approval service. Anything but an explicit
+// yes is a no, and each question is logged with its answer.
+package approval
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Config is the row's config.
+type Config struct {
+	// Policy applies to sessions that have logged none.
+	Policy human.Policy `json:"policy"`
+}
+
+// Validate checks the policy.
+func (c *Config) Validate() error { return check(c.Policy) }
+
+func check(policy human.Policy) error {
+	if policy != human.Ask && policy != human.Never {
+		return fmt.Errorf("policy: %q is not one of ask, never", policy)
+	}
+	return nil
+}
+
+// Plugin is the row approval.
+var Plugin = kernel.Define(kernel.Spec[Config]{
+	Name:     "@deepseek-ai/dsh-user-approval",
+	Defaults: Config{Policy: human.Ask},
+	Setup: func(c *kernel.Context, config Config) error {
+		return human.Approval.Provide(c, &approvals{c, config})
+	},
+})
+
+type approvals struct {
+	c      *kernel.Context
+	config Config
+}
+
+func (s *approvals) Policy(a agent.Agent) human.Policy {
+	if a != nil {
+		if change, ok := human.PolicySet.Latest(a.Session()); ok {
+			return change.Policy
+		}
+	}
+	return s.config.Policy
+}
+
+func (s *approvals) SetPolicy(a agent.Agent, policy human.Policy) error {
+	if err := check(policy); err != nil {
+		return err
+	}
+	_, err := human.PolicySet.Append(a.Session(), human.PolicyChange{Policy: policy})
+	return err
+}
+
+func (s *approvals) Request(ctx context.Context, request human.ApprovalRequest) (human.Outcome, error) {
+	if request.Agent == nil {
+		return s.decide(ctx, request), nil
+	}
+	log, id := request.Agent.Session(), uuid.NewString()
+	asked := human.ApprovalAsked{ID: id, ToolName: request.ToolName, CallID: request.CallID, Reason: request.Reason}
+	if _, err := human.Asked.Append(log, asked); err != nil {
+		return human.Unavailable, err
+	}
+	outcome := s.decide(ctx, request)
+	if _, err := human.Decided.Append(log, human.ApprovalDecided{ID: id, Outcome: outcome}); err != nil {
+		return human.Unavailable, err
+	}
+	return outcome, nil
+}
+
+func (s *approvals) decide(ctx context.Context, request human.ApprovalRequest) human.Outcome {
+	if s.Policy(request.Agent) != human.Ask {
+		return human.Rejected
+	}
+	outcome, err := human.Approving.Run(ctx, s.c, request, func(context.Context) (human.Outcome, error) {
+		return human.Unavailable, nil
+	})
+	switch {
+	case ctx.Err() != nil:
+		return human.Cancelled
+	case err != nil:
+		s.c.Log().Warn("an approval/request listener failed", "error", err)
+	case outcome == human.AllowedOnce, outcome == human.Rejected, outcome == human.Cancelled:
+		return outcome
+	}
+	return human.Unavailable
+}

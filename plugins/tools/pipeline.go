@@ -1,0 +1,227 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/suggest"
+	"github.com/dsh/dsh/kernel"
+)
+
+// cancelGrace is how long a cancelled body may take to return what it has.
+const cancelGrace = time.Second
+
+// run is one call on its way through the pipeline.
+type run struct {
+	call    *tool.Call
+	tool    *entry
+	refusal error
+	result  tool.Result
+}
+
+func (r *registry) Execute(ctx context.Context, c *kernel.Context, call *tool.Call) tool.Result {
+	run := r.prepare(ctx, c, call)
+	r.dispatch(ctx, run)
+	return r.finish(ctx, run)
+}
+
+func (r *registry) prepare(ctx context.Context, caller *kernel.Context, call *tool.Call) *run {
+	if call.ID == "" {
+		call.ID = uuid.NewString()
+	}
+	if call.Parent != nil {
+		call.RootID = cmp.Or(call.RootID, call.Parent.RootID)
+	}
+	call.RootID = cmp.Or(call.RootID, call.ID)
+	if len(call.Arguments) == 0 {
+		call.Arguments = jsontext.Value("{}")
+	}
+	run := &run{call: call}
+	if ctx.Err() == nil {
+		run.refusal = r.admit(ctx, caller, call)
+	}
+	if run.tool = r.find(call.Name, call.Agent); run.tool == nil && caller.Fiber().State() == kernel.Active {
+		r.c.Kernel().Pause(ctx) // its plugin may be reloading
+		run.tool = r.find(call.Name, call.Agent)
+	}
+	if ctx.Err() != nil {
+		run.refusal = errNotDispatched
+	}
+	return run
+}
+
+var errNotDispatched = &tool.Error{Name: "AbortError", Code: tool.CodeNotDispatched, Message: "the call was cancelled before it started"}
+
+func (r *registry) dispatch(ctx context.Context, run *run) {
+	err := run.refusal
+	if err == nil {
+		run.result, err = tool.Execute.Run(ctx, r.c, run.call, func(ctx context.Context) (tool.Result, error) {
+			result, err := r.runBody(ctx, run)
+			if err != nil {
+				return tool.Failure(err), nil
+			}
+			return result, nil
+		})
+	}
+	if err != nil {
+		run.result = tool.Failure(err)
+	}
+}
+
+func (r *registry) runBody(ctx context.Context, run *run) (tool.Result, error) {
+	if ctx.Err() != nil {
+		return tool.Result{}, errNotDispatched
+	}
+	if run.tool == nil {
+		return tool.Result{}, r.unknownTool(run.call)
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(run.tool.Owner.Lifetime(), func() { cancel(kernel.ErrClosed) })()
+
+	var result tool.Result
+	done := make(chan error, 1)
+	go func() {
+		done <- run.tool.Owner.Call(func() error {
+			value, err := run.tool.Value.Execute(ctx, run.call.Arguments, run.call)
+			if err == nil {
+				result, err = run.present(value)
+			}
+			return err
+		})
+	}()
+	if err := awaitBody(ctx, done); err != nil {
+		return tool.Result{}, err
+	}
+	return result, nil
+}
+
+// awaitBody gives up on a body that ignores its cancellation.
+func awaitBody(ctx context.Context, done <-chan error) (err error) {
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(cancelGrace):
+			err = ctx.Err()
+		}
+	}
+	if err == nil || ctx.Err() == nil {
+		return err
+	}
+	if cause, ok := errors.AsType[*tool.Error](context.Cause(ctx)); ok {
+		return cause
+	}
+	return tool.Errorf("AbortError", tool.CodeAborted, "the call was stopped and may have had effects: %v", context.Cause(ctx))
+}
+
+func (r *registry) unknownTool(call *tool.Call) error {
+	var names []string
+	for _, schema := range r.Schemas(call.Agent) {
+		names = append(names, schema.Name)
+	}
+	return tool.Errorf("ToolNotFoundError", tool.CodeUnknownTool, "there is no tool %q%s", call.Name, suggest.Hint(call.Name, names))
+}
+
+// present turns a value into the model's text and the card's data.
+func (run *run) present(value any) (result tool.Result, err error) {
+	output, arguments := run.tool.Value.Output, run.call.Arguments
+	result.Value = value
+	if output.Render != nil {
+		result.Content, err = output.Render(arguments, value)
+	} else {
+		result.Content, err = plain(value)
+	}
+	if err == nil && output.PresentationMeta != nil && run.call.Parent == nil {
+		result.Meta, err = output.PresentationMeta(arguments, value)
+	}
+	if err != nil {
+		return result, tool.Errorf("ToolOutputError", tool.CodeInvalidOutput, "tool %s ran, but its output cannot be shown: %v", run.call.Name, err)
+	}
+	return result, nil
+}
+
+func plain(value any) ([]llm.Block, error) {
+	if text, err := jsonx.Convert[string](value); err == nil {
+		return []llm.Block{llm.Text(text)}, nil
+	}
+	encoded, err := jsonx.Marshal(value)
+	return []llm.Block{llm.Text(string(encoded))}, err
+}
+
+// finish runs even after a cancel: what a call did must still be reviewed and reported.
+func (r *registry) finish(ctx context.Context, run *run) tool.Result {
+	deferred, concludes := run.call.TakeRequests()
+	result := run.result
+	result.AdditionalContexts = slices.Concat(deferred, result.AdditionalContexts)
+	result.ConcludesTurn = (result.ConcludesTurn || concludes) && !result.IsError
+
+	review, err := tool.PostExecute.Run(ctx, r.c, tool.Outcome{Call: run.call, Result: result}, func(context.Context) (tool.Review, error) {
+		return tool.Review{Kind: tool.Accept}, nil
+	})
+	contexts := slices.Concat(result.AdditionalContexts, review.AdditionalContexts)
+	if err == nil {
+		result, err = run.revise(result, review)
+	}
+	if err != nil {
+		result = tool.Failure(err)
+	}
+	result.AdditionalContexts = contexts
+	result = run.finalize(result)
+	tool.Finished.Emit(r.c, tool.Outcome{Call: run.call, Result: result})
+	return result
+}
+
+func (run *run) revise(result tool.Result, review tool.Review) (tool.Result, error) {
+	switch {
+	case review.Kind == tool.Block:
+		blocked := tool.Failure(errors.New(cmp.Or(llm.TextOf(review.Feedback), "the result was blocked by a policy")))
+		if len(review.Feedback) > 0 {
+			blocked.Content = review.Feedback
+		}
+		return blocked, nil
+	case review.Kind != tool.Accept:
+		return result, fmt.Errorf("a tools/post-execute listener returned the unknown kind %q", review.Kind)
+	case review.Value != nil && (review.Content != nil || result.IsError || run.tool == nil):
+		return result, errors.New("a tools/post-execute listener may replace the content, or the value of a successful call, but not both")
+	case review.Value != nil:
+		concludes := result.ConcludesTurn
+		err := run.tool.Owner.Call(func() (err error) {
+			result, err = run.present(review.Value)
+			return err
+		})
+		result.ConcludesTurn = concludes
+		return result, err
+	case review.Content != nil:
+		result.Content = review.Content
+	}
+	return result, nil
+}
+
+func (run *run) finalize(result tool.Result) tool.Result {
+	if run.tool == nil || run.tool.Value.FinalizeContent == nil {
+		return result
+	}
+	err := run.tool.Owner.Call(func() error {
+		content, err := run.tool.Value.FinalizeContent(run.call, result)
+		if content != nil {
+			result.Content = content
+		}
+		return err
+	})
+	if err != nil {
+		return tool.Failure(err)
+	}
+	return result
+}
