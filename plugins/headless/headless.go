@@ -1,0 +1,159 @@
+// Package headless runs one task with nobody watching. It succeeds only if the
+// last turn completed and is on disk.
+package headless
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/kernel"
+)
+
+var startup = kernel.Key[*options]{Name: "headlessStartup"}
+
+// Startup is the row headless-startup. It reads the command line.
+var Startup = kernel.Define(kernel.Spec[kernel.NoConfig]{
+	Name:  "@deepseek-ai/dsh-headless/startup",
+	Needs: []kernel.Dep{launch.CmdlineArgs},
+	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+		return startup.Provide(c, parse(launch.CmdlineArgs.Get(c).Get()))
+	},
+})
+
+// Config is the config of the row headless-runner.
+type Config struct {
+	// Task replaces the command line's.
+	Task string `json:"task,omitzero"`
+}
+
+// Runner is the row headless-runner.
+var Runner = kernel.Define(kernel.Spec[Config]{
+	Name:  "@deepseek-ai/dsh-headless",
+	Needs: []kernel.Dep{startup, agent.Service},
+	Setup: func(c *kernel.Context, config Config) error {
+		o := *startup.Get(c)
+		o.Task = cmp.Or(config.Task, o.Task)
+		return launch.Run(c, func(ctx context.Context, run *launch.Launch, _ []string) error {
+			if errors.Is(o.problem, pflag.ErrHelp) {
+				_, err := fmt.Fprint(run.Stdout, usage, o.flags.FlagUsages())
+				return err
+			}
+			if o.problem != nil {
+				return o.problem
+			}
+			return (&runner{c: c, run: run, options: &o}).main(ctx)
+		})
+	},
+})
+
+type runner struct {
+	*options
+	c   *kernel.Context
+	run *launch.Launch
+
+	from   int // the first event of this run
+	report report
+}
+
+func (r *runner) main(ctx context.Context) error {
+	task, err := r.wholeTask(r.run)
+	if err != nil {
+		return err
+	}
+	handle, err := r.open(ctx)
+	if err != nil {
+		return err
+	}
+	a := handle.Agent
+	finishWatching := r.watch(a)
+	if err = a.Followup(llm.UserText(task)); err == nil {
+		err = a.WhenIdle(ctx)
+	}
+	if ctx.Err() != nil {
+		a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{})
+	}
+	err = cmp.Or(err, handle.Dispose(context.WithoutCancel(ctx)), finishWatching())
+	if answer := r.report.lastAnswer(); answer != "" && !r.JSON {
+		err = cmp.Or(err, printAnswer(r.run.Stdout, answer))
+	}
+	return cmp.Or(err, r.report.verdict())
+}
+
+func (r *runner) open(ctx context.Context) (agent.Handle, error) {
+	agents := agent.Service.Get(r.c)
+	id, err := r.sessionToResume(ctx)
+	if err != nil {
+		return agent.Handle{}, err
+	}
+	start := agent.Start{Setup: func(ctx context.Context, own *kernel.Context) error {
+		a := agent.Of(own)
+		if id != "" {
+			r.from = a.Session().Seq()
+		}
+		r.report.listen(own)
+		r.limitSteps(own)
+		r.chooseModel(ctx, a)
+		return r.choosePermission(a)
+	}}
+	if id != "" {
+		return agents.Resume(ctx, r.c, agent.ResumeOptions{SessionID: id, Start: start})
+	}
+	meta := session.CreateOptions{Meta: session.Header{Cwd: r.run.Cwd}}
+	return agents.Create(ctx, r.c, agent.CreateOptions{CreateOptions: meta, Start: start})
+}
+
+func (r *runner) sessionToResume(ctx context.Context) (string, error) {
+	if !r.Continue {
+		return r.Resume, nil
+	}
+	store, ok := session.Persistence.Lookup(r.c)
+	if !ok {
+		return "", errors.New("--continue needs stored sessions, and no plugin provides the service sessionPersistence")
+	}
+	id, err := store.Latest(ctx, r.run.Cwd)
+	if err == nil && id == "" {
+		err = fmt.Errorf("there is no session to continue in %s", r.run.Cwd)
+	}
+	return id, err
+}
+
+func (r *runner) chooseModel(ctx context.Context, a agent.Agent) {
+	chosen := agent.Options{ReasoningEffort: r.Effort}
+	if models, ok := llm.Service.Lookup(r.c); ok && r.Model != "" {
+		chosen.Provider, chosen.Model = llm.FindModel(ctx, models, a.Model().Provider, r.Model)
+	}
+	a.SetOptions(chosen)
+}
+
+func (r *runner) choosePermission(a agent.Agent) error {
+	if r.Permission == "" {
+		return nil
+	}
+	presets, ok := machine.Permissions.Lookup(r.c)
+	if !ok {
+		return errors.New("--permission needs the row permission, which is off")
+	}
+	return presets.Set(a.Session(), r.Permission)
+}
+
+func (r *runner) limitSteps(own *kernel.Context) {
+	if r.MaxSteps == 0 {
+		return
+	}
+	steps := 0
+	agent.PreStep.On(own, func(ctx context.Context, _ agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+		if steps++; steps > r.MaxSteps {
+			return agent.Admission{}, llm.Fail("MAX_STEPS", "stopped after %d steps, as --max-steps asks; --continue goes on", r.MaxSteps)
+		}
+		return next(ctx)
+	})
+}

@@ -1,0 +1,97 @@
+package headless
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/inert"
+	"github.com/dsh/dsh/internal/jsonx"
+)
+
+// watch shows the run as it goes: as events with --json, or as progress on a
+// terminal. It follows with a cursor, so a slow reader never holds up the agent.
+// Finish shows the rest.
+func (r *runner) watch(a agent.Agent) (finish func() error) {
+	var out *bufio.Writer
+	var show func(*session.Event)
+	switch {
+	case r.JSON:
+		out = bufio.NewWriter(r.run.Stdout)
+		show = func(e *session.Event) {
+			// The writer keeps its first error for Flush.
+			_ = json.MarshalWrite(out, e, jsonx.Options)
+			_ = out.WriteByte('\n')
+		}
+	case isTerminal(r.run.Stderr):
+		out = bufio.NewWriter(r.run.Stderr)
+		show = func(e *session.Event) { r.showProgress(out, a, e) }
+	default:
+		return func() error { return nil }
+	}
+	news, ended, done := make(chan struct{}, 1), make(chan struct{}), make(chan error, 1)
+	session.Appended.On(a.Ctx(), func(session.Appendix) {
+		select {
+		case news <- struct{}{}:
+		default:
+		}
+	})
+	go func() {
+		for cursor, last := r.from, false; ; {
+			for e := range a.Session().Since(cursor) {
+				show(e)
+				cursor = e.Seq + 1
+			}
+			if err := out.Flush(); err != nil || last {
+				done <- err
+				return
+			}
+			select {
+			case <-news:
+			case <-ended:
+				last = true
+			}
+		}
+	}()
+	return func() error {
+		close(ended)
+		return <-done
+	}
+}
+
+func (r *runner) showProgress(out io.Writer, a agent.Agent, e *session.Event) {
+	line := func(mark, text string) {
+		first, _, more := strings.Cut(strings.TrimSpace(text), "\n")
+		if short := cut.Head(first, 160); more || short != first {
+			first = short + " …"
+		}
+		fmt.Fprintln(out, mark, inert.Text(first))
+	}
+	if call, ok := session.ToolCall.Of(e); ok {
+		title := call.Name
+		if tools, ok := tool.Service.Lookup(r.c); ok {
+			title = tools.PresentCall(call.Name, tool.ParseArguments(call.Arguments), a).Title
+		}
+		line("•", title)
+	}
+	if result, ok := session.ToolResult.Of(e); ok && len(result.Message.Content) > 0 && result.Message.Content[0].IsError {
+		line("  ✗", llm.TextOf(result.Message.Content[0].Content))
+	}
+	if retry, ok := retrying.Of(e); ok {
+		line("↻", fmt.Sprintf("retry %d in %.1f s: %s", retry.Retry, retry.DelayMs/1000, retry.Failure.Message))
+	}
+}
+
+const retrying session.Kind[struct {
+	Retry   int         `json:"retry"`
+	DelayMs float64     `json:"delayMs"`
+	Failure llm.Failure `json:"failure"`
+}] = "llm/retry"
