@@ -92,9 +92,11 @@ func (a *liveAgent) inheritedModel() llm.Selection {
 	return llm.Selection{}
 }
 
-func (a *liveAgent) Followup(message *llm.Message) error { return a.Send(message, agent.NextTurn, true) }
-func (a *liveAgent) Steer(message *llm.Message) error    { return a.Send(message, agent.NextStep, true) }
-func (a *liveAgent) Inject(message *llm.Message) error   { return a.Send(message, agent.NextStep, false) }
+func (a *liveAgent) Followup(message *llm.Message) error {
+	return a.Send(message, agent.NextTurn, true)
+}
+func (a *liveAgent) Steer(message *llm.Message) error  { return a.Send(message, agent.NextStep, true) }
+func (a *liveAgent) Inject(message *llm.Message) error { return a.Send(message, agent.NextStep, false) }
 
 func (a *liveAgent) Send(message *llm.Message, target agent.Target, wake bool) error {
 	if err := a.inbox.Append(target, message); err != nil || !wake {
