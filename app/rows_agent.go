@@ -4,7 +4,7 @@ import (
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/agents"
 	"github.com/dsh/dsh/plugins/approval"
-	"github.com/dsh/dsh/plugins/headless"
+	task "github.com/dsh/dsh/plugins/headless"
 	"github.com/dsh/dsh/plugins/loop"
 	"github.com/dsh/dsh/plugins/prompt"
 	"github.com/dsh/dsh/plugins/repeat"
@@ -15,5 +15,5 @@ import (
 
 var agentRows = rows{plugins: []*kernel.Plugin{
 	agents.Plugin, approval.Plugin, prompt.Plugin, tools.Plugin, loop.Plugin, timeout.Plugin, repeat.Plugin,
-	spill.Store, spill.Policy, headless.Startup, headless.Runner,
+	spill.Store, spill.Policy, task.Startup, task.Runner,
 }}
