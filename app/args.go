@@ -39,7 +39,7 @@ func parse(args []string, commands []launch.Command) (in invocation, err error) 
 		case !chosen && len(in.args) == 0 && !strings.HasPrefix(word, "-"):
 			named, args, err = true, args[1:], in.choose(word, commands)
 		case word == "plugin" && !named && len(in.args) == 0:
-			err = errors.New(`"plugin" goes first: dsh plugin --profile NAME ...`)
+			err = errors.New(`"plugin" goes first: dsh plugin --profile NAME ARGS`)
 		default:
 			args, err = in.flag(args)
 		}

@@ -7,12 +7,15 @@
 package loader
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -55,8 +58,8 @@ type Loader struct {
 	js       *evaluator
 	resolver func() *kernel.Fiber // nil if none is compiled in
 
-	files    fileSet // guarded by main.mu
-	warnings []string
+	files    atomic.Pointer[fileSet] // main.mu guards the files' states
+	warnings []string                // guarded by main.mu
 }
 
 // New provides the loader service on c. Its rows end with c.
@@ -65,6 +68,7 @@ func New(c *kernel.Context, options Options) (*Loader, error) {
 	for _, plugin := range options.Plugins {
 		l.builtin[plugin.Name] = plugin
 	}
+	l.files.Store(new(fileSet))
 	l.js = &evaluator{options: &l.Options}
 	l.host.Defer("expressions", l.js.close)
 	if plugin := l.builtin[launch.ResolverName]; plugin != nil {
@@ -110,7 +114,14 @@ func (l *Loader) Reload(ctx context.Context) error {
 // read composes the layers afresh and notes the state of their files.
 func (l *Loader) read() (_ []*entry, err error) {
 	files := fileSet{}
-	defer func() { l.files = files }()
+	defer func() {
+		if err != nil { // the old rows run on, so their files still count
+			for path, file := range *l.files.Load() {
+				files[path] = cmp.Or(files[path], file)
+			}
+		}
+		l.files.Store(&files)
+	}()
 	composed, err := l.Compose(files.add)
 	if err != nil {
 		return nil, err
@@ -130,6 +141,9 @@ func (l *Loader) read() (_ []*entry, err error) {
 
 // Rows implements [launch.Loader].
 func (l *Loader) Rows() []launch.Row { return l.main.rows() }
+
+// Files implements [launch.Loader].
+func (l *Loader) Files() []string { return slices.Sorted(maps.Keys(*l.files.Load())) }
 
 // Plugins implements [launch.Loader].
 func (l *Loader) Plugins() []*kernel.Plugin { return l.Options.Plugins }

@@ -30,7 +30,7 @@ func (s fileSet) add(path string) {
 func (l *Loader) changedFile() (path string) {
 	l.main.mu.Lock()
 	defer l.main.mu.Unlock()
-	for _, file := range l.files {
+	for _, file := range *l.files.Load() {
 		if _, changed := file.Look(); changed {
 			path = file.Path
 		}

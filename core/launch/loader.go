@@ -25,6 +25,9 @@ type ConfigFailure struct {
 type Loader interface {
 	// Rows lists the configured plugins in order, with groups and includes opened.
 	Rows() []Row
+	// Files lists the files that the rows come from, or would if they existed.
+	// Whoever can write one can run code, as saved changes apply at once.
+	Files() []string
 	// Plugins lists the plugins that are compiled in.
 	Plugins() []*kernel.Plugin
 	// Reload reads every layer again, the profile's list of bundles too, and

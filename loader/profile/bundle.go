@@ -50,9 +50,9 @@ func readManifest(path string) (m manifest, err error) {
 
 // installed looks for a package where Node would, starting at the profile.
 func (p *Profile) installed(name string, watch func(string)) ([]*rowset.Layer, error) {
-	watch(filepath.Join(p.Dir, "node_modules", name, manifestFile))
 	for dir, previous := p.Dir, ""; dir != previous; dir, previous = filepath.Dir(dir), dir {
 		path := filepath.Join(dir, "node_modules", name, manifestFile)
+		watch(path)
 		if m, err := readManifest(path); err == nil {
 			return m.layers(name, path, watch)
 		} else if !errors.Is(err, fs.ErrNotExist) {
