@@ -5,6 +5,7 @@ package confine
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -28,19 +29,26 @@ func seatbeltArgs(box *Box, g Guards) []string {
 		profile.WriteString("(allow network-outbound (remote ip))\n(allow network-bind network-inbound (local ip))\n")
 		rules("(allow network-outbound (literal %s))", "/private/var/run/mDNSResponder")
 	}
-	const writable = "(allow file-write* network-bind network-inbound network-outbound (subpath %s))"
-	rules(writable, box.Writable...)
 	rules("(allow network-outbound (subpath %s))", box.Sockets...)
-	rules("(deny file-read-data file-write* (subpath %s))", g.Veiled...)
-	rules("(allow file-read-data (subpath %s))", g.Shown...)
-	for _, root := range box.Writable {
-		for _, veiled := range g.Veiled {
-			if root != veiled && Within(root, veiled) {
-				rules(writable, root)
-			}
+	// Deeper paths go last, so that a workspace within a read-only folder is writable.
+	var nested [][2]string
+	for _, kind := range []struct {
+		format string
+		paths  []string
+	}{
+		{"(allow file-write* network-bind network-inbound (subpath %s))", box.Writable},
+		{"(deny file-write* (subpath %s))", g.ReadOnly},
+		{"(deny file-read-data file-write* (subpath %s))", g.Veiled},
+		{"(allow file-read-data (subpath %s))", g.Shown},
+	} {
+		for _, path := range kind.paths {
+			nested = append(nested, [2]string{kind.format, path})
 		}
 	}
-	rules("(deny file-write* (subpath %s))", g.ReadOnly...)
+	slices.SortStableFunc(nested, func(a, b [2]string) int { return len(a[1]) - len(b[1]) })
+	for _, rule := range nested {
+		rules(rule[0], rule[1])
+	}
 	rules("(deny file-write-unlink (literal %s))", g.Pinned...)
 	rules("(deny file-read* file-write* network-outbound (subpath %s))", g.Hidden...)
 	return append(args, "-p", profile.String())

@@ -32,7 +32,7 @@ var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
 			c.Log().Warn("runnerCommand is not used: dsh confines commands by itself")
 		}
 		defaults := &PolicyConfig{Network: true}
-		s := &confiner{c: c, defaults: &policies{run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
+		s := &confiner{c: c, defaults: &policies{c: c, run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
 		c.Defer("confined processes", s.runner.Close)
 		return machine.Confinement.Provide(c, s)
 	},

@@ -140,6 +140,9 @@ func (s *survey) addConfig(file, tree string, depth int) {
 		case path == "":
 		case entry.key == "core.worktree":
 			tree = from(filepath.Dir(file), path)
+			if dotGit := from(tree, ".git"); !isDir(dotGit) { // it may lie deeper than the scan goes
+				s.readOnly = append(s.readOnly, dotGit)
+			}
 		case entry.key == "core.hookspath":
 			if hooks := from(tree, path); canonical(hooks) != canonical(tree) {
 				s.readOnly = append(s.readOnly, hooks)

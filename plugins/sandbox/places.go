@@ -27,6 +27,7 @@ type places struct {
 	user, home, cache          string
 	writable, hidden, readable []string
 	cacheEnv                   func() map[string]string
+	layers                     func() []string // the files of dsh's configuration, which it reloads when they change
 
 	scanners sync.Map // workspace to *scanner
 
@@ -35,8 +36,8 @@ type places struct {
 	found   time.Time
 }
 
-func newPlaces(config *PolicyConfig, home string) *places {
-	p := &places{config: config, home: canonical(home)}
+func newPlaces(config *PolicyConfig, home string, layers func() []string) *places {
+	p := &places{config: config, home: canonical(home), layers: layers}
 	if user, err := os.UserHomeDir(); err == nil && filepath.IsAbs(user) {
 		p.user = canonical(user)
 	} else {
@@ -114,7 +115,7 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 		}
 	}
 	l.writable = unique(l.writable)
-	readOnly, unborn := append(git.readOnly, under(root, projectSteering)...), git.unborn
+	readOnly, unborn := slices.Concat(git.readOnly, under(root, projectSteering), p.layers()), git.unborn
 	if nearest(p.user, l.writable) > 0 {
 		readOnly = append(readOnly, under(p.user, "bin go/bin go/pkg Library "+userStartup)...)
 		unborn = append(unborn, under(p.user, userStartup)...)

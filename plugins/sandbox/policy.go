@@ -85,10 +85,18 @@ type policies struct {
 func (p *policies) places() *places {
 	current := p.cached.Load()
 	if config := p.config(); current == nil || current.config != config {
-		current = newPlaces(config, p.run.Home)
+		current = newPlaces(config, p.run.Home, p.layers)
 		p.cached.Store(current)
 	}
 	return current
+}
+
+func (p *policies) layers() []string {
+	loader, _ := launch.LoaderService.Lookup(p.c)
+	if watcher, ok := loader.(interface{ Files() []string }); ok {
+		return watcher.Files()
+	}
+	return nil
 }
 
 func (p *policies) Standing(a agent.Agent) machine.Policy {

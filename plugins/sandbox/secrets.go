@@ -12,9 +12,11 @@ import (
 const userSecrets = `.ssh .aws .azure .gnupg .netrc _netrc .git-credentials .pgpass .my.cnf .pypirc .vault-token
 	.kube .docker/config.json .password-store .oci .terraform.d/credentials.tfrc.json
 	.cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token
-	.config/gh .config/glab-cli .config/hub .config/gcloud .config/op .config/rclone .config/sops .config/git/credentials
-	.local/share/keyrings .mozilla .config/google-chrome .config/chromium Library/Keychains Library/Cookies
+	.local/share/keyrings .mozilla Library/Keychains Library/Cookies
 	.claude/.credentials.json .codex/auth.json .dsh/.credentials.yaml .dsh/settings.yaml .dsh/.env`
+
+// configSecrets are those in .config, and in XDG_CONFIG_HOME.
+const configSecrets = "gh glab-cli hub gcloud op rclone sops git/credentials google-chrome chromium"
 
 // homeSecrets are the files in dsh's home that may be links to somewhere else.
 const homeSecrets = ".credentials.yaml settings.yaml .env cordis.patch.yml"
@@ -27,6 +29,11 @@ const systemSecrets = `etc/shadow etc/gshadow etc/ssh/ssh_host_rsa_key etc/ssh/s
 // secretPaths lists, as they are named, the places that no tool may read.
 func (p *places) secretPaths() []string {
 	paths := slices.Concat(under(p.user, userSecrets), under(p.home, homeSecrets), under("/", systemSecrets), p.hidden)
+	for _, dir := range []string{filepath.Join(p.user, ".config"), os.Getenv("XDG_CONFIG_HOME")} {
+		if filepath.IsAbs(dir) {
+			paths = append(paths, under(dir, configSecrets)...)
+		}
+	}
 	paths = append(paths, fmt.Sprint("/tmp/tmux-", os.Getuid()), fmt.Sprint("/run/user/", os.Getuid()))
 	for _, name := range []string{"SSH_AUTH_SOCK", "GNUPGHOME", "KUBECONFIG", "NETRC", "AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS"} {
 		for _, path := range filepath.SplitList(os.Getenv(name)) {
@@ -48,8 +55,14 @@ type secrets struct {
 func (p *places) findSecrets() (s secrets) {
 	named := p.secretPaths()
 	profiles, _ := os.ReadDir(filepath.Join(p.home, "profiles"))
-	for _, profile := range profiles { // a row's config may hold an apiKey
-		named = append(named, filepath.Join(p.home, "profiles", profile.Name(), "cordis.patch.yml"))
+	layers := slices.Clone(p.layers())
+	for _, profile := range profiles {
+		layers = append(layers, filepath.Join(p.home, "profiles", profile.Name(), "cordis.patch.yml"))
+	}
+	for _, layer := range unique(layers) {
+		if text := readSmall(layer); strings.Count(text, "apiKey") > strings.Count(text, "apiKeyEnv") {
+			named = append(named, layer)
+		}
 	}
 	if npmrc := filepath.Join(p.user, ".npmrc"); nearest(npmrc, p.readable) == 0 {
 		if text := readSmall(npmrc); withoutLogins(text) != text {

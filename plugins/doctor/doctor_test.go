@@ -1,0 +1,28 @@
+package doctor_test
+
+import (
+	"testing"
+
+	"github.com/dsh/dsh/dshtest"
+)
+
+func TestAHealthyMachinePassesAndShowsNoKey(t *testing.T) {
+	t.Parallel()
+	run := dshtest.New(t).Run("doctor")
+	dshtest.Contains(t, run.Stdout(), "DEEPSEEK_API_KEY is set", "secrets are unreadable", "runs commands")
+	dshtest.Lacks(t, run.Stdout(), dshtest.APIKey, "FAIL")
+	if run.ExitCode() != 0 {
+		t.Error(run)
+	}
+}
+
+func TestABrokenRowIsNamed(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "sandbox: {writable: [build]}")
+	run := w.Run("doctor")
+	dshtest.Contains(t, run.Stdout(), "FAIL", "sandbox-policy", `"build" must be absolute`)
+	if run.ExitCode() != 1 {
+		t.Error(run)
+	}
+}
