@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 const maxLinks = 40 // as the kernel has it
@@ -45,12 +47,7 @@ func canonical(path string) string {
 }
 
 // from resolves a path that a file in dir mentions.
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.FromSlash(path)
-	}
-	return dir + string(filepath.Separator) + filepath.FromSlash(path) // not Join: ".." may follow a link
-}
+func from(dir, path string) string { return realfile.Join(dir, filepath.FromSlash(path)) }
 
 // fold gives the form in which this system's usual file systems compare names.
 func fold(path string) string {
@@ -97,9 +94,14 @@ func unique(paths []string) []string {
 
 // readSmall reads a settings file that a command may have made a pipe, or huge.
 func readSmall(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > 1<<20 {
+	if !exists(path) {
 		return ""
 	}
-	data, _ := os.ReadFile(path)
+	file, _, err := realfile.Open(canonical(path))
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	data, _ := io.ReadAll(io.LimitReader(file, 1<<20))
 	return strings.TrimPrefix(string(data), "\ufeff")
 }

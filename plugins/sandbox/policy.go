@@ -92,9 +92,8 @@ func (p *policies) places() *places {
 }
 
 func (p *policies) layers() []string {
-	loader, _ := launch.LoaderService.Lookup(p.c)
-	if watcher, ok := loader.(interface{ Files() []string }); ok {
-		return watcher.Files()
+	if loader, ok := launch.LoaderService.Lookup(p.c); ok {
+		return loader.Files()
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/cut"
 )
 
 var readBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
@@ -46,13 +47,13 @@ func (c *collector) pump() {
 	buffer := readBuffers.Get().(*[64 << 10]byte)
 	_, err := io.CopyBuffer(c, struct{ io.Reader }{c.pipe}, buffer[:])
 	readBuffers.Put(buffer)
-	cut := errors.Is(err, os.ErrDeadlineExceeded)
-	if cut {
+	stopped := errors.Is(err, os.ErrDeadlineExceeded)
+	if stopped {
 		_ = c.pipe.SetReadDeadline(time.Time{})
 		_, _ = io.CopyN(c, c.pipe, confine.Unread(c.pipe))
 	}
 	close(c.drained)
-	if cut {
+	if stopped {
 		_, _ = io.Copy(io.Discard, c.pipe)
 	}
 }
@@ -112,8 +113,8 @@ func (c *collector) ReadFrom(offset int) machine.OutputRead {
 	unread := c.total - min(max(offset, 0), c.total)
 	read := machine.OutputRead{NextOffset: c.total, Lossy: unread > c.limit, SpillPath: c.spillPath, SpillCut: c.spillCut}
 	data := c.tail[len(c.tail)-min(unread, c.limit):]
-	for n := 1; read.Lossy && n < utf8.UTFMax && len(data) > 0 && !utf8.RuneStart(data[0]); n++ {
-		data = data[1:]
+	if read.Lossy {
+		data = cut.Resume(data)
 	}
 	// A character that has only begun to arrive waits for the next read.
 	for n := 1; !c.closed && n < utf8.UTFMax && n <= len(data); n++ {

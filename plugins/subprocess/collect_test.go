@@ -44,7 +44,7 @@ func checkCollector(t *rapid.T) {
 	}
 }
 
-func TestCollectorKeepsTheEndAndSpillsTheStart(t *testing.T) {
+func TestCollectorKeepsTheEndAndSpillsTheStart(*testing.T) {
 	runs := rapid.Custom(func(t *rapid.T) bool { checkCollector(t); return true })
 	for seed := range 500 {
 		runs.Example(seed)
