@@ -24,6 +24,14 @@ func TestSignalsUnloadTheTree(t *testing.T) {
 	}
 }
 
+func TestATaskThatIsTerminatedHasNotSucceeded(t *testing.T) {
+	run := world(t).StartTask(dshtest.Hang())
+	run.WaitRequests(1)
+	if run.Signal(syscall.SIGTERM); run.Wait().ExitCode() != 143 {
+		t.Error(run)
+	}
+}
+
 func TestAShutdownThatHangsIsCutShort(t *testing.T) {
 	w := world(t)
 	rows := w.Write("rows.yml", "- {id: stuck, name: probe, config: {does: linger}}")

@@ -92,6 +92,10 @@ func (l *Loader) Start(ctx context.Context) error {
 	if err := l.main.prepare(limited, plan); err != nil && !l.Tolerant {
 		return err
 	}
+	if l.Tolerant { // an import that hung may have used up the other rows' time
+		limited, cancel = context.WithTimeoutCause(ctx, StartLimit, errTooSlow)
+		defer cancel()
+	}
 	l.main.apply(limited, plan)
 	broken, waiting, err := l.main.verify(limited)
 	if err != nil || l.Tolerant {
