@@ -35,6 +35,8 @@ type Route struct {
 	KeyOrigin, URLOrigin string
 	// Timeout bounds the wait for the response to begin, IdleTimeout any silence. Zero is no bound.
 	Timeout, IdleTimeout time.Duration
+	// FallbackMaxTokens is for a protocol that must name a limit when the request has none.
+	FallbackMaxTokens int
 	// Thinking is nil when the request says nothing of reasoning.
 	Thinking *Thinking
 	// CacheRetention is none, short or long.
@@ -63,6 +65,7 @@ type Compat struct {
 	RequiresAssistantAfterToolResult            bool           `json:"requiresAssistantAfterToolResult"`
 	RequiresThinkingAsText                      bool           `json:"requiresThinkingAsText"`
 	RequiresReasoningContentOnAssistantMessages bool           `json:"requiresReasoningContentOnAssistantMessages"`
+	RequiresThoughtSignature                    bool           `json:"requiresThoughtSignature"`
 	MaxTokensField                              string         `json:"maxTokensField"`
 	CacheControlFormat                          string         `json:"cacheControlFormat"`
 	ThinkingFormat                              string         `json:"thinkingFormat"`

@@ -49,7 +49,8 @@ func (p *Protocol) Stream(ctx context.Context, route *llm.Route, request *llm.Re
 		if request.System == "" {
 			messages = bytes.TrimPrefix(messages, []byte(","))
 		}
-		call := modelhttp.Call{Route: route, Path: "/chat/completions", Header: http.Header{}, Body: [][]byte{start, messages, end}}
+		body := slices.Concat([][]byte{start}, markLast(messages, cacheControl(route)), [][]byte{end})
+		call := modelhttp.Call{Route: route, Path: "/chat/completions", Header: http.Header{}, Body: body}
 		if route.Key != "" {
 			call.Header.Set("Authorization", "Bearer "+route.Key)
 		}
@@ -112,14 +113,9 @@ func (p *preamble) encode() error {
 		out = append(append(append(out, `"tools":`...), encoded...), ',')
 	}
 	out = append(out, `"messages":[`...)
-	switch {
-	case p.system == "":
-	case p.cache == "":
-		out = append(out, appendMessage(nil, p.role, p.system)[1:]...)
-		out = append(out, '}')
-	default:
-		out = jsonx.AppendString(append(out, `{"role":"`+p.role+`","content":[{"type":"text","text":`...), p.system)
-		out = append(out, `,"cache_control":`+p.cache+`}]}`...)
+	if p.system != "" {
+		system := append(appendMessage(nil, p.role, p.system), '}')[1:]
+		out = append(out, bytes.Join(markLast(system, p.cache), nil)...)
 	}
 	p.bytes = out
 	return nil

@@ -1,6 +1,7 @@
 package completions
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
@@ -12,11 +13,14 @@ import (
 	"github.com/dsh/dsh/internal/transcript"
 )
 
+// unsigned is what Gemini takes in place of a signature on a call that another model made.
+const unsigned = `{"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}}`
+
 // format is all that the encoding of a message depends on. Each message is written behind a comma.
 type format struct {
 	provider, model, systemRole string
 
-	namedResults, replyAfterResults, thinkingAsText, alwaysReasoning bool
+	namedResults, replyAfterResults, thinkingAsText, alwaysReasoning, signedCalls bool
 }
 
 func formatFor(route *llm.Route) format {
@@ -25,6 +29,7 @@ func formatFor(route *llm.Route) format {
 		provider: route.Model.Provider, model: route.Model.ID, systemRole: "system",
 		namedResults: compat.RequiresToolResultName, replyAfterResults: compat.RequiresAssistantAfterToolResult,
 		thinkingAsText: compat.RequiresThinkingAsText, alwaysReasoning: compat.RequiresReasoningContentOnAssistantMessages,
+		signedCalls: compat.RequiresThoughtSignature,
 	}
 	if compat.SupportsDeveloperRole && route.Model.Reasoning != nil {
 		f.systemRole = "developer"
@@ -70,6 +75,9 @@ func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string)
 	case reasoning != "" && state.ReasoningField != "":
 		dst = appendField(dst, state.ReasoningField, reasoning)
 	}
+	if f.signedCalls && len(entry.Calls) > 0 && len(state.Calls) == 0 {
+		state.Calls = map[string]jsontext.Value{entry.Calls[0].Block.ID: jsontext.Value(unsigned)}
+	}
 	dst = appendMembers(dst, state.Message)
 	dst = append(appendCalls(dst, entry.Calls, state.Calls), '}')
 	for _, call := range entry.Calls {
@@ -100,6 +108,22 @@ func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext
 // appendMessage leaves the object open for more fields.
 func appendMessage(dst []byte, role, content string) []byte {
 	return appendField(jsonx.AppendString(append(dst, `,{"role":`...), role), "content", content)
+}
+
+// markLast splits encoded messages so that the last one's content carries a cache mark.
+func markLast(messages []byte, control string) [][]byte {
+	const field = `,"content":`
+	last := bytes.LastIndex(messages, []byte(`{"role":"`))
+	if control == "" || last < 0 || bytes.HasPrefix(messages[last:], []byte(`{"role":"assistant"`)) {
+		return [][]byte{messages}
+	}
+	start := last + bytes.Index(messages[last:], []byte(field)) + len(field)
+	text, err := jsontext.NewDecoder(bytes.NewBuffer(messages[start:])).ReadValue()
+	if err != nil || text.Kind() != '"' {
+		return [][]byte{messages}
+	}
+	marked := fmt.Appendf(nil, `[{"type":"text","text":%s,"cache_control":%s}]`, text, control)
+	return [][]byte{messages[:start], marked, messages[start+len(text):]}
 }
 
 func appendField(dst []byte, name, value string) []byte {

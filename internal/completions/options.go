@@ -30,9 +30,7 @@ func options(route *llm.Route, request *llm.Request) ([]byte, error) {
 	if len(request.Stop) > 0 {
 		fields["stop"] = request.Stop
 	}
-	if control := cacheControl(route); control != "" {
-		fields["cache_control"] = jsontext.Value(control)
-	} else if route.CacheRetention == "long" && compat.SupportsLongCacheRetention {
+	if route.CacheRetention == "long" && compat.SupportsLongCacheRetention && compat.CacheControlFormat == "" {
 		fields["prompt_cache_retention"] = "24h"
 	}
 	if route.Thinking != nil {
@@ -67,7 +65,7 @@ func addThinking(fields object, compat *llm.Compat, thinking llm.Thinking) {
 	case "together":
 		fields["reasoning"] = object{"enabled": thinking.Enabled}
 	case "qwen":
-		fields["enable_thinking"] = thinking.Enabled
+		fields["enable_thinking"], plainEffort = thinking.Enabled, false
 	case "qwen-chat-template":
 		fields["chat_template_kwargs"], plainEffort = object{"enable_thinking": thinking.Enabled, "preserve_thinking": true}, false
 	case "chat-template":

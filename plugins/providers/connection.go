@@ -149,7 +149,3 @@ func credential(ctx context.Context, c *kernel.Context, name string) (*settings.
 	value, source := envfile.Lookup(name)
 	return &settings.Credential{Value: value, Source: string(source)}, nil
 }
-
-func effortOf(level string) llm.Effort {
-	return llm.Effort{ID: level, Name: strings.ToUpper(level[:1]) + level[1:]}
-}

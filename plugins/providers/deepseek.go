@@ -27,7 +27,10 @@ var DeepSeek = kernel.Define(kernel.Spec[DeepSeekConfig]{
 	Defaults: DeepSeekConfig{
 		Connection: defaultConnection("DEEPSEEK_API_KEY"),
 		MaxTokens:  256_000, DefaultContextWindow: 1_000_000,
-		Models: []DeepSeekModel{{ID: "deepseek-flash", Name: "DeepSeek Flash"}, {ID: "deepseek-v4-pro", Name: "DeepSeek V4 Pro"}},
+		Models: []DeepSeekModel{
+			{ID: "deepseek-flash", Name: "DeepSeek Flash"},
+			{ID: "deepseek-v4-pro", Name: "DeepSeek V4 Pro"},
+		},
 	},
 	Setup: func(c *kernel.Context, row DeepSeekConfig) error {
 		config, err := settings.Bind(c, deepSeekSection, row)
@@ -90,11 +93,7 @@ func (d DeepSeekConfig) Validate() error {
 
 var (
 	deepSeekEfforts = []llm.Effort{{ID: "off", Name: "Off"}, {ID: "low", Name: "Low"}, {ID: "high", Name: "High"}, {ID: "max", Name: "Max"}}
-	deepSeekCompat  = llm.Compat{
-		SupportsReasoningEffort: true, SupportsUsageInStreaming: true, RequiresReasoningContentOnAssistantMessages: true,
-		MaxTokensField: "max_tokens", ThinkingFormat: "deepseek",
-	}
-	textOnly = []string{"text"}
+	textOnly        = []string{"text"}
 )
 
 // model describes any id: the service knows models that the list does not.
