@@ -1,6 +1,7 @@
 package yamledit
 
 import (
+	"flag"
 	"reflect"
 	"strings"
 	"testing"
@@ -11,6 +12,11 @@ import (
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/yamlfile"
 )
+
+func TestMain(m *testing.M) {
+	_ = flag.Set("rapid.seed", "1") // the command line may still choose another
+	m.Run()
+}
 
 func TestSet(t *testing.T) {
 	const odd = "# top\n\nother:   {a: 'x',   b: !!js f()}  # theirs\n\n"

@@ -42,7 +42,7 @@ type section struct {
 type state struct {
 	version  int64
 	stored   jsontext.Value // valid or not
-	fault    string         // what is wrong with it
+	fault    string         // why this version was refused
 	value    any            // the last good one
 	revision int
 }
@@ -88,15 +88,17 @@ func (s *section) advance(now state, doc *document) (state, []error) {
 		now.fault = err.Error()
 		return now, nil
 	}
-	if bytes.Equal(stored, now.stored) {
+	if now.fault = ""; bytes.Equal(stored, now.stored) {
 		return now, nil
 	}
-	now.stored, now.fault = stored, ""
+	now.stored = stored
 	now.revision++
 	value, foreign, err := s.resolve(stored)
-	if err != nil {
+	switch {
+	case errors.Is(err, kernel.ErrClosed): // a late read by a plugin that has unloaded
+	case err != nil:
 		now.fault = doc.blame(s.namespace, err).Error()
-	} else if !reflect.DeepEqual(plain(value), plain(now.value)) {
+	case !reflect.DeepEqual(plain(value), plain(now.value)):
 		now.value = value
 	}
 	return now, foreign
