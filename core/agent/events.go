@@ -32,6 +32,10 @@ var (
 	RequestError = kernel.Waterfall[FailedRequest, *Recovery]{Name: "agent/request-error"}
 	// TurnStopping fires before a turn completes. Steering the agent keeps it going.
 	TurnStopping = kernel.Serial[Turn, bool]{Name: "agent/turn-stopping"}
+	// Lingering is asked of an idle agent before an unattended run ends. A listener
+	// whose work will wake the agent again, such as a background subagent, waits
+	// until it has done so or is over, and answers true to be asked once more.
+	Lingering = kernel.Serial[Subject, bool]{Name: "agent/lingering"}
 	// Failed fires when a turn ends with an error.
 	Failed = kernel.Event[Fault]{Name: "agent/error"}
 )

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
 )
 
@@ -20,6 +21,9 @@ type Definition struct {
 	// TimeoutMs, if positive, bounds the body.
 	TimeoutMs float64 `json:"timeoutMs,omitzero"`
 	Effects   Effects `json:"effects,omitzero"`
+	// Offered, if set, says whether an agent is shown the tool. A change costs the
+	// provider's prompt cache, so the answer should hold for a whole session.
+	Offered func(agent.Agent) bool `json:"offered,omitzero"`
 	// IsConcurrencySafe says whether a call may overlap other safe calls. The default is no.
 	IsConcurrencySafe func(arguments jsontext.Value) bool `json:"isConcurrencySafe,omitzero"`
 	// FinalizeContent has the last word on the model's text, errors included. Nil keeps it.

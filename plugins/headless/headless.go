@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
@@ -75,8 +76,8 @@ func (r *runner) main(ctx context.Context) error {
 	}
 	a := handle.Agent
 	finishWatching := r.watch(a)
-	if err = a.Followup(llm.UserText(task)); err == nil {
-		err = a.WhenIdle(ctx)
+	if err = r.submit(ctx, a, task); err == nil {
+		err = r.awaitRest(ctx, a)
 	}
 	if ctx.Err() != nil {
 		a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{})
@@ -86,6 +87,36 @@ func (r *runner) main(ctx context.Context) error {
 		err = cmp.Or(err, printAnswer(r.run.Stdout, answer))
 	}
 	return cmp.Or(err, r.report.verdict())
+}
+
+// submit runs the task as a slash command if it is one.
+func (r *runner) submit(ctx context.Context, a agent.Agent, task string) error {
+	if commands, ok := human.CommandService.Lookup(r.c); ok {
+		ran, err := commands.Execute(ctx, a, task, nil)
+		switch {
+		case err != nil:
+			return err
+		case ran != nil && ran.Result.Kind == human.CommandFailed:
+			return errors.New(ran.Result.Text)
+		case ran != nil:
+			r.report.command = &ran.Result
+			return a.Session().Commit(session.Synced)
+		}
+	}
+	return a.Followup(llm.UserText(task))
+}
+
+// awaitRest returns when the agent is idle and nothing is going to wake it.
+func (r *runner) awaitRest(ctx context.Context, a agent.Agent) error {
+	for {
+		if err := a.WhenIdle(ctx); err != nil || r.report.verdict() != nil {
+			return err
+		}
+		waited, err := agent.Lingering.Run(ctx, r.c, agent.Subject{Agent: a})
+		if err != nil || !waited && a.Status() == agent.Idle {
+			return err
+		}
+	}
 }
 
 func (r *runner) open(ctx context.Context) (agent.Handle, error) {

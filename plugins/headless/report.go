@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/inert"
@@ -15,6 +16,8 @@ import (
 
 // report gathers how the run went.
 type report struct {
+	command *human.CommandResult // if the task was a slash command
+
 	mu      sync.Mutex
 	replies []*session.Event
 	ending  session.Ending
@@ -56,6 +59,9 @@ func (r *report) lastAnswer() string {
 			}
 		}
 	}
+	if r.command != nil {
+		return r.command.Text
+	}
 	return ""
 }
 
@@ -68,7 +74,7 @@ func (r *report) verdict() error {
 	switch kind := r.ending.Kind; {
 	case r.failure != nil:
 		return fmt.Errorf("%s: %w", r.failure.Code, r.failure)
-	case kind == session.Completed:
+	case kind == session.Completed, kind == "" && r.command != nil:
 		return nil
 	case kind == session.MaxTokens:
 		return errors.New("MAX_TOKENS: the reply was cut off at the model's output limit; raise maxTokens, or go on with --continue")

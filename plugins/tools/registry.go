@@ -110,7 +110,7 @@ func (r *registry) Schemas(a agent.Agent) []*llm.ToolSchema {
 	entries, restrictions := r.tools.List(scope), r.restrictions.List(scope)
 	schemas := make([]*llm.ToolSchema, 0, len(entries))
 	for _, e := range entries {
-		if permitted(e, restrictions) {
+		if permitted(e, restrictions) && (e.Value.Offered == nil || orZero(e, func() bool { return e.Value.Offered(a) })) {
 			schemas = append(schemas, &e.Value.schema)
 		}
 	}

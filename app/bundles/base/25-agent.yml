@@ -17,3 +17,11 @@
       name: '@deepseek-ai/dsh-spill-policy'
     - id: repeat-tool-reminder
       name: '@deepseek-ai/dsh-repeat-tool-reminder'
+    - id: commands
+      name: '@deepseek-ai/dsh-commands'
+    - id: user-questions
+      name: '@deepseek-ai/dsh-user-questions'
+    - id: tool-ask-user
+      name: '@deepseek-ai/dsh-tool-ask-user'
+    - id: project-trust
+      name: 'dsh:project-trust'
