@@ -11,4 +11,6 @@ type rows struct {
 	commands []launch.Command
 }
 
-var builtIn = []rows{settingsRows, storeRows, agentRows, modelsRows, sandboxRows, filesRows, searchRows, bridgeRows}
+var builtIn = []rows{settingsRows, storeRows, agentRows, modelsRows, sandboxRows, filesRows, searchRows, bridgeRows,
+	contextRows, compactRows, planningRows, jobsRows, subagentsRows, codeRows, mcpRows, hooksRows, fetchRows, presetsRows, packagesRows, rulesRows, rewindRows, tuiRows, serverRows, adaptersRows, driversRows,
+}
