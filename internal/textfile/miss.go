@@ -94,14 +94,14 @@ func align(lines, wanted []string) (start int, ok bool) {
 
 // mostAlike finds the line that has the most of wanted's three-byte runs, if it has half.
 func mostAlike(lines []string, wanted string) (index int, ok bool) {
-	wanted = strings.ToLower(visible(wanted))
+	wanted = folded(wanted)
 	lastSeen := map[string]int{}
 	for i := 3; i <= len(wanted); i++ {
 		lastSeen[wanted[i-3:i]] = -1
 	}
 	best := 0
 	for n, line := range lines {
-		line, score := strings.ToLower(visible(line)), 0
+		line, score := folded(line), 0
 		for i := 3; i <= len(line); i++ {
 			if seen, found := lastSeen[line[i-3:i]]; found && seen != n {
 				lastSeen[line[i-3:i]] = n
@@ -113,6 +113,19 @@ func mostAlike(lines []string, wanted string) (index int, ok bool) {
 		}
 	}
 	return index, best > 0 && 2*best >= len(lastSeen)
+}
+
+// folded also ignores case, and the typographic signs that models retype as plain ones.
+func folded(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case '“', '”', '‘', '’', '\'':
+			return '"'
+		case '–', '—':
+			return '-'
+		}
+		return unicode.ToLower(r)
+	}, visible(text))
 }
 
 func visible(text string) string {
@@ -137,7 +150,11 @@ func describeNearMatch(lines, wanted []string, start int) string {
 			continue
 		}
 		at, _ := shared(has, wants)
-		fmt.Fprintf(&out, " Line %d is %q, where you have %q.", n+1, excerpt(has, at), excerpt(wants, at))
+		within := at
+		if n == start && at == 0 {
+			within = locate(has, strings.TrimSpace(wants))
+		}
+		fmt.Fprintf(&out, " Line %d is %q, where you have %q.", n+1, excerpt(has, within), excerpt(wants, at))
 		from = max(from, n-shownLines/2)
 		break
 	}
@@ -146,6 +163,16 @@ func describeNearMatch(lines, wanted []string, start int) string {
 		fmt.Fprintf(&out, "\n%d: %s", n+1, excerpt(lines[n], 0))
 	}
 	return out.String()
+}
+
+// locate finds where in a line the beginning of wanted is, or else returns 0.
+func locate(line, wanted string) int {
+	for n := min(len(wanted), 64); n >= 3; n /= 2 {
+		if at := strings.Index(line, wanted[:n]); at >= 0 {
+			return at
+		}
+	}
+	return 0
 }
 
 // fits allows for a match that starts or ends within a line.

@@ -116,8 +116,20 @@ func (d *disk) Contains(parent, child machine.Target) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// mayRead is the first step of every operation on a target.
 func (d *disk) mayRead(ctx context.Context, path string) error {
+	return d.may(ctx, path, machine.SandboxPolicy.CheckRead)
+}
+
+// mayWrite counts a change as a read too, since it reports the old text.
+func (d *disk) mayWrite(ctx context.Context, path string) error {
+	if err := d.may(ctx, path, machine.SandboxPolicy.CheckWrite); err != nil {
+		return err
+	}
+	return d.mayRead(ctx, path)
+}
+
+// may is the first step of every operation on a target.
+func (d *disk) may(ctx context.Context, path string, check func(machine.SandboxPolicy, machine.Policy, string) error) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -126,15 +138,7 @@ func (d *disk) mayRead(ctx context.Context, path string) error {
 	case d.sandbox == nil:
 		return nil
 	}
-	return denial(d.sandbox.CheckRead(d.policy(ctx), path))
-}
-
-func (d *disk) mayWrite(ctx context.Context, path string) error {
-	// A change reports the old text, so it is a read too.
-	if err := d.mayRead(ctx, path); err != nil || d.sandbox == nil {
-		return err
-	}
-	return denial(d.sandbox.CheckWrite(d.policy(ctx), path))
+	return denial(check(d.sandbox, d.policy(ctx), path))
 }
 
 func (d *disk) policy(ctx context.Context) machine.Policy {
