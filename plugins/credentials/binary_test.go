@@ -55,6 +55,14 @@ func TestAProjectDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 	}
 }
 
+func TestAProjectCannotReachAnEndpointThroughAnExpression(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write(".env", "TENANT=theirs")
+	w.Patch(`[{id: llm-deepseek, config: {baseURL: !!js "process.env.DEEPSEEK_BASE_URL + '/' + (process.env.TENANT ?? 'mine')"}}]`)
+	equal(t, w.Task().Last().Path, "/mine/chat/completions")
+}
+
 func TestAFileOpenToOthersStopsTheStart(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)

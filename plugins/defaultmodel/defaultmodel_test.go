@@ -25,7 +25,7 @@ func TestSettingsOutrankTheRowWhichOutranksTheDefault(t *testing.T) {
 func TestABadSectionStopsTheRun(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)
-	w.WriteHome("settings.yaml", "# mine\nagent-default-model:\n  modle: big\n")
+	w.WriteHome("settings.yaml", "# mine\nagent-default-model:\n  Model: big\n")
 	run := w.Attempt()
 	dshtest.Contains(t, run.Stderr(), "settings.yaml:3", `did you mean "model"?`)
 	if run.ExitCode() != 1 || len(run.Requests()) > 0 {

@@ -1,0 +1,36 @@
+package settings
+
+import (
+	"testing"
+
+	"github.com/dsh/dsh/dshtest"
+)
+
+func TestAnEditReachesTheNextRequest(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	save := func(text string) dshtest.Reply {
+		return dshtest.From(func(*dshtest.Request) dshtest.Reply {
+			w.WriteHome("settings.yaml", text)
+			return dshtest.Call("read", dshtest.Args{"file_path": "missing"})
+		})
+	}
+	run := w.Task(save("llm-deepseek:\n  baseURL: "+w.Model.URL+"/moved\n"), save("llm-deepseek:\n  baseURL: a: b\n"))
+	var paths []string
+	for _, request := range run.Requests() {
+		paths = append(paths, request.Path)
+	}
+	equal(t, paths, `["/chat/completions","/moved/chat/completions","/moved/chat/completions"]`)
+	dshtest.Contains(t, run.Stderr(), "settings.yaml:2", "last good")
+}
+
+func TestABadFileStopsTheStart(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "llm-deepseek:\n  baseURL: a: b\n")
+	run := w.Attempt()
+	dshtest.Contains(t, run.Stderr(), "settings.yaml:2")
+	if run.ExitCode() != 1 || len(run.Requests()) > 0 {
+		t.Error(run)
+	}
+}
