@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/walk"
 )
 
@@ -97,7 +98,7 @@ func (s *search) single(path string) ([]File, error) {
 	if s.files.Deny != nil && s.files.Deny(path) {
 		return nil, nil
 	}
-	f, err := walk.Open(path)
+	f, _, err := realfile.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -95,7 +95,7 @@ func TestUnsupportedSyntaxIsNamed(t *testing.T) {
 	for pattern, want := range map[string]string{
 		`a(?=b)`: "look-around", `(?<!a)b`: "look-around", `(a)\1`: "backreferences", `a\nb`: "one line",
 		`[a&&b]`: "class operators", `[a[b]]`: "inside a class", `\w(`: "missing closing ): `\\w(`", `a\`: "backslash",
-		`(?-u:\xFF)`: "(?-u)",
+		`(?-u:\xFF)`:    "(?-u)",
 		`(a{999}){999}`: "repeat", strings.Repeat("a", 40000): "longer than", strings.Repeat("a{1000}", 60): "too large",
 	} {
 		if _, err := Compile(pattern); err == nil || !strings.Contains(err.Error(), want) {
@@ -234,7 +234,7 @@ func FuzzCompile(f *testing.F) {
 	f.Add(`(?ix) [\W\d-]+ \<a|b\u00e9`, "a b")
 	f.Fuzz(func(t *testing.T, source, line string) {
 		p, err := Compile(source)
-		if err != nil || line == "" || strings.ContainsAny(line, "\x00\r\n\xff\ufeff") {
+		if err != nil || line == "" || strings.ContainsAny(line, "\x00\r\n\ufeff") || strings.Contains(line, "\xff") {
 			return
 		}
 		if got, _ := scanText(t, p, line); (got != nil) != newAutomaton(t.Context(), p.program).matches([]byte(line)) {

@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // maxRuleBytes is how much of an ignore file or a git configuration is read.
@@ -20,7 +22,7 @@ func (w *walker) readText(path string) string {
 	if err != nil || w.Deny != nil && w.Deny(path) {
 		return ""
 	}
-	f, err := Open(path)
+	f, _, err := realfile.Open(path)
 	if err != nil {
 		return ""
 	}

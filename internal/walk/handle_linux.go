@@ -2,17 +2,17 @@ package walk
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
+	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
-
-const noFollow = unix.O_NOFOLLOW
 
 // handle is an open folder. Working from its descriptor spares the kernel a
 // path lookup for each file, and a link swapped in meanwhile leads nowhere.
@@ -23,12 +23,19 @@ type handle struct {
 	honest bool      // see keepsHonestTimes
 }
 
+// openRoot goes down path a name at a time, so as to follow no link that has
+// appeared since it was resolved and judged.
 func openRoot(path string) (handle, error) {
-	h, err := handle{fd: unix.AT_FDCWD}.openFolder(path)
-	if err != nil {
-		return h, &fs.PathError{Op: "open", Path: path, Err: err}
+	at := handle{fd: unix.AT_FDCWD}
+	for _, name := range strings.Split(path, "/") {
+		fd, err := at.open(cmp.Or(name, "/"), unix.O_PATH|unix.O_DIRECTORY)
+		if err != nil {
+			return handle{}, &fs.PathError{Op: "open", Path: path, Err: err}
+		}
+		at.fd = fd
+		defer at.close()
 	}
-	return h, nil
+	return at.openFolder(".")
 }
 
 func (h handle) close() { _ = unix.Close(h.fd) }

@@ -5,9 +5,9 @@ package walk
 import (
 	"os"
 	"path/filepath"
-)
 
-const noFollow = 0
+	"github.com/dsh/dsh/internal/realfile"
+)
 
 // handle is a folder's path. Nothing is ever settled here, because these
 // systems cannot say whether a mapping may change a file behind its stamp.
@@ -39,7 +39,7 @@ func (h handle) stamp(name string) (Stamp, error) {
 }
 
 func (h handle) openFile(name string) (Reader, error) {
-	f, err := Open(h.path(name))
+	f, _, err := realfile.Open(h.path(name))
 	if err != nil {
 		return nil, err
 	}

@@ -56,6 +56,28 @@ type rule struct {
 	pattern
 	verdict     verdict
 	foldersOnly bool
+	needs       byteSet // what every match holds: a quick way to pass over most rules
+}
+
+// byteSet has a bit for each of some bytes, which share its 64 bits.
+type byteSet uint64
+
+func bytesOf(text string) (set byteSet) {
+	for i := range len(text) {
+		set |= 1 << (text[i] % 64)
+	}
+	return set
+}
+
+// literalBytes returns bytes that every match of glob holds.
+func literalBytes(glob string) (set byteSet) {
+	if first := strings.IndexAny(glob, "[{"); first >= 0 {
+		glob = glob[:first] + glob[max(first, strings.LastIndexAny(glob, "]}")):]
+	}
+	for part := range strings.FieldsFuncSeq(glob, func(r rune) bool { return strings.ContainsRune(wildcards+"]}/", r) }) {
+		set |= bytesOf(part)
+	}
+	return set
 }
 
 var seed = sync.OnceValue(maphash.MakeSeed)
@@ -125,6 +147,7 @@ func parseRules(text string) []rule {
 		trimmed, r.foldersOnly = strings.CutSuffix(trimmed, "/")
 		var err error
 		if r.pattern, err = parsePattern(trimmed); err == nil {
+			r.needs = literalBytes(r.text)
 			parsed = append(parsed, r)
 		}
 	}
@@ -138,7 +161,8 @@ func (r *rules) judge(dir string, l *listing) {
 	for source := range sources {
 		for at := r; at != nil; at = at.parent {
 			if at.lines[source] != nil {
-				applying = append(applying, ruleFile{dir[len(at.dir):], at.lines[source]()})
+				below := dir[len(at.dir):]
+				applying = append(applying, ruleFile{below, bytesOf(below), at.lines[source]()})
 			}
 			if source >= gitIgnore && at.isRepository {
 				break // git's rules stop at the repository's top
@@ -156,14 +180,20 @@ func (r *rules) judge(dir string, l *listing) {
 
 // ruleFile is one ignore file, with the path from its folder to the one being judged.
 type ruleFile struct {
-	dir   string
-	rules []rule
+	dir      string
+	dirBytes byteSet
+	rules    []rule
 }
 
 func firstVerdict(files []ruleFile, name string, isFolder bool) verdict {
+	nameBytes := bytesOf(name)
 	for _, f := range files {
-		for _, r := range f.rules {
-			if (isFolder || !r.foldersOnly) && r.match(f.dir, name) {
+		for i := range f.rules {
+			r, has := &f.rules[i], nameBytes
+			if r.anchored {
+				has |= f.dirBytes
+			}
+			if r.needs&^has == 0 && (isFolder || !r.foldersOnly) && r.match(f.dir, name) {
 				return r.verdict
 			}
 		}

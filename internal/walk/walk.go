@@ -8,11 +8,14 @@ package walk
 import (
 	"context"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // Options selects files. The zero value selects what ripgrep searches by default.
@@ -130,11 +133,14 @@ func Compare(a, b string) int {
 
 // Resolve returns path as Options.Deny sees it: absolute and free of symbolic links.
 func Resolve(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
+	if !filepath.IsAbs(path) {
+		cwd, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		path = realfile.Join(cwd, path)
 	}
-	return filepath.EvalSymlinks(path)
+	return realfile.Resolve(path)
 }
 
 func withSlash(dir string) string { return strings.TrimSuffix(dir, "/") + "/" }

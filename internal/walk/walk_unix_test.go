@@ -17,7 +17,7 @@ func TestFIFOsDevicesAndLinksAreNeverOpened(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, home, Options{Hidden: true}, "a")
-	if _, err := Open(home + "/pipe"); !errors.Is(err, errNotRegular) {
+	if _, err := List(t.Context(), home+"/pipe", Options{}); !errors.Is(err, unix.ENOTDIR) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/grep"
 )
 
@@ -104,7 +105,7 @@ func (s *searcher) preview(line string) string {
 	if len(line) <= s.GrepMaxLineBytes {
 		return line
 	}
-	return strings.ToValidUTF8(line[:s.GrepMaxLineBytes], "") + " (line truncated)"
+	return cut.Head(line, s.GrepMaxLineBytes) + " (line truncated)"
 }
 
 func (s *searcher) writeMatches(w io.Writer, matches []match, total int) {

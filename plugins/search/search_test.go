@@ -112,6 +112,17 @@ func TestFailuresNameTheirCauseAndCode(t *testing.T) {
 	}
 }
 
+func TestDotDotAfterALinkMeansWhatItMeansToACommand(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write("a/b/c", "")
+	w.Write("a/found", "needle")
+	if err := os.Symlink("a/b", w.Path("link")); err != nil {
+		dshtest.Skip(t, err.Error())
+	}
+	expect(t, w.Task(grep("needle", "path", "link/..")).Results(), "Found 1 match\n\na/found\nLine 1: needle")
+}
+
 func TestNothingThatTheSandboxHidesIsShown(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/internal/grep"
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/walk"
 )
 
@@ -43,61 +44,40 @@ func (s *searcher) locate(ctx context.Context, call *tool.Call, path string) (*t
 	if err != nil {
 		return nil, err
 	}
-	cwd := call.Cwd()
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(cwd, path)
+	path = realfile.Join(call.Cwd(), path)
+	t := &target{shown: filepath.Clean(path)}
+	if t.root, err = walk.Resolve(path); err != nil {
+		return nil, s.failure(ctx, t, err)
 	}
-	t := &target{shown: filepath.Clean(path), cwd: cwd}
-	if rel, err := filepath.Rel(cwd, path); err == nil && filepath.IsLocal(rel) {
-		t.shown = rel
-	}
-	if resolved, err := walk.Resolve(cwd); err == nil {
-		t.cwd = resolved
-	}
-	if t.root, err = s.resolveReadable(policy, filepath.Clean(path)); errors.Is(err, fs.ErrNotExist) {
-		return nil, tool.Errorf(errorName, codeFailed, "cannot search %s: no such file or directory", t.shown)
-	} else if err != nil {
+	if err := s.sandbox.CheckRead(policy, t.root); err != nil {
 		return nil, err
 	}
-	t.options = walk.Options{Deny: s.denier(policy), Cache: &s.remember().folders, Unreadable: t.noteUnreadable}
+	if same, _ := walk.Resolve(t.shown); same != t.root { // ".." came after a link
+		t.shown = t.root
+	}
+	if rel, err := filepath.Rel(call.Cwd(), t.shown); err == nil && filepath.IsLocal(rel) {
+		t.shown = rel
+	}
+	t.cwd, _ = walk.Resolve(call.Cwd()) // without it, globs start from the root alone
+	t.options = walk.Options{Deny: s.denier(policy, t.root), Cache: &s.remember().folders, Unreadable: t.noteUnreadable}
 	return t, nil
 }
 
-// resolveReadable judges a missing path by its nearest ancestor, so that an
-// error does not tell which names exist in a hidden folder.
-func (s *searcher) resolveReadable(policy machine.Policy, path string) (string, error) {
-	resolved, err := walk.Resolve(path)
-	if err == nil {
-		return resolved, s.sandbox.CheckRead(policy, resolved)
-	}
-	if parent := filepath.Dir(path); parent != path {
-		if _, err := s.resolveReadable(policy, parent); err != nil {
-			return "", err
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	return "", tool.Errorf(errorName, codeFailed, "cannot search %s: %v", path, cause(err))
-}
-
-// denier is asked about every file, so it works from the policy's list. The
-// kernel's own folders change too fast for any list.
-func (s *searcher) denier(policy machine.Policy) func(string) bool {
-	hidden := s.sandbox.Hidden(policy)
+// denier is asked about every file, and the policy is slow to ask. So under
+// root it asks only about what may lie in a place that the policy lists.
+func (s *searcher) denier(policy machine.Policy, root string) func(string) bool {
+	hidden := slices.DeleteFunc(slices.Clone(s.sandbox.Hidden(policy)), func(place string) bool {
+		return !startsWith(place, root) && !startsWith(root, place)
+	})
 	return func(path string) bool {
-		if within(path, "/proc") || within(path, "/dev") {
-			return s.sandbox.CheckRead(policy, path) != nil
-		}
-		return slices.ContainsFunc(hidden, func(root string) bool { return within(path, root) })
+		unlisted := confine.Within(path, root) && !slices.ContainsFunc(hidden, func(place string) bool { return startsWith(path, place) })
+		return !unlisted && s.sandbox.CheckRead(policy, path) != nil
 	}
 }
 
-func within(path, root string) bool {
-	if len(path) < len(root) || len(path) > len(root) && path[len(root)] != filepath.Separator {
-		return false
-	}
-	return path[:len(root)] == root || runtime.GOOS != "linux" && strings.EqualFold(path[:len(root)], root)
+// startsWith ignores case, as some file systems do.
+func startsWith(path, prefix string) bool {
+	return len(path) >= len(prefix) && strings.EqualFold(path[:len(prefix)], prefix)
 }
 
 // show turns a path from the root into one that the other tools accept.
