@@ -2,7 +2,9 @@ package app
 
 import (
 	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/checkpoint"
 	"github.com/dsh/dsh/plugins/sessions"
+	"github.com/dsh/dsh/plugins/store"
 )
 
-var storeRows = rows{plugins: []*kernel.Plugin{sessions.Plugin}}
+var storeRows = rows{plugins: []*kernel.Plugin{sessions.Plugin, store.Plugin, checkpoint.Plugin}}

@@ -1,9 +1,17 @@
 // Package session is the append-only log of a conversation, in DeepSeek
 // Harness's format version 0. The log is the only source of what the model
 // sees; all other state is derived from it by folds that keep a cursor.
+//
+// An event that [Session.Append] accepts can be read back, by DeepSeek Harness
+// too. Listeners hear events in the log's order with no lock held, and nobody
+// sees the end of a turn before it is on disk. Reading never copies the log.
 package session
 
 import (
+	"errors"
+	"fmt"
+	"path/filepath"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,6 +31,27 @@ type Header struct {
 	DelegationDepth int    `json:"delegationDepth"`
 	AgentPreset     string `json:"agentPreset,omitzero"`
 }
+
+// Version is the format that this package reads and writes.
+const Version = 0
+
+// Validate reports a header that could not be read back.
+func (h Header) Validate() error {
+	switch {
+	case h.ID == "":
+		return errors.New("a session needs an id")
+	case h.Cwd != "" && !filepath.IsAbs(h.Cwd):
+		return fmt.Errorf("a session's cwd must be an absolute path, got %q", h.Cwd)
+	case h.Origin != "" && h.Origin != FromSubagent:
+		return fmt.Errorf("a session's origin can only be %q, got %q", FromSubagent, h.Origin)
+	case h.CreatedAt < 0 || h.SeedLength < 0 || h.DelegationDepth < 0:
+		return errors.New("a session's createdAt, seedLength and delegationDepth cannot be negative")
+	}
+	return nil
+}
+
+// FromSubagent is the origin of a session that an agent started.
+const FromSubagent = "subagent"
 
 // Event is one record of the log. It never changes.
 type Event struct {
@@ -66,13 +95,23 @@ func (op *SurfaceOp) MarshalJSONTo(out *jsontext.Encoder) error {
 
 // UnmarshalJSONFrom reads "append" or a replace object.
 func (op *SurfaceOp) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	stretch := replaceOp{Start: -1, End: -1}
+	var target any = &stretch
 	if in.PeekKind() == '"' {
-		return in.SkipValue()
+		target = &stretch.Op
 	}
-	var stretch replaceOp
-	err := json.UnmarshalDecode(in, &stretch)
-	*op = SurfaceOp{true, stretch.Start, stretch.End}
-	return err
+	if err := json.UnmarshalDecode(in, target); err != nil {
+		return err
+	}
+	switch {
+	case stretch.Op == "append":
+		*op = SurfaceOp{}
+	case stretch.Op == "replace" && stretch.Start >= 0 && stretch.End >= 0:
+		*op = SurfaceOp{true, stretch.Start, stretch.End}
+	default:
+		return errors.New(`expected "append" or {op: "replace", start, end}`)
+	}
+	return nil
 }
 
 // Kind is an event type whose data is a T.
@@ -88,9 +127,12 @@ func (k Kind[T]) Place(s *Session, data T, placement Placement) (*Event, error) 
 	return s.Append(string(k), data, placement)
 }
 
+// is reports whether e is of this kind.
+func (k Kind[T]) is(e *Event) bool { return e != nil && e.Type == string(k) }
+
 // Of decodes an event's data if the event is of this kind and well-formed.
 func (k Kind[T]) Of(e *Event) (data T, ok bool) {
-	if e == nil || e.Type != string(k) {
+	if !k.is(e) {
 		return data, false
 	}
 	ok = jsonx.Unmarshal(e.Data, &data) == nil

@@ -37,7 +37,8 @@ func (a Appendix) Scope() *kernel.Scope { return a.Session.Scope() }
 type Sessions interface {
 	// Create opens a new session. An empty id gets a fresh one.
 	Create(c *kernel.Context, id string, options CreateOptions) (*Session, error)
-	// Resume opens a stored session for writing, closing a turn that a crash left open.
+	// Resume opens a stored session for writing, closing a turn that a crash
+	// left open. The id may be shortened: see [Store.Resolve].
 	Resume(ctx context.Context, c *kernel.Context, id string) (*Session, error)
 	// Fork opens a copy of source up to and including the event with seq boundary,
 	// by default its last. The boundary may not lie inside a turn.
@@ -56,30 +57,4 @@ type CreateOptions struct {
 	Meta Header `json:"meta,omitzero"`
 	// Seed is history to start from.
 	Seed []*Event `json:"seed,omitzero"`
-}
-
-// Store keeps sessions between processes.
-type Store interface {
-	// List describes the stored sessions, the last changed first. One that
-	// cannot be read is listed with its problem.
-	List(ctx context.Context) ([]Listing, error)
-	// Latest returns the id of the top-level session in cwd that changed last, or "".
-	Latest(ctx context.Context, cwd string) (string, error)
-	// Inspect reads a session without changing or locking it.
-	Inspect(ctx context.Context, id string) (Stored, error)
-	// Remove deletes a session that nobody is writing.
-	Remove(ctx context.Context, id string) error
-}
-
-// Listing describes a stored session.
-type Listing struct {
-	Header
-	UpdatedAt int64  `json:"updatedAt"`
-	Problem   string `json:"problem,omitzero"`
-}
-
-// Stored is a session as read from a store.
-type Stored struct {
-	Meta   Header   `json:"meta"`
-	Events []*Event `json:"events"`
 }

@@ -1,14 +1,12 @@
 package session
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -16,23 +14,53 @@ import (
 //
 //dsh:handle
 type Session struct {
-	header Header
-	owner  *kernel.Context
+	header    Header
+	owner     *kernel.Context
+	writer    Writer
+	firstLive int
+	locals    sync.Map
 
-	mu       sync.Mutex
-	events   []*Event
-	latest   map[string]*Event
-	messages []*llm.Message
-	surface  []int
-	open     bool
-	turn     int
-	locals   sync.Map
+	// storing is held across calls of the writer, and taken before mu.
+	storing sync.Mutex
+
+	mu      sync.Mutex
+	history *History
+	closed  bool
+	// fault is the error of the last write, until one succeeds.
+	fault error
+	// batch is set while events wait for a write.
+	batch *time.Timer
+	// changed, if set, is closed at the next event.
+	changed chan struct{}
+	// heard counts the events that listeners have been given. At most one
+	// goroutine is delivering, and it tells delivered when it stops.
+	heard      int
+	delivering bool
+	delivered  sync.Cond
+	scratch    []byte
 }
 
-// New returns an empty session whose events are heard in owner's scope.
-func New(owner *kernel.Context, header Header) *Session {
-	return &Session{header: header, owner: owner, latest: map[string]*Event{}}
+// Open brings a history to life, with its events heard in owner's scope. A turn
+// that is still open is closed as interrupted. The session takes over h and
+// writer, and without a writer lives in memory only.
+func Open(owner *kernel.Context, h *History, writer Writer) *Session {
+	h.Repair()
+	s := &Session{header: h.header, owner: owner, writer: writer, history: h, firstLive: h.log.Len()}
+	s.delivered.L = &s.mu
+	if s.firstLive > 0 {
+		if !EndSeed.is(h.log.At(s.firstLive - 1)) {
+			h.addOwn(string(EndSeed), struct{}{}, time.Now().UnixMilli(), Placement{})
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.schedule()
+	}
+	s.heard = h.log.Len()
+	return s
 }
+
+// New returns an empty session that lives in memory only.
+func New(owner *kernel.Context, header Header) *Session { return Open(owner, NewHistory(header), nil) }
 
 // ID names the session.
 //
@@ -49,116 +77,90 @@ func (s *Session) Header() Header { return s.header }
 //dsh:goonly
 func (s *Session) Scope() *kernel.Scope { return s.owner.Scope() }
 
+// FirstLiveSeq is the number of events that the session was opened with.
+//
+//dsh:property
+func (s *Session) FirstLiveSeq() int { return s.firstLive }
+
 // Seq is the number of the next event.
 //
 //dsh:property
 func (s *Session) Seq() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.events)
+	return s.history.log.Len()
 }
 
-// Append logs an event and tells listeners, in order. A type that DeepSeek
-// Harness doesn't know is marked ignorable. The end of a turn is on disk before
-// anyone hears of it.
-func (s *Session) Append(kind string, data any, placement Placement) (*Event, error) {
-	encoded, err := jsonx.Marshal(data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", kind, err)
-	}
-	s.mu.Lock()
-	e := &Event{Type: kind, Seq: len(s.events), Time: time.Now().UnixMilli(), Data: encoded, Placement: placement}
-	s.events, s.latest[kind] = append(s.events, e), e
-	var message *llm.Message
-	switch data := data.(type) {
-	case *llm.Message:
-		message = data
-	case Reply:
-		message = data.Message
-	case Result:
-		message = data.Message
-	case Turn:
-		s.turn, s.open = data.Turn, true
-	case EndedTurn:
-		s.open = false
-	}
-	if message != nil {
-		e.Op = &SurfaceOp{}
-		s.messages, s.surface = append(s.messages, message), append(s.surface, e.Seq)
-	}
-	s.mu.Unlock()
-	Appended.Emit(s.owner, Appendix{Session: s, Event: e})
-	return e, nil
-}
-
-// BeginTurn logs the start of the next turn and returns its number.
-func (s *Session) BeginTurn() (int, error) {
-	s.mu.Lock()
-	turn := s.turn + 1
-	s.mu.Unlock()
-	_, err := TurnStart.Append(s, Turn{turn})
-	return turn, err
-}
-
-// EndTurn closes the open turn, first answering each call that has no result
-// with an error and closing an open step. It returns once the turn is on disk.
-func (s *Session) EndTurn(reason Ending) error {
-	s.mu.Lock()
-	turn := s.turn
-	s.mu.Unlock()
-	_, err := TurnEnd.Append(s, EndedTurn{turn, reason})
-	return err
-}
-
-// Durability is how far [Session.Commit] takes the log.
-type Durability int
-
-const (
-	// Written survives the death of the process, and has found room on the disk.
-	Written Durability = iota
-	// Synced survives a loss of power too.
-	Synced
-)
-
-// Commit stores all that has been appended.
+// Log is the events that are there now.
 //
 //dsh:goonly
-func (s *Session) Commit(Durability) error { return nil }
+func (s *Session) Log() Log {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.history.log
+}
+
+// Events lists every event. It unpacks the whole log: Go code uses [Session.Since] or a [Fold].
+//
+//dsh:property
+func (s *Session) Events() []*Event {
+	log := s.Log()
+	return log.events(0)
+}
 
 // Latest returns the last event of a type, or nil.
 func (s *Session) Latest(kind string) *Event {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.latest[kind]
+	return s.history.latest[kind]
 }
 
 // Since yields the events from seq on that are there now: those of the given types, or all.
 //
 //dsh:goonly
 func (s *Session) Since(seq int, kinds ...string) iter.Seq[*Event] {
-	s.mu.Lock()
-	events := s.events[min(seq, len(s.events)):]
-	s.mu.Unlock()
-	return func(yield func(*Event) bool) {
-		for _, e := range events {
-			if (len(kinds) == 0 || slices.Contains(kinds, e.Type)) && !yield(e) {
-				return
-			}
-		}
-	}
+	return s.Log().Since(seq, kinds...)
 }
 
 // DeriveMessages is the history that the model sees. The caller must not change the slice.
 func (s *Session) DeriveMessages() []*llm.Message {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clip(s.messages)
+	return s.history.Messages()
+}
+
+// Nodes is the surface with its events and messages. The caller must not change the slice.
+//
+//dsh:goonly
+func (s *Session) Nodes() []Node {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.history.surface.derive()
+	return slices.Clip(s.history.surface.nodes)
+}
+
+// Surface lists the seqs of the events that the model sees.
+//
+//dsh:property
+func (s *Session) Surface() Surface {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	current := &s.history.surface
+	seqs := make([]int, len(current.nodes))
+	for i, node := range current.nodes {
+		seqs[i] = node.Seq
+	}
+	return Surface{seqs, current.rewrites}
 }
 
 // Rewrites counts the replacements on the surface. While it stays the same, history has only grown.
 //
 //dsh:goonly
-func (s *Session) Rewrites() int { return 0 }
+func (s *Session) Rewrites() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.history.surface.rewrites
+}
 
 // RequestHeader is the frame of the last request, or nil.
 func (s *Session) RequestHeader() *Frame {
@@ -168,14 +170,10 @@ func (s *Session) RequestHeader() *Frame {
 	return nil
 }
 
-// Local is a plugin's own state for each session. It is not stored, and ends with the session.
-type Local[T any] struct{ _ byte }
-
-// Of returns the state for s, at first the zero T.
-func (l *Local[T]) Of(s *Session) *T {
-	state, ok := s.locals.Load(l)
-	if !ok {
-		state, _ = s.locals.LoadOrStore(l, new(T))
+// RequestContext is the model of the last request, or nil.
+func (s *Session) RequestContext() *RequestedModel {
+	if model, ok := RequestContext.Latest(s); ok {
+		return &model
 	}
-	return state.(*T)
+	return nil
 }

@@ -1,0 +1,99 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/jsonx"
+)
+
+// maxLogBytes limits a log, stored or expanded, since all of it is held in memory.
+const maxLogBytes int64 = 4 << 30
+
+var errTooLarge = fmt.Errorf("%w: the log is larger than %d GiB", session.ErrUnsupported, maxLogBytes>>30)
+
+// firstLine is the header as it is stored.
+type firstLine struct {
+	Type string `json:"type"`
+	session.Header
+	// Only logs from before these became events have them.
+	SandboxMode    any `json:"sandboxMode,omitzero"`
+	ApprovalPolicy any `json:"approvalPolicy,omitzero"`
+}
+
+func headerLine(header session.Header) []byte {
+	return append(jsonx.Must(firstLine{Type: "session", Header: header}), '\n')
+}
+
+// readHeader returns the header with its line, and the bytes after it.
+func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []byte, err error) {
+	line, rest, err = p.nextFrame(stored, nil)
+	if err != nil {
+		return header, nil, nil, fmt.Errorf("the header is damaged: %w", err)
+	}
+	var first firstLine
+	err = jsonx.Unmarshal(line, &first)
+	switch {
+	case first.Version > session.Version:
+		err = fmt.Errorf("%w: version %d needs a newer dsh", session.ErrUnsupported, first.Version)
+	case err != nil || first.Type != "session" || first.Version < 0 || !bytes.HasSuffix(line, []byte("\n")):
+		err = errors.New("the header is damaged")
+	case first.SandboxMode != nil || first.ApprovalPolicy != nil:
+		err = fmt.Errorf("%w: headers with a sandbox mode or an approval policy are no longer read", session.ErrUnsupported)
+	case first.ID != p.id():
+		err = fmt.Errorf("the header is that of session %q", first.ID)
+	}
+	return first.Header, line, rest, err
+}
+
+// reading is a log as far as it is sound.
+type reading struct {
+	stored, header []byte
+	history        *session.History
+	// damage is why the history stops short of the file's end.
+	damage error
+}
+
+func (r *reading) events() int {
+	log := r.history.Log()
+	return log.Len()
+}
+
+func readLog(path logPath) (*reading, error) {
+	if info, err := os.Stat(string(path)); err == nil && info.Size() > maxLogBytes {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
+	stored, err := os.ReadFile(string(path))
+	if err != nil {
+		return nil, err
+	}
+	read, err := path.parse(stored)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return read, nil
+}
+
+func (p logPath) parse(stored []byte) (*reading, error) {
+	header, line, rest, err := p.readHeader(stored)
+	if err != nil {
+		return nil, err
+	}
+	read := &reading{stored: stored, header: line, history: session.NewHistory(header)}
+	var lines []byte
+	for expanded := int64(0); len(rest) > 0 && read.damage == nil; {
+		lines, rest, read.damage = p.nextFrame(rest, lines)
+		if expanded += int64(len(lines)); expanded > maxLogBytes {
+			return nil, errTooLarge
+		}
+		if err := read.history.ReadLines(lines); errors.Is(err, session.ErrUnsupported) {
+			return nil, err
+		} else if err != nil {
+			read.damage = err
+		}
+	}
+	return read, nil
+}

@@ -1,0 +1,238 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/dsh/dsh/core/session"
+)
+
+const (
+	// frameTarget is where a large batch is cut into frames, as damage costs a whole frame.
+	frameTarget = 256 << 10
+	// keptBuffer is the largest buffer that a writer holds between writes.
+	keptBuffer = 64 << 10
+)
+
+// position is a place in a log, in events and in bytes.
+type position struct {
+	events int
+	size   int64
+}
+
+// writer implements [session.Writer].
+type writer struct {
+	Config
+	path logPath
+	// header is the first line of a log that this writer begins.
+	header []byte
+	lock   *flock.Flock
+	file   *os.File
+
+	written, synced position
+	// dirty says that the file has changed since it was synced.
+	dirty bool
+	// ragged says that a failed write could not be cut off yet.
+	ragged bool
+	// unsyncedDirs hold new names by which the file is reached.
+	unsyncedDirs  []string
+	lines, frames []byte
+}
+
+func (w *writer) Delay() time.Duration {
+	return time.Duration(w.WriteBatchMaxDelayMs) * time.Millisecond
+}
+
+func (w *writer) Write(log session.Log, durability session.Durability) error {
+	if w.file == nil {
+		if err := w.create(); err != nil {
+			return err
+		}
+	}
+	from := w.written.events
+	if from < log.Len() || w.ragged {
+		if err := w.append(log); err != nil {
+			return err
+		}
+	}
+	if durability == session.Synced && w.dirty {
+		if err := w.sync(); err != nil {
+			// The system may have dropped what it failed to sync, so that is written again.
+			w.cut(w.synced)
+			return err
+		}
+	}
+	for title := range log.Since(from, string(titleEvent)) {
+		w.noteTitle(title)
+	}
+	return nil
+}
+
+func (w *writer) create() (err error) {
+	dir := w.path.dir()
+	if w.unsyncedDirs == nil {
+		w.unsyncedDirs = dirsToSync(dir)
+	}
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	if w.lock == nil {
+		if w.lock, err = lock(dir, w.path.id()); err != nil {
+			return err
+		}
+	}
+	if _, _, err := logIn(dir); err == nil {
+		return fmt.Errorf("%w: %s", session.ErrExists, dir)
+	}
+	w.file, err = os.OpenFile(string(w.path), os.O_WRONLY|os.O_CREATE, 0o600)
+	return err
+}
+
+// dirsToSync lists dir and each folder above it that gains a name when dir is made.
+func dirsToSync(dir string) []string {
+	dirs := []string{dir}
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		dirs = append(dirs, parent)
+		if _, err := os.Stat(parent); !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return dirs
+}
+
+func (w *writer) append(log session.Log) error {
+	if err := w.checkEnd(); err != nil {
+		return err
+	}
+	frames := w.frames[:0]
+	if w.written.size == 0 {
+		frames = w.path.appendFrame(frames, w.header)
+	}
+	frames = w.encode(frames, log, w.written.events)
+	if cap(frames) <= keptBuffer {
+		w.frames = frames
+	}
+	if _, err := w.file.WriteAt(frames, w.written.size); err != nil {
+		w.cut(w.written)
+		return err
+	}
+	w.written, w.dirty = position{log.Len(), w.written.size + int64(len(frames))}, true
+	return nil
+}
+
+// checkEnd makes sure that the file ends where this writer left it. DeepSeek Harness takes no lock.
+func (w *writer) checkEnd() error {
+	if w.ragged {
+		if err := w.file.Truncate(w.written.size); err != nil {
+			return err
+		}
+		w.ragged = false
+	}
+	info, err := os.Stat(string(w.path))
+	if err == nil && info.Size() != w.written.size {
+		return fmt.Errorf("another program has changed %s", w.path)
+	}
+	return err
+}
+
+func (w *writer) cut(to position) {
+	w.written, w.dirty = to, true
+	w.ragged = w.file.Truncate(to.size) != nil
+}
+
+// encode appends the events from seq on as frames. A frame ends with each turn,
+// so that damage to one turn spares the one before, and with the first prompt,
+// so that a listing finds that in a small one.
+func (w *writer) encode(frames []byte, log session.Log, seq int) []byte {
+	lines, seeking := w.lines[:0], seq == 0
+	for seq < log.Len() {
+		var kind string
+		lines, kind, seq = log.AppendLine(lines, seq, w.PackChunks)
+		prompt := seeking && holdsPrompt(kind)
+		if prompt || kind == string(session.TurnEnd) || len(lines) >= frameTarget || seq == log.Len() {
+			frames, lines, seeking = w.path.appendFrame(frames, lines), lines[:0], seeking && !prompt
+		}
+	}
+	if cap(lines) <= keptBuffer {
+		w.lines = lines
+	}
+	return frames
+}
+
+func (w *writer) sync() error {
+	if err := syncData(w.file); err != nil {
+		return err
+	}
+	for _, dir := range w.unsyncedDirs {
+		syncDir(dir)
+	}
+	w.synced, w.dirty, w.unsyncedDirs = w.written, false, nil
+	return nil
+}
+
+func (w *writer) Close() error {
+	var errs []error
+	if w.file != nil {
+		errs = append(errs, w.file.Close())
+	}
+	if w.lock != nil {
+		errs = append(errs, w.lock.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// lock makes this the session's one writer until it closes or dies.
+func lock(dir, id string) (*flock.Flock, error) {
+	held := flock.New(filepath.Join(dir, lockName))
+	switch ok, err := held.TryLock(); {
+	case err != nil:
+		return nil, err
+	case !ok:
+		return nil, fmt.Errorf("%w: another dsh has %q open; end that one, or fork the session", session.ErrBusy, id)
+	}
+	return held, nil
+}
+
+// syncDir makes a folder's names durable where the system can: Windows and
+// some network file systems cannot, and need not.
+func syncDir(dir string) {
+	if file, err := os.Open(dir); err == nil {
+		_ = errors.Join(file.Sync(), file.Close())
+	}
+}
+
+// replaceDamaged swaps in the repaired log in one step, after keeping a copy of
+// the original, whose path it returns.
+func replaceDamaged(path logPath, original, repaired []byte) (string, error) {
+	kept, err := writeBeside(path, "damaged-"+time.Now().UTC().Format("20060102")+"-*", original)
+	if err != nil {
+		return "", err
+	}
+	temporary, err := writeBeside(path, "repair-*", repaired)
+	if err != nil {
+		return "", errors.Join(err, os.Remove(kept))
+	}
+	if err := os.Rename(temporary, string(path)); err != nil {
+		return "", errors.Join(err, os.Remove(kept), os.Remove(temporary))
+	}
+	syncDir(path.dir())
+	return kept, nil
+}
+
+func writeBeside(path logPath, suffix string, content []byte) (string, error) {
+	file, err := os.CreateTemp(path.dir(), filepath.Base(string(path))+"."+suffix)
+	if err != nil {
+		return "", err
+	}
+	_, err = file.Write(content)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(file.Name()))
+	}
+	return file.Name(), nil
+}
