@@ -89,11 +89,11 @@ func (s *Session) lockWritable() error {
 func (s *Session) deliver() {
 	defer s.mu.Unlock()
 	s.wake()
-	if s.delivering {
+	if s.delivering || s.hushes > 0 {
 		return
 	}
 	s.delivering = true
-	for h := s.history; s.heard < h.log.Len(); s.heard++ {
+	for h := s.history; s.heard < h.log.Len() && s.hushes == 0; s.heard++ {
 		e := h.latest[string(AssistantChunk)] // spares unpacking the delta that was just added
 		if e == nil || e.Seq != s.heard {
 			e = h.log.At(s.heard)
@@ -104,6 +104,21 @@ func (s *Session) deliver() {
 	}
 	s.delivering = false
 	s.delivered.Broadcast()
+}
+
+// Hush puts off telling listeners until release is called, once, so that the
+// caller can append while it holds a lock that a listener might want.
+//
+//dsh:goonly
+func (s *Session) Hush() (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.hushes++
+	return func() {
+		s.mu.Lock()
+		s.hushes--
+		s.deliver()
+	}
 }
 
 // BeginTurn logs the start of the next turn and returns its number.

@@ -35,6 +35,7 @@ type Session struct {
 	// heard counts the events that listeners have been given. At most one
 	// goroutine is delivering, and it tells delivered when it stops.
 	heard      int
+	hushes     int
 	delivering bool
 	delivered  sync.Cond
 	scratch    []byte
