@@ -70,3 +70,6 @@ func endDescendants() {
 }
 
 const fionread = 0x4004667f
+
+// Linkless returns false: this system has no quick way to tell that a path has no links.
+func Linkless(string) bool { return false }

@@ -108,7 +108,7 @@ func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machi
 		s.whole.Store(false)
 		err = unavailable(gaps.Error())
 	}
-	return started, func() []string { return p.review(policy.WorkspaceRoot, l, began) }, err
+	return started, func() []string { return p.review(rootOf(policy), l, began) }, err
 }
 
 func (s *confiner) Denied(output string) bool {

@@ -17,6 +17,9 @@ const maxLinks = 40 // as the kernel has it
 // follow resolves every link in an absolute path, also a dangling one, and
 // returns the links that it passed: replacing one would change the outcome.
 func follow(path string) (resolved string, links []string) {
+	if confine.Linkless(path) {
+		return filepath.Clean(path), nil
+	}
 	const separator = string(filepath.Separator)
 	resolved = filepath.VolumeName(path) + separator
 	rest := path[len(resolved)-1:]

@@ -28,6 +28,7 @@ type places struct {
 	writable, hidden, readable []string
 	cacheEnv                   func() map[string]string
 	layers                     func() []string // the files of dsh's configuration, which it reloads when they change
+	namedSecrets               func() []string
 
 	scanners sync.Map // workspace to *scanner
 
@@ -48,7 +49,7 @@ func newPlaces(config *PolicyConfig, home string, layers func() []string) *place
 		caches = filepath.Join(p.user, ".cache")
 	}
 	p.cache = canonical(filepath.Join(caches, "dsh", "sandbox"))
-	p.cacheEnv = sync.OnceValue(p.prepareCache)
+	p.cacheEnv, p.namedSecrets = sync.OnceValue(p.prepareCache), sync.OnceValue(p.secretPaths)
 	expand := func(paths []string) (list []string) {
 		for _, path := range paths {
 			list = append(list, filepath.Clean(expandHome(path, p.user)))
@@ -105,7 +106,7 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 	if policy.Mode != machine.WorkspaceWrite {
 		return l
 	}
-	root := canonical(policy.WorkspaceRoot)
+	root := rootOf(policy)
 	git := p.survey(root)
 	l.gitDirs = git.gitDirs
 	l.writable = append([]string{root}, p.writable...)
@@ -141,6 +142,15 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 	return l
 }
 
+// rootOf resolves a policy's workspace, which a plugin may have left empty or relative.
+func rootOf(policy machine.Policy) string {
+	cwd := ""
+	if !filepath.IsAbs(policy.WorkspaceRoot) {
+		cwd, _ = os.Getwd()
+	}
+	return canonical(from(cwd, policy.WorkspaceRoot))
+}
+
 func (p *places) survey(root string) *survey {
 	s, _ := p.scanners.LoadOrStore(root, &scanner{})
 	return surveyGit(root, p.user, s.(*scanner).scan(root))
@@ -172,7 +182,7 @@ func (p *places) box(policy machine.Policy, l layout) *confine.Box {
 	box := &confine.Box{Offline: !p.config.Network}
 	box.Writable = slices.DeleteFunc(slices.Clone(l.writable), func(dir string) bool { return !isDir(dir) })
 	if policy.Mode == machine.WorkspaceWrite {
-		box.Sockets = append(box.Sockets, canonical(policy.WorkspaceRoot))
+		box.Sockets = append(box.Sockets, rootOf(policy))
 	}
 	if p.config.Network {
 		box.Sockets = append(box.Sockets, under("/", localServices)...)

@@ -34,7 +34,7 @@ func (p *places) review(root string, before layout, started time.Time) (setAside
 	if !brief || len(before.writable) == 0 {
 		return setAside
 	}
-	for _, dir := range p.survey(canonical(root)).gitDirs {
+	for _, dir := range p.survey(root).gitDirs {
 		if slices.Contains(before.gitDirs, dir) {
 			continue
 		}

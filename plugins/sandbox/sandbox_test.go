@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // A rig has both rows over a folder with a user's home and a workspace.
 type rig struct {
-	*testing.T
+	testing.TB
 	c        *kernel.Context
 	root     string
 	policy   machine.Policy
@@ -36,9 +36,9 @@ type rig struct {
 }
 
 // newRig runs setup, unconfined, in the root folder first.
-func newRig(t *testing.T, workspace, setup string) *rig {
+func newRig(t testing.TB, workspace, setup string) *rig {
 	dshtest.Require(t, "git")
-	r := &rig{T: t, root: canonical(dshtest.Dir(t))}
+	r := &rig{TB: t, root: canonical(dshtest.Dir(t))}
 	for name, value := range map[string]string{"HOME": r.root + "/user", "XDG_CACHE_HOME": "", "XDG_CONFIG_HOME": "", "DSH_PERMISSION_MODE": ""} {
 		t.Setenv(name, value)
 	}
@@ -238,5 +238,21 @@ func TestAListenerCanNarrowButNotWiden(t *testing.T) {
 		if policy, err := r.files.ForCall(t.Context(), &tool.Call{}, machine.Escalation{Permissions: step[0]}); err != nil || policy.Mode != step[2] {
 			t.Errorf("%q: got %v, %v", step, policy, err)
 		}
+	}
+}
+
+func BenchmarkCommand(b *testing.B) {
+	for name, setup := range map[string]string{"empty": ":", "repository": "repo ws", "large": "repo ws; cd ws; seq 3000 | xargs mkdir"} {
+		b.Run(name, func(b *testing.B) {
+			r := newRig(b, "ws", setup)
+			for b.Loop() {
+				started, review, err := r.commands.Start(r.policy, machine.Command{Path: "/bin/true", Argv: []string{"true"}, Dir: "/"})
+				if err != nil {
+					b.Fatal(err)
+				}
+				started.Wait()
+				review()
+			}
+		})
 	}
 }

@@ -31,18 +31,20 @@ type folder struct {
 func (s *scanner) scan(root string) (gits []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	seen := make(map[string]folder, len(s.folders))
-	level := []string{root}
+	if s.folders == nil || len(s.folders) > 2*scanFolders { // forget folders that are gone
+		s.folders = map[string]folder{}
+	}
+	level, room := []string{root}, scanFolders
 	for range scanDepth {
 		var next []string
-		for _, dir := range level[:min(len(level), scanFolders-len(seen))] {
+		room -= len(level)
+		for _, dir := range level {
 			f := list(dir, s.folders[dir])
-			seen[dir] = f
-			gits, next = append(gits, f.gits...), append(next, f.children...)
+			s.folders[dir] = f
+			gits, next = append(gits, f.gits...), append(next, f.children[:min(len(f.children), room-len(next))]...)
 		}
 		level = next
 	}
-	s.folders = seen
 	return gits
 }
 

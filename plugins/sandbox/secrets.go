@@ -53,7 +53,7 @@ type secrets struct {
 }
 
 func (p *places) findSecrets() (s secrets) {
-	named := p.secretPaths()
+	named := slices.Clone(p.namedSecrets())
 	profiles, _ := os.ReadDir(filepath.Join(p.home, "profiles"))
 	layers := slices.Clone(p.layers())
 	for _, profile := range profiles {
@@ -69,8 +69,9 @@ func (p *places) findSecrets() (s secrets) {
 			named = append(named, npmrc)
 		}
 	}
+	mayExist := glanceAt(p.user)
 	for _, path := range named {
-		if !exists(path) {
+		if !mayExist(path) || !exists(path) {
 			s.absent = append(s.absent, path)
 			continue
 		}
@@ -87,6 +88,21 @@ func (p *places) findSecrets() (s secrets) {
 	}
 	s.present = unique(s.present)
 	return s
+}
+
+// glanceAt lists a folder once, to rule out at no cost the many paths in it that don't exist.
+func glanceAt(dir string) (mayExist func(path string) bool) {
+	entries, err := os.ReadDir(dir)
+	names := make(map[string]bool, len(entries))
+	for _, entry := range entries {
+		names[fold(entry.Name())] = true
+	}
+	prefix := dir + string(filepath.Separator)
+	return func(path string) bool {
+		rest, inside := strings.CutPrefix(path, prefix)
+		first, _, _ := strings.Cut(rest, string(filepath.Separator))
+		return err != nil || !inside || names[fold(first)]
+	}
 }
 
 func (s *secrets) add(path string) {
