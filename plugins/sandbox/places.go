@@ -3,7 +3,9 @@ package sandbox
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -116,16 +118,15 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 		}
 	}
 	l.writable = unique(l.writable)
-	readOnly, unborn := slices.Concat(git.readOnly, under(root, projectSteering), p.layers()), git.unborn
-	if nearest(p.user, l.writable) > 0 {
-		readOnly = append(readOnly, under(p.user, "bin go/bin go/pkg Library "+userStartup)...)
-		unborn = append(unborn, under(p.user, userStartup)...)
-		entries, _ := os.ReadDir(p.user)
-		for _, entry := range entries {
-			if name := entry.Name(); name[0] == '.' && name != ".git" {
-				readOnly = append(readOnly, filepath.Join(p.user, name))
-			}
+	readOnly := slices.Concat(git.readOnly, under(root, projectSteering))
+	for _, layer := range p.layers() {
+		if !within(layer, p.home) || exists(layer) { // it may be a link out of the home
+			readOnly = append(readOnly, layer)
 		}
+	}
+	if nearest(p.user, l.writable) > 0 {
+		present, absent := loginFiles(p.user)
+		readOnly, l.unborn = append(readOnly, present...), absent
 	}
 	for _, path := range readOnly {
 		path, links := follow(path)
@@ -134,12 +135,27 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 			l.readOnly = append(l.readOnly, path)
 		}
 	}
-	for _, path := range unborn {
+	for _, path := range git.unborn {
 		if path = filepath.Join(canonical(filepath.Dir(path)), filepath.Base(path)); nearest(path, l.writable) > 0 && (!exists(path) || filepath.Base(path) == "commondir") {
 			l.unborn = append(l.unborn, path)
 		}
 	}
 	return l
+}
+
+// loginFiles lists what a user's own programs run or obey in their home, and
+// which of the files that a login reads are missing there.
+func loginFiles(user string) (present, absent []string) {
+	entries, _ := os.ReadDir(user)
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case name == "go":
+			present = append(present, under(user, "go/bin go/pkg")...)
+		case name[0] == '.' && name != ".git", name == "bin", name == "Library":
+			present = append(present, filepath.Join(user, name))
+		}
+	}
+	return present, slices.DeleteFunc(under(user, userStartup), func(path string) bool { return slices.Contains(present, path) })
 }
 
 // rootOf resolves a policy's workspace, which a plugin may have left empty or relative.
@@ -163,15 +179,13 @@ func (p *places) whyNotWritable(policy machine.Policy, path string) string {
 	}
 	l := p.layout(policy)
 	open := nearest(path, l.writable)
-	dotfiles := filepath.Join(p.user, ".x")
-	dotfiles = dotfiles[:len(dotfiles)-1]
+	dotfile := strings.HasPrefix(fold(path), fold(from(p.user, ".")))
 	switch {
 	case open == 0:
 		return "it is outside the workspace"
 	case within(path, p.home) && open <= len(p.home):
 		return "it is in dsh's own home"
-	case steersGit(path), nearest(path, l.readOnly) > open,
-		open <= len(p.user) && len(path) > len(dotfiles) && fold(path[:len(dotfiles)]) == fold(dotfiles):
+	case steersGit(path), nearest(path, l.readOnly) > open, dotfile && open <= len(p.user):
 		return "it could have code run outside the sandbox"
 	}
 	return ""
@@ -194,6 +208,11 @@ func (p *places) box(policy machine.Policy, l layout) *confine.Box {
 func (p *places) guards(l layout) confine.Guards {
 	secrets := p.findSecrets()
 	g := confine.Guards{Hidden: secrets.present, ReadOnly: unique(l.readOnly), Veiled: []string{p.home}}
+	if runtime.GOOS == "darwin" { // Seatbelt guards names, so also those without a file
+		g.Hidden, g.ReadOnly = append(g.Hidden, secrets.absent...), append(g.ReadOnly, l.unborn...)
+	} else {
+		g.ReadOnly = slices.DeleteFunc(g.ReadOnly, func(path string) bool { return !exists(path) })
+	}
 	entries, _ := os.ReadDir(p.home)
 	for _, entry := range entries {
 		path := filepath.Join(p.home, entry.Name())
@@ -213,7 +232,7 @@ func (p *places) guards(l layout) confine.Guards {
 		pin(link)
 	}
 	for _, path := range slices.Concat(g.Hidden, g.ReadOnly, g.Veiled, l.writable) {
-		if nearest(path, l.writable) > 0 && exists(path) {
+		if runtime.GOOS != "darwin" || exists(path) {
 			pin(filepath.Dir(path))
 		}
 	}
