@@ -63,7 +63,7 @@ type Fiber struct {
 	disposed bool
 	driven   bool
 	queued   bool
-	proven   bool // has been seen settled and active with its present plugin and config
+	unproven bool // has not been seen settled and active with its present plugin and config
 	policy   bool // it or a descendant has registered a policy
 }
 
@@ -181,6 +181,7 @@ func (f *Fiber) Move(position int) {
 		if f.position != position {
 			f.position = position
 			f.kernel.orderEpoch.Add(1)
+			slices.SortStableFunc(f.kernel.queue, compareInTree)
 		}
 	})
 }

@@ -39,7 +39,7 @@ type Kernel struct {
 	mu        sync.Mutex
 	services  map[slot]*provision
 	consumers map[string]map[*Fiber]struct{} // by the name of a needed service
-	queue     []*Fiber                       // ready to start, waiting for the turn
+	queue     []*Fiber                       // ready to start, in tree order
 	turn      *life                          // the setup that runs now, until its first wait
 	driven    int                            // fibers in transition
 	holds     int

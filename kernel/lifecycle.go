@@ -29,7 +29,8 @@ func (k *Kernel) review(f *Fiber) {
 		f.state = Pending
 		if !f.queued && f.startable() {
 			f.queued = true
-			k.queue = append(k.queue, f)
+			place, _ := slices.BinarySearchFunc(k.queue, f, compareInTree)
+			k.queue = slices.Insert(k.queue, place, f)
 		}
 	}
 }
@@ -64,13 +65,15 @@ func (k *Kernel) remove(f *Fiber) {
 	}
 }
 
+func compareInTree(x, y *Fiber) int {
+	var a, b [8]int
+	return slices.Compare(x.appendPath(a[:0]), y.appendPath(b[:0]))
+}
+
 // startFirstQueued gives the turn to the queued fiber that comes first in the tree.
 func (k *Kernel) startFirstQueued() {
-	var a, b [8]int
-	first := slices.MinFunc(k.queue, func(x, y *Fiber) int {
-		return slices.Compare(x.appendPath(a[:0]), y.appendPath(b[:0]))
-	})
-	k.queue = slices.DeleteFunc(k.queue, func(f *Fiber) bool { return f == first })
+	first := k.queue[0]
+	k.queue[0], k.queue = nil, k.queue[1:]
 	first.queued = false
 	if !first.startable() {
 		return

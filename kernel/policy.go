@@ -105,7 +105,7 @@ func (s *policySurvey) visit(f, row *Fiber) {
 	}
 }
 
-func (f *Fiber) mayBePolicy() bool { return f != nil && (f.policy || !f.proven) }
+func (f *Fiber) mayBePolicy() bool { return f != nil && (f.policy || f.unproven) }
 
 func (f *Fiber) encloses(inner *Fiber) bool {
 	return inner != nil && (inner == f || f.encloses(inner.Parent()))
@@ -120,8 +120,8 @@ func (f *Fiber) markPolicy() {
 
 // doubt notes that f's code or config is new, so what it will register is unknown.
 func (k *Kernel) doubt(f *Fiber) {
-	if f.required && !slices.Contains(k.unproven, f) {
-		f.proven = false
+	if f.required && !f.unproven {
+		f.unproven = true
 		k.unproven = append(k.unproven, f)
 	}
 	k.unsettlePolicies(f)
@@ -143,7 +143,7 @@ func (k *Kernel) unsettlePolicies(f *Fiber) {
 
 func (k *Kernel) proveActiveFibers() {
 	k.unproven = slices.DeleteFunc(k.unproven, func(f *Fiber) bool {
-		f.proven = f.state == Active
-		return f.proven || f.state == Disposed
+		f.unproven = f.state != Active
+		return !f.unproven || f.state == Disposed
 	})
 }
