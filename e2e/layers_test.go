@@ -13,7 +13,7 @@ func TestImportsPointOneWay(t *testing.T) {
 	mayImport := map[string][]string{
 		"kernel":  {"internal"},
 		"core":    {"core", "kernel", "internal"},
-		"loader":  {"core", "kernel", "internal"},
+		"loader":  {"loader", "core", "kernel", "internal"},
 		"plugins": {"core", "kernel", "internal", "sdk", "web"},
 		"app":     {"plugins", "loader", "core", "kernel", "internal"},
 		"cmd":     {"app"},

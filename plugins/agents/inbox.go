@@ -62,7 +62,7 @@ func (in *inbox) change(turn int, plan func() []agent.Splice) ([]*llm.Message, e
 }
 
 func (in *inbox) commit(turn int, plan func() []agent.Splice) (removed, inserted []*llm.Message, err error) {
-	//HUSH
+	defer in.agent.session.Hush()()
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, splice := range plan() {

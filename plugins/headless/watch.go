@@ -2,6 +2,7 @@ package headless
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -37,32 +38,20 @@ func (r *runner) watch(a agent.Agent) (finish func() error) {
 	default:
 		return func() error { return nil }
 	}
-	news, ended, done := make(chan struct{}, 1), make(chan struct{}), make(chan error, 1)
-	session.Appended.On(a.Ctx(), func(session.Appendix) {
-		select {
-		case news <- struct{}{}:
-		default:
-		}
-	})
+	ctx, stop := context.WithCancel(context.Background())
+	cursor, done := a.Session().Follow(r.from), make(chan error, 1)
 	go func() {
-		for cursor, last := r.from, false; ; {
-			for e := range a.Session().Since(cursor) {
+		var failed error
+		for events, ended := cursor.Next(ctx); ended == nil && failed == nil; events, ended = cursor.Next(ctx) {
+			for e := range events {
 				show(e)
-				cursor = e.Seq + 1
 			}
-			if err := out.Flush(); err != nil || last {
-				done <- err
-				return
-			}
-			select {
-			case <-news:
-			case <-ended:
-				last = true
-			}
+			failed = out.Flush()
 		}
+		done <- failed
 	}()
 	return func() error {
-		close(ended)
+		stop()
 		return <-done
 	}
 }
