@@ -6,7 +6,11 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 )
 
-const contextLines = 3
+const (
+	contextLines = 3
+	// refineBudget bounds the bytes compared; past it, edits are still right but coarse.
+	refineBudget = 16 << 20
+)
 
 // Hunk is a changed stretch of lines with the three on either side, before and after.
 type Hunk struct{ Old, New string }
@@ -36,10 +40,23 @@ func lineEdits(before, after string) []udiff.Edit {
 	head, tail := shared(before, after)
 	start := linesBack(before, head, 0)
 	tail = len(before) - linesOn(before, len(before)-tail, 1)
-	edits := udiff.Lines(before[start:len(before)-tail], after[start:len(after)-tail])
-	for i := range edits {
-		edits[i].Start += start
-		edits[i].End += start
+	budget := refineBudget
+	return refine(nil, before, udiff.Edit{Start: start, End: len(before) - tail, New: after[start : len(after)-tail]}, &budget)
+}
+
+// refine appends the smaller edits that one consists of. The library gives up
+// after about a hundred differences and leaves the rest in one block, so large
+// blocks are compared again.
+func refine(edits []udiff.Edit, before string, block udiff.Edit, budget *int) []udiff.Edit {
+	*budget -= block.End - block.Start + len(block.New)
+	parts := udiff.Lines(before[block.Start:block.End], block.New)
+	for _, part := range parts {
+		part.Start, part.End = part.Start+block.Start, part.End+block.Start
+		if len(parts) > 1 && *budget > 0 && part.End > part.Start && strings.Count(part.New, "\n") > 1 {
+			edits = refine(edits, before, part, budget)
+		} else {
+			edits = append(edits, part)
+		}
 	}
 	return edits
 }

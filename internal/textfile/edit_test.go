@@ -105,8 +105,8 @@ func TestRewriteKeepsForeignLinesAmongManyChanges(t *testing.T) {
 	var stored, content, want strings.Builder
 	for i := range 2000 {
 		fmt.Fprintf(&stored, "// caf\xe9 %d\nold %d\n", i, i)
-		fmt.Fprintf(&content, "// caf\uFFFD %d\nnew %d\n", i, i)
-		fmt.Fprintf(&want, "// caf\xe9 %d\nnew %d\n", i, i)
+		fmt.Fprintf(&content, "// caf\uFFFD %d\nnew %d\nadded\n", i, i)
+		fmt.Fprintf(&want, "// caf\xe9 %d\nnew %d\nadded\n", i, i)
 	}
 	if got, err := (Document{Text: stored.String()}).Rewrite(content.String()); err != nil || got.Text != want.String() {
 		t.Errorf("the bytes were not kept: %v", err)

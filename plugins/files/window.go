@@ -11,7 +11,7 @@ import (
 	"github.com/dsh/dsh/internal/textfile"
 )
 
-// scanLimit bounds how far a read goes on from its first line just to count the rest.
+// scanLimit bounds how far a read goes on from its first line. The lines of a larger file are not counted.
 const scanLimit = 16 << 20
 
 // page is the value of read.
@@ -56,11 +56,12 @@ func (f *file) scan(ctx context.Context, info *machine.FileInfo, w *window) erro
 	if err != nil {
 		return err
 	}
+	huge := info.Size != nil && *info.Size > scanLimit
 	for piece, err := range pieces {
 		if err != nil {
 			return err
 		}
-		if w.scanned > scanLimit && piece != "" {
+		if (huge && w.full || w.scanned > scanLimit) && piece != "" {
 			w.Uncounted, w.open = true, true
 			break
 		}

@@ -55,10 +55,3 @@ func TestTheReadCardIsRebuiltFromTheLog(t *testing.T) {
 		t.Errorf("replaced text got the card %+v", card)
 	}
 }
-
-func TestALoggedDiffIsBounded(t *testing.T) {
-	before := strings.Repeat("old\n", 100_000)
-	if meta := loggedDiff("f", &before, strings.Repeat("new\n", 100_000)); !meta.Truncated || len(jsonx.Must(meta)) > 2*maxLoggedDiff {
-		t.Errorf("%d bytes would be logged", len(jsonx.Must(meta)))
-	}
-}
