@@ -52,7 +52,7 @@ func Resolve(path string) (string, error) {
 
 func resolve(path string, links *int) (string, error) {
 	resolved, err := filepath.EvalSymlinks(path)
-	folder, name := filepath.Split(strings.TrimRight(path, "/"+separator))
+	folder, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
 	if !errors.Is(err, fs.ErrNotExist) || name == "" || folder == "" {
 		return resolved, err
 	}
