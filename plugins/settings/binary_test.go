@@ -34,3 +34,12 @@ func TestABadFileStopsTheStart(t *testing.T) {
 		t.Error(run)
 	}
 }
+
+func TestAMisspeltSectionIsReportedButNotAForeignOne(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "skill: {}\nui-theme: {}\nagent-loop: {}\nagent_default_model: {model: big}\n")
+	stderr := w.Task().Stderr()
+	dshtest.Contains(t, stderr, "settings.yaml:4", `did you mean "agent-default-model"?`)
+	dshtest.Lacks(t, stderr, "skill", "ui-theme", "agent-loop")
+}
