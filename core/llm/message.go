@@ -4,7 +4,6 @@ package llm
 
 import (
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -21,31 +20,13 @@ const (
 	Assistant Role = "assistant"
 )
 
-// Message is one entry of a conversation. It never changes once it is shared.
+// Message is one entry of a conversation. It never changes once it is shared,
+// so an adapter can keep its encoding for as long as it sees the same pointer.
 type Message struct {
 	ID      string  `json:"id"`
 	Role    Role    `json:"role"`
 	Content []Block `json:"content"`
 	Source  Source  `json:"source"`
-
-	wire atomic.Pointer[wireForm]
-}
-
-type wireForm struct {
-	key   any
-	bytes []byte
-}
-
-// Wire returns the message as an adapter sends it, calling encode only if the
-// last call had another key. The key must be comparable and cover all that
-// encode depends on.
-func (m *Message) Wire(key any, encode func(*Message) []byte) []byte {
-	form := m.wire.Load()
-	if form == nil || form.key != key {
-		form = &wireForm{key, encode(m)}
-		m.wire.Store(form)
-	}
-	return form.bytes
 }
 
 // Source says where a message came from.

@@ -19,6 +19,8 @@ type call struct {
 	*modelhttp.Block
 	index, wireID string
 	opaque        map[string]jsontext.Value
+	// reannounced says that the last piece gave a name again and no arguments, as the head of another call does.
+	reannounced bool
 }
 
 func (c *call) whole() bool {
@@ -28,38 +30,44 @@ func (c *call) whole() bool {
 
 func (c *call) unfinished() bool { return !c.whole() }
 
-// addCall takes one fragment. Servers omit, blank, repeat and reuse indexes, ids
-// and names, so none of them alone says which call a fragment belongs to.
-func (r *reply) addCall(d *callDelta, follows bool) {
-	index, id, name := d.Index.text(), d.ID.text(), d.Function.Name.text()
-	arguments := d.Function.Arguments.raw
-	if kind := arguments.Kind(); kind == 'n' || len(arguments) == 0 {
-		arguments = jsontext.Value(`""`)
+// piece is one fragment of a tool call. Arguments is a JSON string.
+type piece struct {
+	index, id, name string
+	arguments       jsontext.Value
+}
+
+func (d *callDelta) piece() piece {
+	p := piece{d.Index.text(), d.ID.text(), d.Function.Name.text(), d.Function.Arguments.raw}
+	if kind := p.arguments.Kind(); kind == 'n' || len(p.arguments) == 0 {
+		p.arguments = jsontext.Value(`""`)
 	} else if kind != '"' {
-		arguments = jsonx.AppendString(nil, string(arguments))
+		p.arguments = jsonx.AppendString(nil, string(p.arguments))
 	}
-	c := r.callFor(index, id, name)
-	if c != nil && follows && name != "" && index == "" && id == "" {
-		c = nil
-	}
-	switch opens := bytes.HasPrefix(arguments, []byte(`"{`)); {
-	case c == nil && name == "" && id == "" && len(arguments) == len(`""`):
+	return p
+}
+
+func (p piece) bare() bool { return len(p.arguments) == len(`""`) }
+
+// addCall takes one piece; follows says that it is not the first in its frame.
+// Servers omit, blank, repeat and reuse indexes, ids and names, so none of them
+// alone says which call a piece belongs to.
+func (r *reply) addCall(d *callDelta, follows bool) {
+	p := d.piece()
+	c := r.callFor(p)
+	fresh := c == nil || follows && p.name != "" && p.index == "" && p.id == ""
+	switch {
+	case fresh && p.name == "" && p.id == "" && p.bare():
 		return
-	case c == nil:
-		c = r.openCall(index, id)
-	case !opens && (name == "" || name == c.Name) || !c.whole():
-	case name != "" && name != c.Name:
-		c = r.openCall(index, id)
-	case string(arguments) == `"{}"` && name == "", id != "" && id == c.wireID && (value{raw: arguments}).text() == c.Text():
-		arguments = jsontext.Value(`""`) // a closing placeholder, or the whole call once more
-	case c.Text() == "{}" && (name == "" || id != ""):
-		c.Clear() // an opening placeholder
+	case fresh:
+		c = r.openCall(p)
+	case (bytes.HasPrefix(p.arguments, []byte(`"{`)) || p.name != "" && p.name != c.Name) && c.whole():
+		c, p = r.afterWhole(c, p)
 	default:
-		name, c = c.Name, r.openCall(index, id)
+		c.reannounced = p.name != "" && p.bare()
 	}
-	c.wireID = cmp.Or(c.wireID, id)
-	c.addName(name)
-	c.Add(arguments)
+	c.wireID = cmp.Or(c.wireID, p.id)
+	c.addName(p.name)
+	c.Add(p.arguments)
 	for key, raw := range d.Opaque {
 		if saysSomething(raw) {
 			c.opaque[key] = raw
@@ -67,13 +75,33 @@ func (r *reply) addCall(d *callDelta, follows bool) {
 	}
 }
 
-// callFor returns the call that a fragment seems to continue, or nil.
-func (r *reply) callFor(index, id, name string) *call {
+// afterWhole places a piece that starts something although its call is whole.
+// Without a sign of a new call it is kept with the old one, so that nothing runs twice.
+func (r *reply) afterWhole(c *call, p piece) (*call, piece) {
+	announced := p.name != "" || c.reannounced
+	sameCall := !announced || p.id != "" && p.id == c.wireID
+	arguments := value{raw: p.arguments}.text()
+	switch {
+	case p.name != "" && p.name != c.Name:
+		c = r.openCall(p)
+	case sameCall && (arguments == "{}" || arguments == c.Text()):
+		p.arguments = jsontext.Value(`""`) // a closing placeholder, or the whole call once more
+	case sameCall && c.Text() == "{}":
+		c.Clear() // an opening placeholder
+	case announced:
+		p.name = c.Name
+		c = r.openCall(p)
+	}
+	return c, p
+}
+
+// callFor returns the call that a piece seems to continue, or nil.
+func (r *reply) callFor(p piece) *call {
 	var sameIndex, sameID *call
 	for _, c := range slices.Backward(r.calls) {
-		atIndex, hasID := index == "" || index == c.index, id != "" && id == c.wireID
+		atIndex, hasID := p.index == "" || p.index == c.index, p.id != "" && p.id == c.wireID
 		switch {
-		case atIndex && (hasID || id == ""):
+		case atIndex && (hasID || p.id == ""):
 			return c
 		case atIndex:
 			sameIndex = cmp.Or(sameIndex, c)
@@ -82,17 +110,18 @@ func (r *reply) callFor(index, id, name string) *call {
 		}
 	}
 	switch {
-	case name != "" && (sameIndex == nil || sameIndex.Name != ""):
+	case sameIndex != nil && (p.name == "" || sameIndex.Name == "" || sameIndex.wireID == "" && sameIndex.Name == p.name):
+		return sameIndex // the id came late, or is new in every piece
+	case p.name != "":
 		return nil
-	case sameIndex != nil && (sameIndex.wireID == "" || sameIndex.unfinished()):
-		return sameIndex // the id came late, or is new in every fragment
-	case id == "" && len(r.calls) > 0 && r.calls[len(r.calls)-1].unfinished():
-		return r.calls[len(r.calls)-1] // the index counts fragments
+	case p.id == "" && len(r.calls) > 0 && r.calls[len(r.calls)-1].unfinished():
+		return r.calls[len(r.calls)-1] // the index counts pieces
 	}
 	return sameID
 }
 
-func (r *reply) openCall(index, id string) *call {
+func (r *reply) openCall(p piece) *call {
+	index, id := p.index, p.id
 	c := &call{Block: r.blocks.Open(llm.ToolCallBlock), index: index, wireID: id, opaque: map[string]jsontext.Value{}}
 	if c.ID = id; id == "" || r.history.Uses(id) || slices.ContainsFunc(r.calls, func(other *call) bool { return other.ID == id }) {
 		c.ID = "call_" + rand.Text()

@@ -205,7 +205,7 @@ func (r *reply) remember(data []byte, d *delta) {
 	switch _, thought := d.thought(); {
 	case !thought.set() && d.Content.set() && d.Content.raw.Kind() == '"':
 		r.mould.cast(data, d.Content, r.addText)
-	case thought.set() && !d.Content.set() && !(d.Reasoning.set() && d.Reasoning.end != thought.end) && !d.ReasoningText.set():
+	case thought.set() && !d.Content.set():
 		r.mould.cast(data, thought, r.addReasoning)
 	}
 }

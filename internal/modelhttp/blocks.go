@@ -11,17 +11,10 @@ import (
 	"github.com/dsh/dsh/core/llm"
 )
 
-// The limits of one reply.
-const (
-	maxReplyBytes = 128 << 20
-	maxBlocks     = 4096
-)
-
 // Blocks gathers a reply's fragments and turns them into chunks. The zero value is ready to use.
 type Blocks struct {
 	all     []*Block
 	dirty   []*Block
-	size    int
 	scratch []byte
 }
 
@@ -51,7 +44,6 @@ func (b *Blocks) Open(kind llm.BlockType) *Block {
 // decoded, so a character that was split between two of them comes out whole.
 func (b *Block) Add(quoted []byte) {
 	b.escaped = append(b.escaped, quoted[1:len(quoted)-1]...)
-	b.owner.size += len(quoted)
 	b.touch()
 }
 
@@ -104,13 +96,6 @@ func wholeCharacters(escaped []byte) int {
 		}
 	}
 	return end
-}
-
-func (b *Blocks) check() error {
-	if b.size > maxReplyBytes || len(b.all) > maxBlocks {
-		return llm.Fail(llm.CodeMalformedResponse, "the reply is larger than %d MiB or has more than %d blocks", maxReplyBytes>>20, maxBlocks)
-	}
-	return nil
 }
 
 // flush yields one delta for each block that has grown, and reports whether to go on.

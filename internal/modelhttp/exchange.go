@@ -113,6 +113,7 @@ type exchange struct {
 	response *http.Response
 	timer    *time.Timer
 	patience time.Duration
+	received int // bytes of frames
 }
 
 func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
@@ -148,8 +149,6 @@ func (x *exchange) send(ctx context.Context) (err error) {
 		r.Header.Set(name, value)
 	}
 	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
-	// An empty key is not sent. It lets the transport resend when the server has closed an idle connection.
-	r.Header["X-Idempotency-Key"] = r.Header["X-Idempotency-Key"]
 	for _, part := range x.Body {
 		r.ContentLength += int64(len(part))
 	}

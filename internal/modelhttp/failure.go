@@ -146,9 +146,9 @@ func (x *exchange) redact(text string) string {
 			secrets = append(secrets, values...)
 		}
 	}
-	for _, secret := range secrets {
-		// Shorter ones are placeholders or plain words, and hiding them would garble the text.
-		if len(secret) >= 8 {
+	for i, secret := range secrets {
+		// Shorter values are plain words, and hiding them would garble the text.
+		if len(secret) >= 8 || i == 0 && len(secret) >= 4 {
 			text = strings.NewReplacer(secret, "[redacted]", url.QueryEscape(secret), "[redacted]").Replace(text)
 		}
 	}

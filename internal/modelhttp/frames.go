@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -20,6 +20,9 @@ const (
 	trailerWait = 10 * time.Second
 	// maxErrorBody is how much of a failed response is read.
 	maxErrorBody = 64 << 10
+	// A reply of 384,000 tokens, each in a frame of its own, is about 110 MiB.
+	maxReplyBytes = 256 << 20
+	maxBlocks     = 4096
 )
 
 // ErrNotJSON is what a [Decoder] returns for a frame that it could not parse at all.
@@ -50,14 +53,16 @@ func (x *exchange) receive() error {
 		return err
 	}
 	switch progress := x.decoder.Progress(); {
-	case progress == Closed && x.response.Body != http.NoBody:
+	case progress == Closed:
 		// A connection is reused only if its response was read to the end.
 		_, _ = io.CopyN(io.Discard, x, 1<<10)
 	case progress != Open:
-	case errors.Is(err, io.EOF):
-		return llm.Fail(llm.CodeStreamClosed, "the reply ended before it was finished")
-	default:
+	case !errors.Is(err, io.EOF):
 		return err
+	case len(head) > 0 && len(x.blocks.all) == 0 && !strings.Contains(x.response.Header.Get("Content-Type"), "event-stream"):
+		return llm.Fail(CodeWrongProtocol, "what %s answered is not a model's reply", x.address())
+	default:
+		return llm.Fail(llm.CodeStreamClosed, "the reply ended before it was finished")
 	}
 	return nil
 }
@@ -139,8 +144,8 @@ func (x *exchange) values(body io.Reader) error {
 }
 
 func (x *exchange) frame(data []byte) error {
-	if err := x.decoder.Frame(data); err != nil {
-		return err
+	if x.received += len(data); x.received > maxReplyBytes || len(x.blocks.all) > maxBlocks {
+		return llm.Fail(llm.CodeMalformedResponse, "the reply is larger than %d MiB or has more than %d blocks", maxReplyBytes>>20, maxBlocks)
 	}
-	return x.blocks.check()
+	return x.decoder.Frame(data)
 }
