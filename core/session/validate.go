@@ -58,10 +58,20 @@ func draft(kind string, data any, placement Placement) (*Event, *llm.Message, er
 		e.Op = appended
 	}
 	message, err := checkData(e, data)
-	if _, direct := data.(*llm.Message); err == nil && message != nil && message.Content == nil && !direct {
-		err = require(bytes.Contains(e.Data, []byte(`"content":[]`)), "the message needs a list as its content")
+	if err == nil && message != nil {
+		err = checkLists(message, data)
 	}
 	return e, message, err
+}
+
+// checkLists refuses a message that came as JSON without its content. Go's types always write it.
+func checkLists(m *llm.Message, given any) error {
+	switch given.(type) {
+	case *llm.Message, Reply, Result:
+		return nil
+	}
+	lacking := func(b llm.Block) bool { return b.Type == llm.ToolResultBlock && b.Content == nil }
+	return require(m.Content != nil && !slices.ContainsFunc(m.Content, lacking), "a message and a tool result each need a list as their content")
 }
 
 func checkSize(data jsontext.Value) error {

@@ -63,7 +63,9 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		if config.Root, err = filepath.Abs(config.Root); err != nil {
 			return err
 		}
-		return session.Persistence.Provide(c, session.NewStore(c, &files{config, c.Log()}))
+		backend := &files{config, c.Log()}
+		c.Mount(logVariable(backend), kernel.Options{})
+		return session.Persistence.Provide(c, session.NewStore(c, backend))
 	},
 })
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/atomicfile"
 )
 
 const (
@@ -210,29 +212,15 @@ func syncDir(dir string) {
 // replaceDamaged swaps in the repaired log in one step, after keeping a copy of
 // the original, whose path it returns.
 func replaceDamaged(path logPath, original, repaired []byte) (string, error) {
-	kept, err := writeBeside(path, "damaged-"+time.Now().UTC().Format("20060102")+"-*", original)
-	if err != nil {
+	// Named by its content, so that repairs that keep failing keep one copy.
+	kept := fmt.Sprintf("%s.damaged-%.6x", path, sha256.Sum256(original))
+	if err := atomicfile.Write(kept, original); err != nil {
 		return "", err
 	}
-	temporary, err := writeBeside(path, "repair-*", repaired)
-	if err != nil {
-		return "", errors.Join(err, os.Remove(kept))
-	}
-	if err := os.Rename(temporary, string(path)); err != nil {
-		return "", errors.Join(err, os.Remove(kept), os.Remove(temporary))
+	syncDir(path.dir())
+	if err := atomicfile.Write(string(path), repaired); err != nil {
+		return "", err
 	}
 	syncDir(path.dir())
 	return kept, nil
-}
-
-func writeBeside(path logPath, suffix string, content []byte) (string, error) {
-	file, err := os.CreateTemp(path.dir(), filepath.Base(string(path))+"."+suffix)
-	if err != nil {
-		return "", err
-	}
-	_, err = file.Write(content)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(file.Name()))
-	}
-	return file.Name(), nil
 }
