@@ -4,14 +4,11 @@
 package agents
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"slices"
 	"sync"
-
-	"github.com/google/uuid"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
@@ -50,9 +47,8 @@ func (r *registry) Create(ctx context.Context, c *kernel.Context, options agent.
 		}
 		options.Meta.Cwd = cwd
 	}
-	id := cmp.Or(options.SessionID, "session-"+uuid.NewString())
 	return r.start(ctx, c, "startup", options.Start, func(own *kernel.Context) (*session.Session, error) {
-		return r.sessions.Create(own, id, options.CreateOptions)
+		return r.sessions.Create(own, options.SessionID, options.CreateOptions)
 	})
 }
 

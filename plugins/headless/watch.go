@@ -74,13 +74,7 @@ func (r *runner) showProgress(out io.Writer, a agent.Agent, e *session.Event) {
 	if result, ok := session.ToolResult.Of(e); ok && len(result.Message.Content) > 0 && result.Message.Content[0].IsError {
 		line("  ✗", llm.TextOf(result.Message.Content[0].Content))
 	}
-	if retry, ok := retrying.Of(e); ok {
+	if retry, ok := agent.RetryScheduled.Of(e); ok {
 		line("↻", fmt.Sprintf("retry %d in %.1f s: %s", retry.Retry, retry.DelayMs/1000, retry.Failure.Message))
 	}
 }
-
-const retrying session.Kind[struct {
-	Retry   int         `json:"retry"`
-	DelayMs float64     `json:"delayMs"`
-	Failure llm.Failure `json:"failure"`
-}] = "llm/retry"

@@ -77,7 +77,7 @@ func (s StandingAgent) start(ctx context.Context, c *kernel.Context) (err error)
 	if id := cmp.Or(s.ResumeSessionID, s.SessionID); id != "" {
 		// A fixed id means the same session at every start.
 		_, err = agents.Resume(ctx, c, agent.ResumeOptions{SessionID: id, Start: start})
-		if err == nil || s.ResumeSessionID != "" || llm.FailureOf(err).Code != "SESSION_NOT_FOUND" {
+		if s.ResumeSessionID != "" || !errors.Is(err, session.ErrNotFound) {
 			return err
 		}
 	}
