@@ -1,3 +1,10 @@
 package app
 
-var jobsRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/jobs"
+)
+
+var jobsRows = rows{
+	plugins: []*kernel.Plugin{jobs.Registry, jobs.Tools},
+}

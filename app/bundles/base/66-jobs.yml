@@ -1,1 +1,5 @@
-[]
+- insert:
+    - id: jobs
+      name: '@deepseek-ai/dsh-jobs-local'
+    - id: tool-jobs
+      name: '@deepseek-ai/dsh-tool-jobs'
