@@ -18,14 +18,13 @@ import (
 )
 
 type fixture struct {
-	*testing.T
+	testing.TB
 	machine.FileSystem
 	root *kernel.Context
 	dir  string
 }
 
-func start(t *testing.T) fixture {
-	t.Parallel()
+func start(t testing.TB) fixture {
 	k, dir := kernel.New(slog.Default()), t.TempDir()
 	t.Cleanup(func() { _ = k.Close(context.Background()) })
 	k.Root().Mount(localfs.Unconfined, kernel.Options{Config: map[string]any{"cwd": dir, "maxFileBytes": 1000, "diffBasisMaxBytes": 500}})
