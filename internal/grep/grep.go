@@ -151,11 +151,10 @@ func (s *search) scan(f walk.File, summarise bool) ([]Line, error) {
 	if !summarise {
 		return sc.scan(r, fileOptions{})
 	}
-	if sc.spare == nil {
-		sc.spare = new(summariser)
-	}
-	sc.spare.begin(stamp.Size)
-	lines, err := sc.scan(r, fileOptions{summary: sc.spare})
+	marks := summarisers.Get().(*summariser)
+	defer summarisers.Put(marks)
+	marks.begin(stamp.Size)
+	lines, err := sc.scan(r, fileOptions{summary: marks})
 	if err == nil && sc.summary != nil {
 		s.index.store(stamp, sc.summary.finish())
 	}

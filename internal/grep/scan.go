@@ -24,7 +24,6 @@ type scanner struct {
 	budget    *budget
 	block     []byte
 	nextHit   []int // for each literal of the first choice
-	spare     *summariser
 
 	// The state of the present file.
 	fileOptions

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 const (
@@ -45,6 +46,8 @@ type summariser struct {
 	words [1 << hashBits / 64]uint64
 	mask  uint32
 }
+
+var summarisers = sync.Pool{New: func() any { return new(summariser) }}
 
 // begin starts on a file of the given size.
 func (b *summariser) begin(size int64) {

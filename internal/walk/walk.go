@@ -31,6 +31,8 @@ type Options struct {
 	// Deny bars a file or a whole folder, given its absolute path free of
 	// symbolic links. No other option overrides it. It is called concurrently.
 	Deny func(path string) bool
+	// Cleared, if set, is a resolved root under which Deny bars nothing, and so need not be asked.
+	Cleared string
 	// Cache, if set, remembers folders from one walk to the next.
 	Cache *Cache
 	// Unreadable, if set, hears of each folder that could not be listed. It is called concurrently.
@@ -88,6 +90,7 @@ func Walk(ctx context.Context, root string, opts Options, visit func(File) error
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	w := &walker{Options: opts, ctx: ctx, stop: stop, visit: visit}
+	w.allClear = root == opts.Cleared
 	top := &folder{handle: h, abs: withSlash(filepath.ToSlash(root))}
 	if !w.Ignored {
 		top.rules = w.rulesAbove(root)
@@ -175,6 +178,8 @@ type walker struct {
 	stop  context.CancelCauseFunc
 	visit func(File) error
 	queue queue
+	// allClear spares building a path for each file.
+	allClear bool
 }
 
 // enter lists d and queues what it holds.
@@ -249,5 +254,5 @@ func (w *walker) wanted(e entry) bool {
 }
 
 func (w *walker) denied(dir, name string) bool {
-	return w.Deny != nil && w.Deny(filepath.FromSlash(dir+name))
+	return w.Deny != nil && !w.allClear && w.Deny(filepath.FromSlash(dir+name))
 }

@@ -59,20 +59,25 @@ func (s *searcher) locate(ctx context.Context, call *tool.Call, path string) (*t
 		t.shown = rel
 	}
 	t.cwd, _ = walk.Resolve(call.Cwd()) // without it, globs start from the root alone
-	t.options = walk.Options{Deny: s.denier(policy, t.root), Cache: &s.remember().folders, Unreadable: t.noteUnreadable}
+	t.options = s.confined(policy, t.root)
+	t.options.Cache, t.options.Unreadable = &s.remember().folders, t.noteUnreadable
 	return t, nil
 }
 
-// denier is asked about every file, and the policy is slow to ask. So under
-// root it asks only about what may lie in a place that the policy lists.
-func (s *searcher) denier(policy machine.Policy, root string) func(string) bool {
+// confined keeps a walk from root within the policy. That is slow to ask, so
+// under root it is asked only about what may lie in a place that it lists.
+func (s *searcher) confined(policy machine.Policy, root string) (options walk.Options) {
 	hidden := slices.DeleteFunc(slices.Clone(s.sandbox.Hidden(policy)), func(place string) bool {
 		return !startsWith(place, root) && !startsWith(root, place)
 	})
-	return func(path string) bool {
+	if len(hidden) == 0 {
+		options.Cleared = root
+	}
+	options.Deny = func(path string) bool {
 		unlisted := confine.Within(path, root) && !slices.ContainsFunc(hidden, func(place string) bool { return startsWith(path, place) })
 		return !unlisted && s.sandbox.CheckRead(policy, path) != nil
 	}
+	return options
 }
 
 // startsWith ignores case, as some file systems do.
