@@ -4,12 +4,9 @@ package confine
 
 import (
 	"fmt"
-	"os"
 	"sync"
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 const (
@@ -102,9 +99,8 @@ func keyOf(box *Box) string {
 	}
 	key := fmt.Appendf(nil, "%q %q %t", box.Writable, box.Sockets, box.Offline)
 	for _, root := range box.Writable {
-		if info, err := os.Stat(root); err == nil {
-			key = fmt.Append(key, " ", info.Sys().(*syscall.Stat_t).Ino)
-		}
+		id, _ := LastChange(root)
+		key = fmt.Append(key, " ", id)
 	}
 	return string(key)
 }
@@ -142,22 +138,3 @@ func (h *helper) busy() bool {
 }
 
 func plainHelper() (*helper, error) { return startHelper(&syscall.SysProcAttr{}, 0, &Box{}) }
-
-// ChangedSince reports whether a file was made or changed after a time. Unlike
-// a modification time, the answer can't be forged by a command.
-func ChangedSince(path string, since time.Time) bool {
-	var stat unix.Stat_t
-	const tick = 2 * time.Second // of the coarsest file systems
-	return unix.Lstat(path, &stat) == nil && time.Unix(stat.Ctim.Unix()).After(since.Add(-tick))
-}
-
-// Unread returns the number of bytes that wait in a pipe.
-func Unread(pipe *os.File) (n int64) {
-	if raw, err := pipe.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			waiting, _ := unix.IoctlGetInt(int(fd), fionread)
-			n = int64(waiting)
-		})
-	}
-	return n
-}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"sync"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -102,15 +101,3 @@ func (r *Runner) Close() {
 	}
 	r.jobs, r.closed = nil, true
 }
-
-// ChangedSince reports whether a file was made or changed after a time.
-func ChangedSince(path string, since time.Time) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.ModTime().After(since)
-}
-
-// Unread returns 0: a read from a pipe is never cut short on Windows.
-func Unread(*os.File) int64 { return 0 }
-
-// Linkless returns false: this system has no quick way to tell that a path has no links.
-func Linkless(string) bool { return false }

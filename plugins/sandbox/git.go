@@ -98,7 +98,7 @@ func (s *survey) addGitDir(dir, tree string) {
 		s.expectWorktreeConfig(dir, from(common, "config"))
 		return
 	}
-	s.readOnly = append(s.readOnly, in("hooks"))
+	s.addHooks(in("hooks"))
 	// A commondir would have git take its config and hooks from another folder.
 	s.unborn = append(s.unborn, in("commondir"), in("config"), in("hooks"))
 	s.expectWorktreeConfig(dir, in("config"))
@@ -110,6 +110,17 @@ func (s *survey) addGitDir(dir, tree string) {
 		s.addGitDir(in("worktrees/"+entry.Name()), tree)
 	}
 	s.addModules(in("modules"), scanDepth)
+}
+
+// addHooks adds a folder of hooks, and the scripts that it links to.
+func (s *survey) addHooks(dir string) {
+	s.readOnly = append(s.readOnly, dir)
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink != 0 {
+			s.readOnly = append(s.readOnly, from(dir, entry.Name()))
+		}
+	}
 }
 
 func (s *survey) expectWorktreeConfig(dir, config string) {
@@ -145,7 +156,7 @@ func (s *survey) addConfig(file, tree string, depth int) {
 			}
 		case entry.key == "core.hookspath":
 			if hooks := from(tree, path); canonical(hooks) != canonical(tree) {
-				s.readOnly = append(s.readOnly, hooks)
+				s.addHooks(hooks)
 			}
 		case (entry.key == "include.path" || entry.key == "includeif.path") && depth < 3:
 			included := from(filepath.Dir(file), path)

@@ -118,10 +118,10 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 		}
 	}
 	l.writable = unique(l.writable)
-	readOnly := slices.Concat(git.readOnly, under(root, projectSteering))
+	readOnly, unborn := slices.Concat(git.readOnly, under(root, projectSteering)), git.unborn
 	for _, layer := range p.layers() {
 		if !within(layer, p.home) || exists(layer) { // it may be a link out of the home
-			readOnly = append(readOnly, layer)
+			readOnly, unborn = append(readOnly, layer), append(unborn, layer)
 		}
 	}
 	if nearest(p.user, l.writable) > 0 {
@@ -135,7 +135,7 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 			l.readOnly = append(l.readOnly, path)
 		}
 	}
-	for _, path := range git.unborn {
+	for _, path := range unborn {
 		if path = filepath.Join(canonical(filepath.Dir(path)), filepath.Base(path)); nearest(path, l.writable) > 0 && (!exists(path) || filepath.Base(path) == "commondir") {
 			l.unborn = append(l.unborn, path)
 		}

@@ -16,6 +16,9 @@ import (
 // more likely the user's work than its own.
 const reviewLimit = 10 * time.Minute
 
+// coarsestTick is how far behind the clock a file system's times may be.
+const coarsestTick = 2 * time.Second
+
 // review sets aside what a command created that would run outside the sandbox.
 // A mount can't guard a file that doesn't exist, and nothing forbids one name
 // in a writable folder. Nothing is deleted.
@@ -39,7 +42,7 @@ func (p *places) review(root string, before layout, started time.Time) (setAside
 			continue
 		}
 		for _, path := range activeFiles(dir) {
-			if !confine.ChangedSince(path, started) {
+			if _, changed := confine.LastChange(path); changed.Before(started.Add(-coarsestTick)) {
 				continue // old, and only now within the scan's reach
 			}
 			text := readSmall(path)

@@ -196,8 +196,8 @@ func TestAPlantedPointerOpensNothing(t *testing.T) {
 }
 
 func TestLinkedHooksAreGuardedAtBothEnds(t *testing.T) {
-	r := newRig(t, "ws", "repo ws; cd ws; mkdir -p scripts/hooks; rm -r .git/hooks; ln -s ../scripts/hooks .git/hooks")
-	r.writable(false, "scripts/hooks/pre-commit .git/hooks/pre-commit")
+	r := newRig(t, "ws", "repo ws; cd ws; mkdir -p scripts/hooks; rm -r .git/hooks; ln -s ../scripts/hooks .git/hooks; touch lint; ln -s ../../lint scripts/hooks/pre-push")
+	r.writable(false, "lint scripts/hooks/pre-commit .git/hooks/pre-commit")
 	r.denied("rm .git/hooks", "mv scripts s")
 }
 

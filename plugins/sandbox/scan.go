@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/dsh/dsh/internal/confine"
 )
 
 // The search for nested repositories goes breadth first, this far.
@@ -22,7 +24,8 @@ type scanner struct {
 }
 
 type folder struct {
-	info     os.FileInfo // nil if the listing can't be reused
+	id       uint64
+	changed  time.Time // zero if the listing can't be reused
 	children []string
 	gits     []string
 }
@@ -49,16 +52,13 @@ func (s *scanner) scan(root string) (gits []string) {
 }
 
 func list(dir string, old folder) (f folder) {
-	info, err := os.Lstat(dir)
-	if err != nil {
-		return f
-	}
-	if old.info != nil && os.SameFile(info, old.info) && info.ModTime().Equal(old.info.ModTime()) && info.Mode() == old.info.Mode() {
+	id, changed := confine.LastChange(dir)
+	if id == old.id && changed.Equal(old.changed) && !changed.IsZero() {
 		return old
 	}
 	// Another change within the same tick of the clock would leave the time as it is.
-	if time.Since(info.ModTime()) > 50*time.Millisecond {
-		f.info = info
+	if time.Since(changed) > 50*time.Millisecond {
+		f.id, f.changed = id, changed
 	}
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
@@ -31,7 +32,7 @@ var Env = kernel.Define(kernel.Spec[EnvConfig]{
 	},
 })
 
-var ownVariables = []string{"DSH_HOME", "DSH_SHELL", "DSH_SESSION_ID"}
+var ownVariables = []string{"DSH_HOME", "DSH_SHELL", "DSH_SESSION_ID", "DSH_SESSION_JSONL"}
 
 type variables struct {
 	c            *kernel.Context
@@ -58,6 +59,11 @@ func (v *variables) Collect(call *tool.Call) (map[string]string, error) {
 	env := map[string]string{"DSH_HOME": v.home, "DSH_SHELL": "1"}
 	if call.Agent != nil {
 		env["DSH_SESSION_ID"] = call.Agent.ID()
+		if store, ok := session.Persistence.Lookup(v.c); ok {
+			if location := store.Locate(call.Agent.Session().Header()); location != nil {
+				env["DSH_SESSION_JSONL"] = location.Path
+			}
+		}
 	}
 	for _, entry := range v.contributors.List(call.Scope()) {
 		var values map[string]string

@@ -31,7 +31,7 @@ func TestTextOfResults(t *testing.T) {
 		dshtest.Bash("kill -KILL $$"),
 		dshtest.Call("bash", dshtest.Args{"command": "cat f", "workdir": "sub"}),
 		dshtest.Call("bash", dshtest.Args{"command": "sleep 600", "timeoutMs": 50}),
-		dshtest.Bash("echo $DSH_SHELL $TERM ${DEEPSEEK_API_KEY-none} 100%s"),
+		dshtest.Bash("test -s $DSH_SESSION_JSONL && echo ${DSH_SESSION_JSONL:+$DSH_SHELL} $TERM ${DEEPSEEK_API_KEY-none} 100%s"),
 	).Results()
 	for i, want := range []string{
 		"out\n[stderr]\nerr\n[exit code: 3]", "(no output)", "(no output)\n[killed by signal: SIGKILL]", "inside",
@@ -145,6 +145,16 @@ func TestAWatchedPatchCannotBeChangedNorItsKeyRead(t *testing.T) {
 	w.Patches = append(w.Patches, w.Write("a.yml", "[]\n"), w.Write("b.yml", "# apiKey: dummy-inline\n"))
 	results := w.Task(dshtest.Bash("echo '# x' >>a.yml; cat b.yml")).Results()
 	dshtest.Lacks(t, w.Read("a.yml")+results[0], "# x", "dummy-inline")
+}
+
+func TestAKeyWithAnyNameIsKeptFromCommands(t *testing.T) {
+	w := world(t)
+	w.Env["MY_LLM"] = dshtest.APIKey
+	delete(w.Env, "DEEPSEEK_API_KEY")
+	w.Configure("llm-deepseek", dshtest.Args{"apiKeyEnv": "MY_LLM"})
+	variables := w.Task(dshtest.Bash("env")).Results()[0]
+	dshtest.Contains(t, variables, "DSH_HOME")
+	dshtest.Lacks(t, variables, dshtest.APIKey)
 }
 
 // Without namespaces, as in most containers, a command needs someone's consent.

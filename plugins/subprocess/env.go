@@ -1,30 +1,41 @@
 package subprocess
 
 import (
+	"bytes"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/settings"
 )
 
 // minSecret is the length from which a secret's value is looked for in other variables.
 const minSecret = 16
 
-var keySetting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"apiKeyEnv"\s*:\s*"([^"]+)"`) })
+var keySetting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`apiKeyEnv["']?\s*:\s*["']?(\w+)`) })
 
-// keyNames lists the variables that the user's settings take keys from, whatever they are called.
+// keyNames lists the variables that settings and patches take keys from, whatever they are called.
 func (s *service) keyNames() (names []string) {
-	stored, ok := settings.Service.Lookup(s.c)
-	if !ok {
-		return nil
-	}
-	for _, namespace := range []string{"llm-pi-ai", "llm-deepseek", "web-search-deepseek"} {
-		if section := stored.Stored(namespace); len(section) > 0 {
-			for _, match := range keySetting().FindAllSubmatch(section, -1) {
+	search := func(text []byte) {
+		if bytes.Contains(text, []byte("apiKeyEnv")) {
+			for _, match := range keySetting().FindAllSubmatch(text, -1) {
 				names = append(names, string(match[1]))
+			}
+		}
+	}
+	if stored, ok := settings.Service.Lookup(s.c); ok {
+		for _, namespace := range []string{"llm-pi-ai", "llm-deepseek", "web-search-deepseek"} {
+			search(stored.Stored(namespace))
+		}
+	}
+	if loader, ok := launch.LoaderService.Lookup(s.c); ok {
+		for _, file := range loader.Files() {
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+				text, _ := os.ReadFile(file)
+				search(text)
 			}
 		}
 	}
