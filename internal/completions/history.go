@@ -3,7 +3,9 @@ package completions
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -63,6 +65,8 @@ func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string)
 	var state replay
 	if entry.Source.Provider == f.provider && entry.Source.Model == f.model {
 		state = replayOf(entry.Source.ReplayState)
+	} else {
+		entry.Calls = portable(entry.Calls)
 	}
 	reasoning := textOf(entry.Content, llm.ReasoningBlock)
 	if f.thinkingAsText && reasoning != "" {
@@ -83,11 +87,22 @@ func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string)
 	for _, call := range entry.Calls {
 		dst = appendMessage(dst, "tool", cmp.Or(textOf(call.Result.Content, llm.TextBlock), "(no output)"))
 		if dst = appendField(dst, "tool_call_id", call.ID); f.namedResults {
-			dst = appendField(dst, "name", toolName(call.Block.Name))
+			dst = appendField(dst, "name", plainName(call.Block.Name))
 		}
 		dst = append(dst, '}')
 	}
 	return dst
+}
+
+// portable replaces the ids of another model's calls if they are longer or odder than all servers allow.
+func portable(calls []transcript.Call) []transcript.Call {
+	calls = slices.Clone(calls)
+	for i, call := range calls {
+		if len(call.ID) > 40 || plainName(call.ID) != call.ID {
+			calls[i].ID = fmt.Sprintf("call_%.12x", sha256.Sum256([]byte(call.ID)))
+		}
+	}
+	return calls
 }
 
 func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext.Value) []byte {
@@ -97,7 +112,7 @@ func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext
 	dst = append(dst, `,"tool_calls":[`...)
 	for _, call := range calls {
 		dst = jsonx.AppendString(append(dst, `{"id":`...), call.ID)
-		dst = jsonx.AppendString(append(dst, `,"type":"function","function":{"name":`...), toolName(call.Block.Name))
+		dst = jsonx.AppendString(append(dst, `,"type":"function","function":{"name":`...), plainName(call.Block.Name))
 		dst = append(appendField(dst, "arguments", argumentsObject(call.Block.Arguments)), '}')
 		dst = append(appendMembers(dst, opaque[call.Block.ID]), "},"...)
 	}
@@ -173,8 +188,8 @@ func isObject(text string) bool {
 	return value.Kind() == '{' && value.IsValid(jsonx.Options)
 }
 
-// toolName makes a name that the model made up fit the pattern that servers hold past calls to.
-func toolName(name string) string {
+// plainName makes any name fit the pattern that servers hold past calls to.
+func plainName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
 			return r

@@ -115,6 +115,8 @@ func TestHistory(t *testing.T) {
 	const call = `"tool_calls":[{"id":"x","type":"function","function":{"name":"t","arguments":"{}"}`
 	step := []*llm.Message{assistant(toolCall("x", "")), llm.UserText("hi"), result("x", "")}
 	image := llm.Block{Type: llm.ImageBlock, Attachment: &llm.Attachment{Name: "a.png"}}
+	foreign := assistant(toolCall("call|item", "{}"))
+	foreign.Source.Provider = "other"
 	for name, test := range map[string]struct {
 		compat llm.Compat
 		log    []*llm.Message
@@ -124,6 +126,7 @@ func TestHistory(t *testing.T) {
 		"interrupted while reasoning": {log: []*llm.Message{assistant(thought("hm")), llm.UserText("hi")}, want: `[{"role":"user","content":"hi"}]`},
 		"invalid arguments":           {log: []*llm.Message{assistant(toolCall("x", "{a"))}, want: `"arguments":"{\"invalid_json\":\"{a\"}"`},
 		"result of a forgotten call":  {log: []*llm.Message{result("x", "found")}, want: `found"}]`},
+		"another provider's odd id":   {log: []*llm.Message{foreign}, want: `"tool_call_id":"call_`},
 		"image":                       {log: []*llm.Message{llm.NewMessage(llm.User, llm.Source{}, image)}, want: `image \"a.png\" is left out`},
 		"reasoning even when empty":   {llm.Compat{RequiresReasoningContentOnAssistantMessages: true}, step, `"content":"","reasoning_content":"",`},
 		"named results":               {llm.Compat{RequiresToolResultName: true}, step, `"tool_call_id":"x","name":"t"}`},

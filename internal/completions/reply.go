@@ -256,5 +256,5 @@ func badEnding(reason string) *llm.Failure {
 	case reason == "content_filter":
 		return llm.Fail("CONTENT_FILTER", "the provider's content filter stopped the reply")
 	}
-	return llm.Fail(strings.ToUpper(toolName(reason)), "the reply was stopped with the reason %q", reason)
+	return llm.Fail(strings.ToUpper(plainName(reason)), "the reply was stopped with the reason %q", reason)
 }

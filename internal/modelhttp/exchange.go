@@ -7,50 +7,19 @@
 package modelhttp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
 	"iter"
-	"net"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/dsh/dsh/core/llm"
 )
 
-const (
-	// drainWait is how long the end of a response is awaited for the sake of its connection.
-	drainWait    = 100 * time.Millisecond
-	maxRedirects = 5
-)
-
-var client = sync.OnceValue(func() *http.Client {
-	return &http.Client{
-		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
-			DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-			TLSHandshakeTimeout: 30 * time.Second,
-			ForceAttemptHTTP2:   true,
-			// Pings find a connection that died while the machine slept.
-			HTTP2:               &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-			MaxIdleConnsPerHost: 64,
-			IdleConnTimeout:     90 * time.Second,
-			ReadBufferSize:      64 << 10,
-			// A server that compresses holds fragments back.
-			DisableCompression: true,
-		},
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			first := via[0].URL
-			if len(via) > maxRedirects || next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
-	}
-})
+// drainWait is how long the end of a response is awaited for the sake of its connection.
+const drainWait = 100 * time.Millisecond
 
 // Call is one streamed request.
 type Call struct {
@@ -152,13 +121,7 @@ func (x *exchange) send(ctx context.Context) (err error) {
 	for _, part := range x.Body {
 		r.ContentLength += int64(len(part))
 	}
-	r.GetBody = func() (io.ReadCloser, error) {
-		parts := make([]io.Reader, len(x.Body))
-		for i, part := range x.Body {
-			parts[i] = bytes.NewReader(part)
-		}
-		return io.NopCloser(io.MultiReader(parts...)), nil
-	}
+	r.GetBody = func() (io.ReadCloser, error) { return &parts{slices.Clone(x.Body)}, nil }
 	r.Body, _ = r.GetBody()
 	x.response, err = client().Do(r)
 	return err
