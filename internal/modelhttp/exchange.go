@@ -92,13 +92,7 @@ func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
 	x.timer = time.AfterFunc(x.patience, func() { cancel(errSilent) })
 	defer x.timer.Stop()
 
-	err := x.send(ctx)
-	if err == nil {
-		defer func() { _ = x.response.Body.Close() }()
-		x.patience = cmp.Or(x.Route.IdleTimeout, time.Hour)
-		err = x.receive()
-	}
-	if err != nil {
+	if err := x.send(ctx); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return x.decoder.Finish()
@@ -123,8 +117,13 @@ func (x *exchange) send(ctx context.Context) (err error) {
 	}
 	r.GetBody = func() (io.ReadCloser, error) { return &parts{slices.Clone(x.Body)}, nil }
 	r.Body, _ = r.GetBody()
-	x.response, err = client().Do(r)
-	return err
+	response, err := client().Do(r)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	x.response, x.patience = response, cmp.Or(x.Route.IdleTimeout, time.Hour)
+	return x.receive()
 }
 
 // Read passes on what has been decoded before it waits for more, so the deltas
