@@ -43,12 +43,12 @@ type Backend interface {
 	Open(ctx context.Context, id string) (*History, Writer, error)
 }
 
-// Writer stores one session. Its methods are called one at a time.
+// Writer stores one session. Write and Close are called one at a time.
 type Writer interface {
 	// Write stores the events of log that are not stored yet. If it fails, it has
 	// kept none of them, and the next call may give others in their place.
 	Write(log Log, durability Durability) error
-	// Delay is how long events may wait to be written together.
+	// Delay is how long the next events may wait to be written together. It must not block.
 	Delay() time.Duration
 	// Close lets another writer have the session.
 	Close() error

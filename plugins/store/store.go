@@ -156,6 +156,11 @@ func (f *files) resume(w *writer) (*session.History, error) {
 	}
 	w.written = position{read.events(), int64(size)}
 	w.synced, w.dirty = w.written, true // the last writer may have died before its sync
+	w.prompted = read.history.Latest(string(session.UserMessage)) != nil
+	w.begun.Store(true)
+	if dir := w.path.dir(); read.history.Latest(string(session.TurnEnd)) == nil {
+		w.syncNames(dir, filepath.Dir(dir), f.Root)
+	}
 	w.file, err = os.OpenFile(string(w.path), os.O_WRONLY, 0)
 	w.noteTitle(read.history.Latest(string(titleEvent)))
 	return read.history, err

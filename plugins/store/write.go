@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -36,18 +38,27 @@ type writer struct {
 	header []byte
 	lock   *flock.Flock
 	file   *os.File
+	begun  atomic.Bool
 
 	written, synced position
 	// dirty says that the file has changed since it was synced.
 	dirty bool
 	// ragged says that a failed write could not be cut off yet.
 	ragged bool
-	// unsyncedDirs hold new names by which the file is reached.
-	unsyncedDirs  []string
+	// newDirs gain the names by which a new file is reached, and naming is their syncs.
+	newDirs []string
+	naming  sync.WaitGroup
+	// prompted says that the first prompt has been written.
+	prompted      bool
 	lines, frames []byte
 }
 
+// Delay is nothing at first, so that the file is made and its folders are
+// synced while the model is being asked, and not when the turn ends.
 func (w *writer) Delay() time.Duration {
+	if w.begun.CompareAndSwap(false, true) {
+		return 0
+	}
 	return time.Duration(w.WriteBatchMaxDelayMs) * time.Millisecond
 }
 
@@ -78,8 +89,8 @@ func (w *writer) Write(log session.Log, durability session.Durability) error {
 
 func (w *writer) create() (err error) {
 	dir := w.path.dir()
-	if w.unsyncedDirs == nil {
-		w.unsyncedDirs = dirsToSync(dir)
+	if w.newDirs == nil {
+		w.newDirs = dirsToSync(dir)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -92,8 +103,16 @@ func (w *writer) create() (err error) {
 	if _, _, err := logIn(dir); err == nil {
 		return fmt.Errorf("%w: %s", session.ErrExists, dir)
 	}
-	w.file, err = os.OpenFile(string(w.path), os.O_WRONLY|os.O_CREATE, 0o600)
+	if w.file, err = os.OpenFile(string(w.path), os.O_WRONLY|os.O_CREATE, 0o600); err == nil {
+		w.syncNames(w.newDirs...)
+	}
 	return err
+}
+
+func (w *writer) syncNames(dirs ...string) {
+	for _, dir := range dirs {
+		w.naming.Go(func() { syncDir(dir) })
+	}
 }
 
 // dirsToSync lists dir and each folder above it that gains a name when dir is made.
@@ -152,13 +171,13 @@ func (w *writer) cut(to position) {
 // so that damage to one turn spares the one before, and with the first prompt,
 // so that a listing finds that in a small one.
 func (w *writer) encode(frames []byte, log session.Log, seq int) []byte {
-	lines, seeking := w.lines[:0], seq == 0
+	lines := w.lines[:0]
 	for seq < log.Len() {
 		var kind string
 		lines, kind, seq = log.AppendLine(lines, seq, w.PackChunks)
-		prompt := seeking && holdsPrompt(kind)
+		prompt := !w.prompted && holdsPrompt(kind)
 		if prompt || kind == string(session.TurnEnd) || len(lines) >= frameTarget || seq == log.Len() {
-			frames, lines, seeking = w.path.appendFrame(frames, lines), lines[:0], seeking && !prompt
+			frames, lines, w.prompted = w.path.appendFrame(frames, lines), lines[:0], w.prompted || prompt
 		}
 	}
 	if cap(lines) <= keptBuffer {
@@ -171,14 +190,13 @@ func (w *writer) sync() error {
 	if err := syncData(w.file); err != nil {
 		return err
 	}
-	for _, dir := range w.unsyncedDirs {
-		syncDir(dir)
-	}
-	w.synced, w.dirty, w.unsyncedDirs = w.written, false, nil
+	w.naming.Wait()
+	w.synced, w.dirty = w.written, false
 	return nil
 }
 
 func (w *writer) Close() error {
+	w.naming.Wait()
 	var errs []error
 	if w.file != nil {
 		errs = append(errs, w.file.Close())
