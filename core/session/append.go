@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"time"
 
@@ -144,9 +145,13 @@ func (s *Session) EndTurn(reason Ending) error {
 	} else if reason.Error == nil {
 		reason.Error = llm.Fail(llm.CodeUnknown, "the turn failed")
 	}
-	_, err := s.endTurn(reason)
-	return err
+	if _, err := s.endTurn(reason); !errors.Is(err, errNoTurn) {
+		return err
+	}
+	return nil
 }
+
+var errNoTurn = errors.New("there is no open turn to end")
 
 func (s *Session) endTurn(reason Ending) (end *Event, err error) {
 	s.storing.Lock()
@@ -160,7 +165,7 @@ func (s *Session) endTurn(reason Ending) (end *Event, err error) {
 	h := s.history
 	turn, open := h.turn()
 	if !open {
-		return h.latest[string(TurnEnd)], nil
+		return nil, errNoTurn
 	}
 	now := time.Now().UnixMilli()
 	h.closeStep(turn, now)

@@ -3,7 +3,6 @@ package store
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -19,16 +18,26 @@ func TestAKillAtAnyMomentLosesNoReportedTurn(t *testing.T) {
 	w.Write("a.txt", "text\n")
 	w.Task(dshtest.Say("answer 0."))
 	w = w.With("--continue", "--json")
+	// The moments of the kills are spread over the time that a run takes here.
+	span := 20 * time.Millisecond
 	reported := []string{"answer 0."}
-	for round := 1; round <= 25; round++ {
+	for round := 1; round <= 40; round++ {
 		answer, read := fmt.Sprintf("answer %d.", round), dshtest.Call("read", dshtest.Args{"file_path": "a.txt"})
-		run := w.StartTask(read, dshtest.Call("write", dshtest.Args{"file_path": fmt.Sprint(round), "content": "x"}), read, dshtest.Say(answer))
-		time.Sleep(time.Duration(random.IntN(30_000)) * time.Microsecond) // chooses the moment; nothing depends on it
-		run.Signal(os.Kill)
-		if run.ExitCode() > 0 {
-			t.Fatalf("round %d could not resume: %s", round, run)
+		w.Model.Script(read, dshtest.Call("write", dshtest.Args{"file_path": fmt.Sprint(round), "content": "x"}), read, dshtest.Say(answer))
+		var output strings.Builder
+		run := w.Command(w.Profile("headless", "task")...)
+		run.Stdout, run.Stderr = &output, &output
+		check(t, run.Start())
+		killer := time.AfterFunc(time.Duration(random.Float64()*float64(span)), func() { _ = run.Process.Kill() })
+		err := run.Wait()
+		if killer.Stop() {
+			if span = span * 3 / 4; err != nil {
+				t.Fatalf("round %d could not resume: %v\n%s", round, err, &output)
+			}
+		} else {
+			span = span * 9 / 8
 		}
-		if out := run.Stdout(); strings.Contains(out, `"turn/end"`) && strings.Contains(out, answer) {
+		if out := output.String(); strings.Contains(out, `"turn/end"`) && strings.Contains(out, answer) {
 			reported = append(reported, answer)
 		}
 		if w.Exists(fmt.Sprint(round)) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/dsh/dsh/core/session"
@@ -155,11 +156,12 @@ func peek(path logPath, titled bool) (*entry, error) {
 
 // readStart reads as much of a file as fits in buffer, and tells when the file last changed.
 func readStart(path string, buffer []byte) ([]byte, time.Time, error) {
-	file, err := os.Open(path)
+	// Without the flag, a named pipe in a log's place would hold up the whole listing.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, time.Time{}, err
 	}
-	defer file.Close() //nolint:errcheck // it was only read
+	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
 		return nil, time.Time{}, err
