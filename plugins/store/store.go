@@ -157,7 +157,6 @@ func (f *files) resume(w *writer) (*session.History, error) {
 	w.written = position{read.events(), int64(size)}
 	w.synced, w.dirty = w.written, true // the last writer may have died before its sync
 	w.prompted = read.history.Latest(string(session.UserMessage)) != nil
-	w.begun.Store(true)
 	if dir := w.path.dir(); read.history.Latest(string(session.TurnEnd)) == nil {
 		w.syncNames(dir, filepath.Dir(dir), f.Root)
 	}

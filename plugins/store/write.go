@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -38,7 +37,6 @@ type writer struct {
 	header []byte
 	lock   *flock.Flock
 	file   *os.File
-	begun  atomic.Bool
 
 	written, synced position
 	// dirty says that the file has changed since it was synced.
@@ -53,12 +51,7 @@ type writer struct {
 	lines, frames []byte
 }
 
-// Delay is nothing at first, so that the file is made and its folders are
-// synced while the model is being asked, and not when the turn ends.
 func (w *writer) Delay() time.Duration {
-	if w.begun.CompareAndSwap(false, true) {
-		return 0
-	}
 	return time.Duration(w.WriteBatchMaxDelayMs) * time.Millisecond
 }
 
@@ -109,6 +102,7 @@ func (w *writer) create() (err error) {
 	return err
 }
 
+// syncNames syncs folders side by side with the file, so that their waits overlap.
 func (w *writer) syncNames(dirs ...string) {
 	for _, dir := range dirs {
 		w.naming.Go(func() { syncDir(dir) })
