@@ -32,6 +32,7 @@ type Call struct {
 	mu        sync.Mutex
 	deferred  []*llm.Message
 	concludes bool
+	detach    func() error
 }
 
 // ParseArguments reads what a model wrote: nothing means {}, and text that is
@@ -77,6 +78,24 @@ func (c *Call) ConcludeTurn() {
 	defer c.mu.Unlock()
 	c.concludes = true
 }
+
+// InBackground reports whether the call is to run as a job.
+func (c *Call) InBackground() bool { return c.detach != nil }
+
+// Detach lets the agent go on while a background call runs; for any other it does
+// nothing. Until then, errors and questions to the user are the call's own.
+// After an error, such as too many jobs, the body must return.
+func (c *Call) Detach() error {
+	if c.detach == nil {
+		return nil
+	}
+	return c.detach()
+}
+
+// OnDetach is how the pipeline makes a call a background one, before its body starts.
+//
+//dsh:goonly
+func (c *Call) OnDetach(detach func() error) { c.detach = detach }
 
 // TakeRequests hands the pipeline what the body asked for.
 //

@@ -32,6 +32,9 @@ type Spec[A, V any] struct {
 	Parallel  bool
 	Effects   Effects
 	TimeoutMs float64
+	// Background, Detaches and Closing are as in [Definition] and [Output].
+	Background, Detaches bool
+	Closing              func(args A, value V) string
 }
 
 // New makes a tool from a function.
@@ -51,8 +54,12 @@ func Define[A, V any](spec Spec[A, V]) *Definition {
 	d := &Definition{
 		Name: spec.Name, Description: spec.Description, Parameters: parameters.JSON(),
 		TimeoutMs: spec.TimeoutMs, Effects: spec.Effects, Output: spec.output(),
+		Background: spec.Background, Detaches: true, // once the arguments are checked
 		Execute: func(ctx context.Context, arguments jsontext.Value, call *Call) (any, error) {
 			args, err := decode(arguments)
+			if err == nil && spec.Background && !spec.Detaches {
+				err = call.Detach()
+			}
 			if err != nil {
 				return nil, err
 			}
@@ -88,6 +95,9 @@ func (spec Spec[A, V]) output() Output {
 		output.Render = erased(spec.Blocks)
 	case spec.Text != nil:
 		output.Render = erased(func(args A, value V) []llm.Block { return []llm.Block{llm.Text(spec.Text(args, value))} })
+	}
+	if spec.Closing != nil {
+		output.Closing = erased(spec.Closing)
 	}
 	if spec.Meta != nil {
 		output.PresentationMeta = erased(func(args A, value V) jsontext.Value {

@@ -21,6 +21,11 @@ type Definition struct {
 	// TimeoutMs, if positive, bounds the body.
 	TimeoutMs float64 `json:"timeoutMs,omitzero"`
 	Effects   Effects `json:"effects,omitzero"`
+	// Background adds the parameter run_in_background, with which a call becomes a
+	// job: it is admitted as usual, and what it sends through [Progress] can be read meanwhile.
+	Background bool `json:"background,omitzero"`
+	// Detaches means that Execute calls [Call.Detach] itself. Otherwise that comes first.
+	Detaches bool `json:"detaches,omitzero"`
 	// Offered, if set, says whether an agent is shown the tool. A change costs the
 	// provider's prompt cache, so the answer should hold for a whole session.
 	Offered func(agent.Agent) bool `json:"offered,omitzero"`
@@ -39,6 +44,9 @@ type Output struct {
 	Schema func() jsontext.Value `json:"schema,omitzero"`
 	// Render gives the model's text. The default is a string as it is and anything else as JSON.
 	Render func(arguments jsontext.Value, value any) ([]llm.Block, error) `json:"render,omitzero"`
+	// Closing gives what Render's text adds to the output sent through [Progress],
+	// for a model that has read that from a job. The default is the whole text.
+	Closing func(arguments jsontext.Value, value any) (string, error) `json:"closing,omitzero"`
 	// PresentationMeta gives what the result's card needs beyond the text. It is logged.
 	PresentationMeta func(arguments jsontext.Value, value any) (jsontext.Value, error) `json:"presentationMeta,omitzero"`
 }

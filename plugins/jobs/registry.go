@@ -52,6 +52,7 @@ var Registry = kernel.Define(kernel.Spec[Config]{
 			controllers: kernel.NewTable[string](c, kernel.TableOptions{Kind: "job controller"}),
 		}
 		c.Defer("jobs", func() { r.end(anyJob) })
+		c.Mount(command, kernel.Options{})
 		return jobs.Service.Provide(c, r)
 	},
 })

@@ -27,6 +27,8 @@ type run struct {
 	tool    *entry
 	refusal error
 	result  tool.Result
+	// arguments are the call's without run_in_background.
+	arguments jsontext.Value
 }
 
 func (r *registry) Execute(ctx context.Context, c *kernel.Context, call *tool.Call) tool.Result {
@@ -46,7 +48,7 @@ func (r *registry) prepare(ctx context.Context, caller *kernel.Context, call *to
 	if len(call.Arguments) == 0 {
 		call.Arguments = jsontext.Value("{}")
 	}
-	run := &run{call: call}
+	run := &run{call: call, arguments: call.Arguments}
 	if ctx.Err() == nil {
 		run.refusal = r.admit(ctx, caller, call)
 	}
@@ -63,6 +65,17 @@ func (r *registry) prepare(ctx context.Context, caller *kernel.Context, call *to
 var errNotDispatched = &tool.Error{Name: "AbortError", Code: tool.CodeNotDispatched, Message: "the call was cancelled before it started"}
 
 func (r *registry) dispatch(ctx context.Context, run *run) {
+	if run.refusal == nil && run.tool != nil {
+		var background bool
+		if run.arguments, background, run.refusal = run.tool.Value.split(run.call.Arguments); background {
+			r.detach(ctx, run)
+			return
+		}
+	}
+	r.execute(ctx, run)
+}
+
+func (r *registry) execute(ctx context.Context, run *run) {
 	err := run.refusal
 	if err == nil {
 		run.result, err = tool.Execute.Run(ctx, r.c, run.call, func(ctx context.Context) (tool.Result, error) {
@@ -93,7 +106,12 @@ func (r *registry) runBody(ctx context.Context, run *run) (tool.Result, error) {
 	done := make(chan error, 1)
 	go func() {
 		done <- run.tool.Owner.Call(func() error {
-			value, err := run.tool.Value.Execute(ctx, run.call.Arguments, run.call)
+			if !run.tool.Value.Detaches {
+				if err := run.call.Detach(); err != nil {
+					return err
+				}
+			}
+			value, err := run.tool.Value.Execute(ctx, run.arguments, run.call)
 			if err == nil {
 				result, err = run.present(value)
 			}
@@ -136,7 +154,7 @@ func (r *registry) unknownTool(call *tool.Call) error {
 
 // present turns a value into the model's text and the card's data.
 func (run *run) present(value any) (result tool.Result, err error) {
-	output, arguments := run.tool.Value.Output, run.call.Arguments
+	output, arguments := run.tool.Value.Output, run.arguments
 	result.Value = value
 	if output.Render != nil {
 		result.Content, err = output.Render(arguments, value)
@@ -162,6 +180,12 @@ func plain(value any) ([]llm.Block, error) {
 
 // finish runs even after a cancel: what a call did must still be reviewed and reported.
 func (r *registry) finish(ctx context.Context, run *run) tool.Result {
+	result := r.review(ctx, run)
+	tool.Finished.Emit(r.c, tool.Outcome{Call: run.call, Result: result})
+	return result
+}
+
+func (r *registry) review(ctx context.Context, run *run) tool.Result {
 	deferred, concludes := run.call.TakeRequests()
 	result := run.result
 	result.AdditionalContexts = slices.Concat(deferred, result.AdditionalContexts)
@@ -178,9 +202,7 @@ func (r *registry) finish(ctx context.Context, run *run) tool.Result {
 		result = tool.Failure(err)
 	}
 	result.AdditionalContexts = contexts
-	result = run.finalize(result)
-	tool.Finished.Emit(r.c, tool.Outcome{Call: run.call, Result: result})
-	return result
+	return run.finalize(result)
 }
 
 func (run *run) revise(result tool.Result, review tool.Review) (tool.Result, error) {

@@ -63,6 +63,8 @@ type registry struct {
 type registered struct {
 	*tool.Definition
 	schema llm.ToolSchema
+	// detachable is schema with run_in_background, if the tool allows that.
+	detachable *llm.ToolSchema
 }
 
 type entry = kernel.Entry[*registered]
@@ -83,7 +85,7 @@ func (r *registry) Register(c *kernel.Context, d *tool.Definition) (kernel.Dispo
 		return nil, fmt.Errorf("tool %q: parameters must be a JSON Schema object", d.Name)
 	}
 	schema := llm.ToolSchema{Name: d.Name, Description: strings.TrimSpace(d.Description), Parameters: parameters}
-	return r.tools.Add(c, d.Name, &registered{d, schema})
+	return r.tools.Add(c, d.Name, &registered{d, schema, withBackground(d, schema)})
 }
 
 func isNotInNames(r rune) bool {
@@ -111,7 +113,7 @@ func (r *registry) Schemas(a agent.Agent) []*llm.ToolSchema {
 	schemas := make([]*llm.ToolSchema, 0, len(entries))
 	for _, e := range entries {
 		if permitted(e, restrictions) && (e.Value.Offered == nil || orZero(e, func() bool { return e.Value.Offered(a) })) {
-			schemas = append(schemas, &e.Value.schema)
+			schemas = append(schemas, r.schemaFor(e.Value, a))
 		}
 	}
 	slices.SortFunc(schemas, func(a, b *llm.ToolSchema) int { return cmp.Compare(a.Name, b.Name) })
@@ -191,7 +193,7 @@ func (r *registry) PresentCall(name string, arguments jsontext.Value, a agent.Ag
 }
 
 func (r *registry) PresentResult(name string, arguments jsontext.Value, shown tool.Shown, a agent.Agent) *tool.Card {
-	if e := r.find(name, a); e != nil && e.Value.PresentResult != nil {
+	if e := r.find(name, a); e != nil && e.Value.PresentResult != nil && !e.Value.startedJob(arguments, shown) {
 		return orZero(e, func() *tool.Card { return e.Value.PresentResult(arguments, shown) })
 	}
 	return nil
