@@ -12,10 +12,11 @@ import (
 // wakes it until it has nothing to do.
 type activation struct {
 	parent agent.Agent
-	// ready is closed once child and label are set, or opening has failed.
+	// ready is closed once the next three are set, or opening has failed.
 	ready, gone chan struct{}
 	child       agent.Agent
 	label       string
+	leashed     context.Context // ends when the parent is cancelled
 
 	// The service's lock guards the rest.
 	senders int
@@ -59,7 +60,8 @@ func (s *service) enter(b *blueprint) (a *activation, first, entered bool) {
 		a = &activation{parent: b.Parent, ready: make(chan struct{}), gone: make(chan struct{}), quiet: sync.NewCond(&s.mu)}
 		s.awake[b.id], first = a, true
 	}
-	if entered = !a.leaving && a.parent == b.Parent; entered {
+	stopping := a.leaving || a.leashed != nil && a.leashed.Err() != nil
+	if entered = !stopping && a.parent == b.Parent; entered {
 		a.senders++
 	}
 	return a, first, entered
@@ -99,7 +101,7 @@ func (s *service) wake(ctx context.Context, a *activation, b *blueprint, open fu
 		return err
 	}
 	s.mu.Lock()
-	a.child, a.label = handle.Agent, b.Descriptor.Label
+	a.child, a.label, a.leashed = handle.Agent, b.Descriptor.Label, leashed
 	s.mu.Unlock()
 	ended := s.announce(a.parent, b.id, b.Descriptor, true)
 	id := b.id
