@@ -16,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -45,7 +46,7 @@ var Runner = kernel.Define(kernel.Spec[Config]{
 		o.Task = cmp.Or(config.Task, o.Task)
 		return launch.Run(c, func(ctx context.Context, run *launch.Launch, _ []string) error {
 			if errors.Is(o.problem, pflag.ErrHelp) {
-				_, err := fmt.Fprint(run.Stdout, usage, o.flags.FlagUsages())
+				_, err := fmt.Fprint(run.Stdout, help, o.flags.FlagUsages())
 				return err
 			}
 			if o.problem != nil {
@@ -131,9 +132,8 @@ func (r *runner) open(ctx context.Context) (agent.Handle, error) {
 			r.from = a.Session().Seq()
 		}
 		r.report.listen(own)
-		r.limitSteps(own)
 		r.chooseModel(ctx, a)
-		return r.choosePermission(a)
+		return cmp.Or(r.limit(a), r.choosePermission(a))
 	}}
 	if id != "" {
 		return agents.Resume(ctx, r.c, agent.ResumeOptions{SessionID: id, Start: start})
@@ -176,15 +176,15 @@ func (r *runner) choosePermission(a agent.Agent) error {
 	return presets.Set(a.Session(), r.Permission)
 }
 
-func (r *runner) limitSteps(own *kernel.Context) {
-	if r.MaxSteps == 0 {
-		return
+// limit binds the whole run, however many turns a goal or a loop gives it.
+func (r *runner) limit(a agent.Agent) error {
+	if r.Limits == (usage.Limits{}) {
+		return nil
 	}
-	steps := 0
-	agent.PreStep.On(own, func(ctx context.Context, _ agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
-		if steps++; steps > r.MaxSteps {
-			return agent.Admission{}, llm.Fail("MAX_STEPS", "stopped after %d steps, as --max-steps asks; --continue goes on", r.MaxSteps)
-		}
-		return next(ctx)
-	})
+	budgets, ok := usage.BudgetService.Lookup(r.c)
+	if !ok {
+		return errors.New("--max-steps, --max-tokens and --max-cost need the row turn-budget, which is off")
+	}
+	_, err := budgets.Limit(a.Ctx(), a, usage.Budget{Limits: r.Limits, AcrossTurns: true, Advice: "--continue goes on"})
+	return err
 }

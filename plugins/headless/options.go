@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/usage"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 	pipePatience = 500 * time.Millisecond
 )
 
-const usage = `Usage: dsh run [flags] [task ...]
+const help = `Usage: dsh run [flags] [task ...]
 
 Runs one task to its end and prints the answer. Standard input is the task, or
 is added to it; write - among the words to wait for input that is slow to start.
@@ -41,7 +42,7 @@ type options struct {
 	Model      string `json:"model"`
 	Effort     string `json:"effort"`
 	Permission string `json:"permission"`
-	MaxSteps   int    `json:"maxSteps"`
+	usage.Limits
 
 	awaitInput bool
 	flags      *pflag.FlagSet
@@ -60,6 +61,8 @@ func parse(args []string) *options {
 	f.StringVar(&o.Effort, "effort", "", "think at this `level`, such as off, low, high or max")
 	f.StringVar(&o.Permission, "permission", "", "use this `preset`: read-only, workspace-write or danger-full-access")
 	f.IntVar(&o.MaxSteps, "max-steps", 0, "fail rather than make more than `n` steps")
+	f.IntVar(&o.MaxTokens, "max-tokens", 0, "stop once `n` tokens of input and output are used")
+	f.Float64Var(&o.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent")
 	o.problem = f.Parse(args)
 	o.awaitInput = slices.Contains(f.Args(), "-")
 	o.Task = strings.TrimSpace(strings.Join(slices.DeleteFunc(f.Args(), func(word string) bool { return word == "-" }), " "))
@@ -72,6 +75,10 @@ func parse(args []string) *options {
 		o.problem = errors.New("--resume needs an id; dsh sessions list shows them")
 	case f.Changed("max-steps") && o.MaxSteps < 1:
 		o.problem = errors.New("--max-steps must be at least 1")
+	case f.Changed("max-tokens") && o.MaxTokens < 1:
+		o.problem = errors.New("--max-tokens must be at least 1")
+	case f.Changed("max-cost") && (o.MaxCost == 0 || o.Validate() != nil):
+		o.problem = errors.New("--max-cost must be an amount above 0, such as 0.50")
 	}
 	return o
 }
