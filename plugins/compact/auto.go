@@ -61,35 +61,41 @@ func (e *engine) afterRefusal(ctx context.Context, failed agent.FailedRequest, n
 		return next(ctx)
 	}
 	s := failed.Agent.Session()
-	rewrites, news := s.Rewrites(), noteWindow(s, failed.Failure)
+	news := noteWindow(s, failed.Failure)
 	j := e.job(ctx, failed.Agent, false)
 	if j.rules.overflowRetries == 0 {
 		return next(ctx)
 	}
-	own := j.state
-	own.mu.Lock()
-	if at := (session.Step{Turn: failed.Turn, Step: failed.Step.Step}); at != own.refused {
-		own.refused, own.summaries = at, 0
-	}
-	maySummarize := own.summaries < j.rules.overflowRetries
-	own.mu.Unlock()
 	replyTooLong := news && j.reply > replyRoom(j.window)
 	if replyTooLong {
 		j.reply = replyRoom(j.window)
 	}
+	if e.rescueStep(ctx, j, session.Step{Turn: failed.Turn, Step: failed.Step.Step}) || replyTooLong {
+		return &agent.Recovery{Kind: agent.Retry}, nil
+	}
+	return next(ctx)
+}
+
+// rescueStep reports whether the history has shrunk. Pruning and a summary that
+// halves it cannot go on for ever, so only a weaker summary uses up a retry.
+func (e *engine) rescueStep(ctx context.Context, j job, at session.Step) bool {
+	own, rewrites, size := j.state, j.s.Rewrites(), j.size()
+	own.mu.Lock()
+	if at != own.refused {
+		own.refused, own.retries = at, 0
+	}
+	maySummarize := own.retries < j.rules.overflowRetries
+	own.mu.Unlock()
 	result, err := e.rescue(ctx, j, maySummarize)
 	if err != nil && ctx.Err() == nil {
 		e.c.Log().Warn("the conversation is too long for the model and could not be compacted", "error", err)
 	}
-	if result != nil {
+	if result != nil && j.size() > size/2 {
 		own.mu.Lock()
-		own.summaries++
+		own.retries++
 		own.mu.Unlock()
 	}
-	if s.Rewrites() != rewrites || replyTooLong {
-		return &agent.Recovery{Kind: agent.Retry}, nil
-	}
-	return next(ctx)
+	return j.s.Rewrites() != rewrites
 }
 
 // rescue shrinks a history that the provider has refused. The estimate may be
@@ -150,10 +156,9 @@ var windowPattern = sync.OnceValue(func() *regexp.Regexp {
 // namedWindow reads the window from a provider's refusal, or gives zero.
 func namedWindow(message string) (window int) {
 	for _, match := range windowPattern().FindAllStringSubmatch(message, -1) {
-		// The request's size may be worded alike, but it is the larger number.
 		n, err := strconv.Atoi(strings.ReplaceAll(match[1]+match[2], ",", ""))
-		if err == nil && n >= smallestWindow && (window == 0 || n < window) {
-			window = n
+		if err == nil && n >= smallestWindow && (window == 0 || match[1] != "") {
+			window = n // in "a + b > c", c is the window whatever words come before a
 		}
 	}
 	return window

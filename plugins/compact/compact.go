@@ -78,9 +78,9 @@ type state struct {
 	model  llm.Selection
 	// quietBelow spares a history that could not be shrunk from being tried at every step.
 	quietBelow, quietRewrites int
-	// refused is the step whose overflow has been met with this many summaries.
-	refused   session.Step
-	summaries int
+	// refused is the step whose overflow has used up this many retries.
+	refused session.Step
+	retries int
 }
 
 func (e *engine) CompactIfNeeded(ctx context.Context, a agent.Agent, trigger compaction.Trigger) (*compaction.Result, error) {
@@ -127,7 +127,8 @@ func (e *engine) CompactRegion(ctx context.Context, start, end int, a agent.Agen
 // job describes the model of the last request or, if upcoming, that of the next.
 func (e *engine) job(ctx context.Context, a agent.Agent, upcoming bool) job {
 	s := a.Session()
-	j, own := job{engine: e, s: s, state: e.states.Of(s), window: e.meter.Context(s).Window}, e.states.Of(s)
+	own := e.states.Of(s)
+	j := job{engine: e, s: s, state: own, window: e.meter.Context(s).Window}
 	own.mu.Lock()
 	if header := s.Latest(string(session.RequestHeader)); header != own.header {
 		change, _ := session.RequestHeader.Of(header)

@@ -103,9 +103,13 @@ func (p *Policy) check(r rules) error {
 }
 
 // limit is the size at which to compact. Providers count the room for the
-// reply against the window, so that is left free, up to half of it.
+// reply against the window, so that is left free. An output limit of over half
+// of it was meant for another window, and is lowered if the provider objects.
 func (r rules) limit(window, reply int) int {
-	return min(int(r.threshold*float64(window)), window-min(reply, window/2))
+	if reply > window/2 {
+		reply = 0
+	}
+	return min(int(r.threshold*float64(window)), window-reply)
 }
 
 // retained is how much of the newest history stays word for word.

@@ -9,6 +9,8 @@ import (
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/title"
+	spending "github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/internal/inert"
 )
 
@@ -35,6 +37,10 @@ func (cmd *command) show(ctx context.Context) error {
 		return nil
 	}
 	cmd.showHeader(history.Header())
+	if named, ok := title.Changed.Of(history.Latest(string(title.Changed))); ok {
+		cmd.say("Title    %s", oneLine(named.Title))
+	}
+	cmd.showUsage(history)
 	events := history.Log().Since(0, string(session.TurnStart), string(session.TurnEnd),
 		string(session.UserMessage), string(session.AssistantMessage), string(session.ToolResult))
 	open := false
@@ -60,6 +66,12 @@ func (cmd *command) showHeader(header session.Header) {
 	}
 	if header.ParentSession != "" {
 		cmd.say("Parent   %s", header.ParentSession)
+	}
+}
+
+func (cmd *command) showUsage(history *session.History) {
+	if ledger, ok := spending.Service.Lookup(cmd.c); ok {
+		cmd.say("Usage    %s", ledger.OfHistory(history).Line())
 	}
 }
 

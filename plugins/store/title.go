@@ -9,20 +9,20 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/title"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
-const titleEvent session.Kind[struct {
-	Title string `json:"title"`
-}] = "session/title"
+const titleEvent = title.Changed
 
 // maxTitle is the most characters of a title or prompt that a listing gives.
 const maxTitle = 120
 
 // noteTitle copies a title to a file of its own, so that a listing need not
-// read the log for it. Without the copy, the first prompt is listed.
+// read the log for it. Without the copy, the first prompt is listed, which says
+// more than a fallback title and costs no file.
 func (w *writer) noteTitle(e *session.Event) {
-	if data, ok := titleEvent.Of(e); ok {
+	if data, ok := titleEvent.Of(e); ok && data.Source.Kind != title.FromFallback {
 		_ = os.WriteFile(filepath.Join(w.path.dir(), titleName), []byte(shorten(data.Title)), 0o600)
 	}
 }
