@@ -55,3 +55,20 @@ func TestBadLimitsAreRefused(t *testing.T) {
 	w.Disable("session-usage")
 	dshtest.Contains(t, w.With("--max-cost", "1").Attempt().Stderr(), "needs the row session-usage")
 }
+
+func TestASubagentSpendsItsParentsBudget(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Model.When(dshtest.Asked("count up"), dshtest.Bash("echo 1"), dshtest.Bash("echo 2"), dshtest.Bash("echo 3"), dshtest.Bash("echo 4"))
+	run := w.With("--max-steps", "3").Attempt(dshtest.Call("subagent", dshtest.Args{"description": "count", "prompt": "count up", "run_in_background": false}))
+	dshtest.Contains(t, run.Stderr(), "MAX_STEPS: stopped after 3 steps")
+	dshtest.Contains(t, w.Run("run", "-c", "/usage").Stdout(), "Session: 3 requests", "subagent: 2 requests")
+}
+
+func TestEachTurnStartsAfresh(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "budget: {maxSteps: 2}")
+	w.Task(dshtest.Bash("echo 1"), dshtest.Say("done"))
+	w.With("-c").Task(dshtest.Bash("echo 2"), dshtest.Say("done"))
+}

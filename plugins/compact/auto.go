@@ -77,7 +77,7 @@ func (e *engine) afterRefusal(ctx context.Context, failed agent.FailedRequest, n
 }
 
 // rescueStep reports whether the history has shrunk. Pruning and a summary that
-// halves it cannot go on for ever, so only a weaker summary uses up a retry.
+// sheds a third cannot go on for ever, so only a weaker summary uses up a retry.
 func (e *engine) rescueStep(ctx context.Context, j job, at session.Step) bool {
 	own, rewrites, size := j.state, j.s.Rewrites(), j.size()
 	own.mu.Lock()
@@ -90,7 +90,7 @@ func (e *engine) rescueStep(ctx context.Context, j job, at session.Step) bool {
 	if err != nil && ctx.Err() == nil {
 		e.c.Log().Warn("the conversation is too long for the model and could not be compacted", "error", err)
 	}
-	if result != nil && j.size() > size/2 {
+	if result != nil && j.size() > size*2/3 {
 		own.mu.Lock()
 		own.retries++
 		own.mu.Unlock()

@@ -52,9 +52,10 @@ func cuts(nodes []session.Node) []int {
 	for i, node := range nodes {
 		if node.Message != nil {
 			for _, block := range node.Message.Content {
-				if block.Type == llm.ToolCallBlock {
+				switch block.Type {
+				case llm.ToolCallBlock:
 					open++
-				} else if block.Type == llm.ToolResultBlock {
+				case llm.ToolResultBlock:
 					open = max(open-1, 0)
 				}
 			}
