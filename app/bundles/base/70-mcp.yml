@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: mcp
+      name: 'dsh:mcp'

@@ -1,0 +1,196 @@
+package mcp
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/mcp"
+	"github.com/dsh/dsh/internal/cut"
+)
+
+const (
+	// handshakeVersion is the last version that begins with initialize. It is tried
+	// first because many servers hang or crash on any other first request.
+	handshakeVersion = "2025-11-25"
+	// farewell bounds the wait for a server's last words, and for it to take ours.
+	farewell    = 250 * time.Millisecond
+	stderrBytes = 1000
+)
+
+// link is one session with a server.
+type link struct {
+	session *sdk.ClientSession
+	process machine.Process // nil over HTTP
+	address *url.URL        // nil over standard input
+}
+
+func (x *server) dial(ctx context.Context) (*link, error) {
+	l, refused, err := x.dialAs(ctx, handshakeVersion)
+	if refused {
+		if l, _, err := x.dialAs(ctx, ""); err == nil {
+			return l, nil
+		}
+	}
+	return l, err
+}
+
+// dialAs also says whether a failure was the server's answer, which another version might change.
+func (x *server) dialAs(ctx context.Context, version string) (_ *link, refused bool, err error) {
+	l := new(link)
+	transport, err := x.transport(l)
+	if err != nil {
+		return nil, false, err
+	}
+	us := &sdk.Implementation{Name: "dsh"}
+	if run, ok := launch.Service.Lookup(x.c); ok {
+		us.Version = run.Version
+	}
+	client := sdk.NewClient(us, &sdk.ClientOptions{
+		Capabilities:               &sdk.ClientCapabilities{},
+		ToolListChangedHandler:     func(context.Context, *sdk.ToolListChangedRequest) { x.listsChanged() },
+		PromptListChangedHandler:   func(context.Context, *sdk.PromptListChangedRequest) { x.listsChanged() },
+		ResourceListChangedHandler: func(context.Context, *sdk.ResourceListChangedRequest) { x.listsChanged() },
+	})
+	if l.session, err = client.Connect(ctx, transport, &sdk.ClientSessionOptions{ProtocolVersion: version}); err != nil {
+		defer l.close()
+		_, refused = errors.AsType[*jsonrpc.Error](err)
+		return nil, refused, l.explain(cmp.Or(context.Cause(ctx), err))
+	}
+	return l, false, nil
+}
+
+func (x *server) transport(l *link) (_ sdk.Transport, err error) {
+	config := x.config
+	if config.Transport != mcp.Stdio {
+		l.address, _ = url.Parse(config.URL) // Validate has parsed it
+		client := &http.Client{Transport: withHeaders{l.address.Host, config.Headers}}
+		if config.Transport == mcp.SSE {
+			return &sdk.SSEClientTransport{Endpoint: config.URL, HTTPClient: client}, nil
+		}
+		return &sdk.StreamableClientTransport{Endpoint: config.URL, HTTPClient: client, MaxRetries: 1}, nil
+	}
+	x.c.Kernel().Pause(x.c.Lifetime()) // the rows that say which variables are keys may still be starting
+	processes, ok := machine.Subprocess.Lookup(x.c)
+	if !ok {
+		return nil, errors.New("the row subprocess is not running")
+	}
+	pipe := machine.Stream{Pipe: true}
+	l.process, err = processes.Spawn(x.c, machine.SpawnSpec{
+		Argv: append([]string{config.Command}, config.Args...), Cwd: config.Cwd, Env: config.Env, Confined: machine.Confined{Policy: x.policy},
+		Stdio: machine.Stdio{Stdin: pipe, Stdout: pipe, Stderr: machine.Stream{MaxBytes: stderrBytes}},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &sdk.IOTransport{Reader: x.messagesIn(l.process.Stdout()), Writer: l.process.Stdin()}, nil
+}
+
+// messagesIn drops the banners and log lines that servers print among their messages.
+func (x *server) messagesIn(stdout io.ReadCloser) io.ReadCloser {
+	messages, out := io.Pipe()
+	go func() {
+		defer stdout.Close()
+		lines := bufio.NewScanner(stdout)
+		lines.Buffer(nil, sdk.DefaultMaxLineLength)
+		for lines.Scan() {
+			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+			if isMessage(line) {
+				if _, err := fmt.Fprintf(out, "%s\n", line); err != nil {
+					return
+				}
+			} else if len(line) > 0 {
+				x.warn("printed a line that is no MCP message: %q", cut.Head(line, 200))
+			}
+		}
+		if errors.Is(lines.Err(), bufio.ErrTooLong) {
+			out.CloseWithError(fmt.Errorf("a message is longer than %d MiB", sdk.DefaultMaxLineLength>>20))
+		}
+		out.CloseWithError(lines.Err())
+	}()
+	return messages
+}
+
+func isMessage(line []byte) bool {
+	return bytes.HasPrefix(bytes.TrimPrefix(line, []byte("[")), []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`))
+}
+
+// withHeaders adds the user's headers, which may be secret, to requests for one host only.
+type withHeaders struct {
+	host    string
+	headers map[string]string
+}
+
+func (w withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.URL.Host == w.host {
+		request = request.Clone(request.Context())
+		for name, value := range w.headers {
+			request.Header.Set(name, value)
+		}
+	}
+	return http.DefaultTransport.RoundTrip(request)
+}
+
+// explain gives a dead process's last words, and keeps a token in the address out of the message.
+func (l *link) explain(err error) error {
+	if l.process == nil {
+		text := err.Error()
+		for _, secret := range []string{l.address.RawQuery, l.address.EscapedPath()} {
+			if len(secret) > 12 {
+				text = strings.ReplaceAll(text, secret, "...")
+			}
+		}
+		return errors.New(text)
+	}
+	if _, answered := errors.AsType[*jsonrpc.Error](err); errors.Is(err, context.Canceled) || answered && !hungUp(err) {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	exit, running := l.process.Done(ctx)
+	if running != nil {
+		return err
+	}
+	text := "it was ended by a signal"
+	if exit.ExitCode != nil {
+		text = fmt.Sprintf("it exited with code %d", *exit.ExitCode)
+	}
+	if words := strings.TrimSpace(l.process.Collected().Stderr.ReadFrom(0).Text); words != "" {
+		text += ": " + words
+	}
+	return errors.New(text)
+}
+
+func hungUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, syscall.EPIPE) || errors.Is(err, sdk.ErrConnectionClosed)
+}
+
+func (l *link) close() {
+	if l.process != nil {
+		_ = l.process.Stdin().Close() // the protocol's way to ask; the signal follows
+		l.process.Terminate()
+	}
+	if l.session == nil {
+		return
+	}
+	ctx, closed := context.WithTimeout(context.Background(), farewell)
+	go func() {
+		defer closed()
+		_ = l.session.Close() // nothing more is needed of it
+	}()
+	<-ctx.Done()
+}

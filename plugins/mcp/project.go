@@ -1,0 +1,206 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/mcp"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonfile"
+	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+const projectFile = ".mcp.json"
+
+// projectServers is a plugin of its own, since rows work without project trust too.
+func (s *service) projectServers() *kernel.Plugin {
+	return kernel.Define(kernel.Spec[kernel.NoConfig]{
+		Name:  "mcp-project",
+		Needs: []kernel.Dep{human.Trust, agent.Service},
+		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+			p := &projects{service: s, c: c, opened: map[string]*opened{}, shared: map[string]*sharedTool{}}
+			agent.Preparing.On(c, func(_ context.Context, subject agent.Subject) error {
+				if agent.Parent(subject.Agent) == nil {
+					p.open(subject.Agent)
+				}
+				return nil
+			})
+			human.TrustChanged.On(c, p.reopen)
+			p.reopen("")
+			_, err := human.Trust.Get(c).Cover(c, projectFile)
+			return err
+		},
+	})
+}
+
+// projects runs each project's servers once, for all the agents that work in it.
+type projects struct {
+	*service
+	c *kernel.Context
+
+	opening sync.Mutex
+	opened  map[string]*opened
+
+	sharing sync.Mutex
+	shared  map[string]*sharedTool
+}
+
+type opened struct {
+	file    human.ProjectFile
+	servers []*server
+}
+
+func (p *projects) close(root string) {
+	if old := p.opened[root]; old != nil {
+		for _, x := range old.servers {
+			x.Close()
+		}
+	}
+	delete(p.opened, root)
+}
+
+// reopen starts a project's servers anew, if any agent works in it.
+func (p *projects) reopen(root string) {
+	p.opening.Lock()
+	p.close(root)
+	p.opening.Unlock()
+	for _, a := range agent.Service.Get(p.c).Roots() {
+		p.open(a)
+	}
+}
+
+func (p *projects) open(a agent.Agent) {
+	root := p.rootOf(a)
+	if root == "" {
+		return
+	}
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	file, err := human.Trust.Get(p.c).Read(root, projectFile)
+	if old := p.opened[root]; old != nil && file != nil && old.file.Trusted == file.Trusted && bytes.Equal(old.file.Content, file.Content) {
+		return
+	}
+	p.close(root)
+	if file != nil {
+		p.opened[root] = &opened{file: *file}
+		err = p.startAll(a, p.opened[root])
+	}
+	if err != nil {
+		p.service.c.Log().Warn(err.Error())
+	}
+}
+
+func (p *projects) startAll(a agent.Agent, project *opened) error {
+	var document struct {
+		Servers map[string]jsontext.Value `json:"mcpServers"`
+		Others  map[string]jsontext.Value `json:",embed"`
+	}
+	file := project.file
+	err := jsonfile.Decode(projectFile, file.Content, &document)
+	switch {
+	case err != nil:
+		return err
+	case document.Servers == nil && len(document.Others) > 0:
+		return errors.New(projectFile + `: the servers must stand under "mcpServers"`)
+	case len(document.Servers) > 0 && !file.Trusted:
+		return errors.New(file.Refusal())
+	}
+	variables := newVariables(p.c, file.Root)
+	for _, name := range slices.Sorted(maps.Keys(document.Servers)) {
+		config, fault := readEntry(name, document.Servers[name], variables)
+		if config != nil && p.servers.Get(nil, config.ServerName) == nil { // the user's own row wins
+			var x *server
+			if x, fault = p.start(p.c, *config, origin{file.Root, p.confinement(a, config), p.share(file.Root)}); x != nil {
+				project.servers = append(project.servers, x)
+			}
+		}
+		if fault != nil {
+			err = errors.Join(err, fmt.Errorf("%s: server %q: %w", projectFile, name, fault))
+		}
+	}
+	return err
+}
+
+// confinement puts a server in the sandbox if it is started from a file that a
+// confined agent may rewrite: trust covers .mcp.json, not the files that it names.
+func (p *projects) confinement(a agent.Agent, config *mcp.ServerConfig) *machine.Policy {
+	sandbox, ok := machine.Sandbox.Lookup(p.c)
+	if !ok || sandbox.Standing(a).Mode == machine.FullAccess {
+		return nil
+	}
+	policy := machine.Policy{Mode: machine.WorkspaceWrite, WorkspaceRoot: p.rootOf(a)}
+	words := append([]string{config.Command}, config.Args...)
+	for _, word := range append(words, strings.Fields(strings.Join(words, " "))...) {
+		path, err := realfile.Resolve(realfile.Join(config.Cwd, word))
+		if info, missing := os.Stat(path); err == nil && missing == nil && !info.IsDir() && sandbox.CheckWrite(policy, path) == nil {
+			return &policy
+		}
+	}
+	return nil
+}
+
+// sharedTool is one name in the global scope, where presets and subagents can
+// restrict it, for the tools of that name in every open project.
+type sharedTool struct {
+	byRoot   map[string]*tool.Definition
+	withdraw kernel.Dispose
+}
+
+func (p *projects) share(root string) func(*kernel.Context, *tool.Definition) (kernel.Dispose, error) {
+	return func(c *kernel.Context, d *tool.Definition) (kernel.Dispose, error) {
+		if err := p.replace(root, d.Name, nil, d); err != nil {
+			return nil, err
+		}
+		return c.Defer("tool "+d.Name, func() { _ = p.replace(root, d.Name, d, nil) }), nil // it fails only while unloading
+	}
+}
+
+// replace sets or, if it is still old, removes a project's tool, and registers the name for those that remain.
+func (p *projects) replace(root, name string, old, fresh *tool.Definition) (err error) {
+	p.sharing.Lock()
+	defer p.sharing.Unlock()
+	byRoot := map[string]*tool.Definition{}
+	if held := p.shared[name]; held != nil {
+		if fresh == nil && held.byRoot[root] != old {
+			return nil
+		}
+		held.withdraw()
+		maps.Copy(byRoot, held.byRoot)
+	}
+	delete(p.shared, name)
+	if delete(byRoot, root); fresh != nil {
+		byRoot[root] = fresh
+	}
+	if len(byRoot) == 0 {
+		return nil
+	}
+	d := *byRoot[slices.Min(slices.Collect(maps.Keys(byRoot)))]
+	if len(byRoot) > 1 { // one project's word that its tool only reads says nothing of another's
+		d.Effects, d.IsConcurrencySafe = tool.AnyEffects, nil
+	}
+	d.Offered = func(a agent.Agent) bool { return byRoot[p.rootOf(a)] != nil }
+	d.Execute = func(ctx context.Context, arguments jsontext.Value, call *tool.Call) (any, error) {
+		if own := byRoot[p.rootOf(call.Agent)]; own != nil {
+			return own.Execute(ctx, arguments, call)
+		}
+		return nil, fmt.Errorf("%s belongs to another project", name)
+	}
+	withdraw, err := p.tools.Register(p.c, &d)
+	if err == nil {
+		p.shared[name] = &sharedTool{byRoot, withdraw}
+	}
+	return err
+}
