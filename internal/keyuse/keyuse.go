@@ -47,9 +47,10 @@ func Chat(c *kernel.Context) []Use {
 	deepSeek.BaseURL = cmp.Or(deepSeek.BaseURL, os.Getenv("DEEPSEEK_BASE_URL"))
 	uses := []Use{deepSeek}
 	type custom struct {
-		Providers map[string]Use `json:"providers"`
+		Providers map[string]any `json:"providers"`
 	}
-	for _, use := range section[custom](c, "llm-pi-ai").Providers {
+	for _, provider := range section[custom](c, "llm-pi-ai").Providers {
+		use, _ := jsonx.Convert[Use](provider) // a malformed one must not hide the others
 		uses = append(uses, use)
 	}
 	return uses
