@@ -5,19 +5,61 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/kernel"
 )
+
+// keptNotices is how many printed notices an app that starts later is told of.
+const keptNotices = 50
+
+// notices implements [launch.Attendance].
+type notices struct {
+	run *launch.Launch
+
+	mu      sync.Mutex
+	show    *func(launch.Notice) // nil while they are printed
+	printed []launch.Notice
+}
+
+func (n *notices) TakeNotices(c *kernel.Context, show func(launch.Notice)) (earlier []launch.Notice) {
+	n.mu.Lock()
+	n.show, earlier, n.printed = &show, n.printed, nil
+	n.mu.Unlock()
+	c.Defer("notices", func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		if n.show == &show {
+			n.show = nil
+		}
+	})
+	return earlier
+}
+
+func (n *notices) report(notice launch.Notice) {
+	n.mu.Lock()
+	show := n.show
+	if show == nil {
+		n.printed = append(n.printed[max(0, len(n.printed)+1-keptNotices):], notice)
+	}
+	n.mu.Unlock()
+	if show == nil {
+		n.run.Report(notice.Text)
+		return
+	}
+	(*show)(notice)
+}
 
 // lineHandler logs "dsh: plugin: message (key=value)", without the time and level that slog's own add.
 type lineHandler struct {
-	run   *launch.Launch
+	to    *notices
 	level slog.Level
 	attrs []slog.Attr
 }
 
-func newLogger(run *launch.Launch, level string) *slog.Logger {
-	h := lineHandler{run: run}
+func newLogger(to *notices, level string) *slog.Logger {
+	h := lineHandler{to: to}
 	if h.level.UnmarshalText([]byte(level)) != nil {
 		h.level = slog.LevelWarn
 	}
@@ -46,6 +88,6 @@ func (h lineHandler) Handle(_ context.Context, record slog.Record) error {
 	if len(details) > 0 {
 		message += " (" + strings.Join(details, ", ") + ")"
 	}
-	h.run.Report(message)
+	h.to.report(launch.Notice{Level: record.Level, Text: message})
 	return nil
 }

@@ -77,7 +77,8 @@ func (s *source) run() int {
 
 // assemble makes an empty tree with the launcher's services.
 func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, error) {
-	log := newLogger(&s.Launch, os.Getenv("DSH_LOG"))
+	warnings := &notices{run: &s.Launch}
+	log := newLogger(warnings, os.Getenv("DSH_LOG"))
 	k := kernel.New(log)
 	tree, err := loader.New(k.Root(), loader.Options{
 		Compose: s.compose, Plugins: s.plugins, Skip: s.skips, Tolerant: s.command != nil,
@@ -85,6 +86,7 @@ func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, 
 	})
 	return k, tree, errors.Join(err,
 		launch.Service.Provide(k.Root(), &s.Launch),
+		launch.Attended.Provide(k.Root(), warnings),
 		launch.CmdlineArgs.Provide(k.Root(), arguments(s.args)),
 		launch.AppExit.Provide(k.Root(), exit))
 }

@@ -79,7 +79,8 @@ func New(c *kernel.Context, options Options) (*Loader, error) {
 }
 
 // Start mounts the rows and waits for them. The error names each row that
-// failed, waits for a service or hangs, with the cause.
+// failed, waits for a service or hangs, with the cause. If an app that needs
+// [launch.Attended] has started all the same, they are a warning instead.
 func (l *Loader) Start(ctx context.Context) error {
 	limited, cancel := context.WithTimeoutCause(ctx, StartLimit, errTooSlow)
 	defer cancel()
@@ -89,10 +90,12 @@ func (l *Loader) Start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := l.main.prepare(limited, plan); err != nil && !l.Tolerant {
-		return err
+	refused := l.main.prepare(limited, plan)
+	tolerant := l.Tolerant || slices.ContainsFunc(plan, (*entry).attends)
+	if refused != nil && !tolerant {
+		return refused
 	}
-	if l.Tolerant { // an import that hung may have used up the other rows' time
+	if tolerant { // an import that hung may have used up the other rows' time
 		limited, cancel = context.WithTimeoutCause(ctx, StartLimit, errTooSlow)
 		defer cancel()
 	}
@@ -101,7 +104,17 @@ func (l *Loader) Start(ctx context.Context) error {
 	if err != nil || l.Tolerant {
 		return err
 	}
-	return blame(broken, waiting)
+	err = blame(broken, waiting)
+	if err == nil || !tolerant || slices.ContainsFunc(slices.Concat(broken, waiting), fault.attends) {
+		return err
+	}
+	l.Log.Warn(slices.Concat(broken, waiting).Error())
+	return nil
+}
+
+// attends reports whether the row is an app that someone watches.
+func (e *entry) attends() bool {
+	return !e.off && e.plugin != nil && slices.Contains(e.plugin.Needs, kernel.Dep(launch.Attended))
 }
 
 // Reload implements [launch.Loader].

@@ -66,6 +66,7 @@ func newBench(t *testing.T) *bench {
 func (b *bench) plugins() []*kernel.Plugin {
 	return []*kernel.Plugin{
 		b.noter("note"),
+		kernel.Define(kernel.Spec[any]{Name: "app", Needs: []kernel.Dep{launch.Attended, clock}, Setup: func(*kernel.Context, any) error { return nil }}),
 		kernel.Define(kernel.Spec[any]{Name: "clock", Setup: clock.Provide}),
 		kernel.Define(kernel.Spec[kernel.NoConfig]{Name: "reader", Needs: []kernel.Dep{clock}, Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 			b.note("%s reads %s %s", c.Fiber().ID(), jsonx.Must(clock.Get(c)), jsonx.Must(c.Intercepts("clock")))
@@ -179,6 +180,22 @@ func TestRowsThatShareACauseShareALine(t *testing.T) {
 	err := b.load("[" + strings.Repeat("{name: reader},", 9) + "]")
 	if dshtest.Contains(t, fmt.Sprint(err), "5 more waits for service clock"); strings.Contains(fmt.Sprint(err), "\n") {
 		t.Error(err)
+	}
+}
+
+func TestAnAttendedAppStartsAmongBrokenRows(t *testing.T) {
+	for rows, want := range map[string]string{
+		"[{name: app}, {name: clock}, {name: note, config: fail}, {name: ./gone.ts}]": "",
+		"[{name: app}, {name: note, config: fail}]":                                   "no database",
+		"[{name: app, disabled: true}, {name: clock}, {name: ./gone.ts}]":             "not there",
+	} {
+		b := newBench(t)
+		b.resolve = func(launch.Module) (*kernel.Plugin, error) { return nil, errors.New("not there") }
+		b.must(launch.Attended.Provide(b.kernel.Root(), struct{ launch.Attendance }{}))
+		b.write("rows.yml", rows)
+		if err := b.Start(t.Context()); (err == nil) != (want == "") || !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", rows, err, want)
+		}
 	}
 }
 
