@@ -1,0 +1,108 @@
+// Package briefing tells the model things in messages of their own. These are
+// only ever appended, so nothing that was sent before changes.
+package briefing
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/promptfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Add puts compose's messages after a step's own. It never causes a step, and
+// compose runs after later listeners, so it sees what a compaction has left.
+func Add(c *kernel.Context, compose func(context.Context, agent.Proposal) []*llm.Message) {
+	agent.PreStep.On(c, func(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+		admission, err := next(ctx)
+		afterTools := step.Step.Step > 1 && len(step.Messages) == 0
+		if err != nil || admission.Kind != agent.Enter || len(admission.Messages) == 0 && !afterTools {
+			return admission, err
+		}
+		step.Messages = admission.Messages
+		admission.Messages = append(slices.Clip(admission.Messages), compose(ctx, step)...)
+		return admission, nil
+	})
+}
+
+// Reminder is a message that the user did not type. Details, unless nil, join its source.
+func Reminder(source llm.Source, details any, text string) *llm.Message {
+	if details != nil {
+		source.Extra = jsonx.Must(details)
+	}
+	text = strings.ReplaceAll(strings.TrimSpace(text), "</system-reminder", `<\/system-reminder`)
+	return llm.NewMessage(llm.User, source, llm.Text("<system-reminder>\n"+text+"\n</system-reminder>"))
+}
+
+// Visible yields the sources' details of the messages of one kind that the model still sees.
+func Visible[T any](s *session.Session, kind string) (details []T) {
+	for _, message := range s.DeriveMessages() {
+		if message.Source.Kind == kind {
+			var one T
+			if jsonx.Unmarshal(message.Source.Extra, &one) == nil {
+				details = append(details, one)
+			}
+		}
+	}
+	return details
+}
+
+// Cwd is an agent's folder, or else the process's.
+func Cwd(a agent.Agent) string { return (&tool.Call{Agent: a}).Cwd() }
+
+// TopLevel reports whether an agent works for the user and not for another agent.
+func TopLevel(a agent.Agent) bool { return a == nil || a.Session().Header().DelegationDepth == 0 }
+
+// Guard refuses files that may hold secrets. Nobody has asked for a file that
+// is read unprompted, so this holds in every sandbox mode.
+func Guard(c *kernel.Context) func(path string) error {
+	return func(path string) error {
+		if sandbox, ok := machine.Sandbox.Lookup(c); ok && sandbox.CheckRead(machine.Policy{Mode: machine.ReadOnly}, path) != nil {
+			return fmt.Errorf("it leads to %s, which may hold secrets", path)
+		}
+		return nil
+	}
+}
+
+// Files reads Markdown for the model through [Guard], and warns of each bad file once.
+func Files[T any](c *kernel.Context, maxBytes int64, parse func(path, text string) (T, error)) *promptfile.Cache[T] {
+	return &promptfile.Cache[T]{
+		MaxBytes: maxBytes, Guard: Guard(c), Parse: parse,
+		Refused: func(err error) { c.Log().Warn("skipped " + err.Error()) },
+	}
+}
+
+// Command registers a slash command for as long as there is a registry of them.
+func Command(c *kernel.Context, command *human.Command) {
+	WithCommands(c, func(c *kernel.Context, commands human.Commands) (kernel.Dispose, error) {
+		return commands.Register(c, command)
+	})
+}
+
+// WithCommands runs register for each registry of commands; c's plugin does not need one.
+func WithCommands(c *kernel.Context, register func(*kernel.Context, human.Commands) (kernel.Dispose, error)) {
+	c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
+		Name:  c.Fiber().ID() + "-commands",
+		Needs: []kernel.Dep{human.CommandService},
+		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+			_, err := register(c, human.CommandService.Get(c))
+			return err
+		},
+	}), kernel.Options{})
+}
+
+// Prompt is a command's text and images as the user's message.
+func Prompt(text string, invocation human.Invocation) *llm.Message {
+	message := llm.UserText(text)
+	message.Content = append(message.Content, invocation.Attachments...)
+	return message
+}

@@ -1,0 +1,262 @@
+// Package instructions gives the model the AGENTS.md and CLAUDE.md files that
+// apply to its work, and /init.
+//
+// What the model has been told is read from the messages that it still sees, so
+// a resumed session repeats nothing and a compacted one is told again. A step
+// that only read files in known folders costs no system call.
+package instructions
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha1"
+	_ "embed" // for the Markdown beside this file
+	"encoding/hex"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/promptfile"
+	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Config is the row's config.
+type Config struct {
+	DSHHome         string   `json:"dshHome,omitzero"`
+	RootMarkers     []string `json:"projectRootMarkers"`
+	MaxBytes        int      `json:"maxBytes"`
+	MaxSourceBytes  int64    `json:"maxSourceBytes"`
+	Candidates      []string `json:"instructionFileCandidates"`
+	LocalCandidates []string `json:"localInstructionFileCandidates"`
+}
+
+//go:embed init.md
+var initPrompt string
+
+// Plugin is the row agent-instructions.
+var Plugin = kernel.Define(kernel.Spec[Config]{
+	Name:  "@deepseek-ai/dsh-agent-instructions",
+	Needs: []kernel.Dep{launch.Service},
+	Defaults: Config{
+		RootMarkers: []string{".git"}, MaxBytes: 65536, MaxSourceBytes: 1 << 20,
+		Candidates: []string{"AGENTS.md", "CLAUDE.md"}, LocalCandidates: []string{"AGENTS.local.md", "CLAUDE.local.md"},
+	},
+	Setup: func(c *kernel.Context, config Config) error {
+		if config.MaxBytes <= 0 {
+			return nil
+		}
+		run := launch.Service.Get(c)
+		r := &reader{
+			Config: config, c: c, home: promptfile.Expand(cmp.Or(config.DSHHome, run.Home), run.Cwd),
+			names: slices.Concat(config.Candidates, config.LocalCandidates),
+			files: briefing.Files(c, config.MaxSourceBytes, func(_, text string) (content, error) {
+				digest := sha1.Sum([]byte(text))
+				return content{strings.TrimSpace(text), hex.EncodeToString(digest[:])}, nil
+			}),
+		}
+		briefing.Add(c, r.brief)
+		machine.Observed.On(c, r.touch)
+		tool.Finished.On(c, r.afterTool)
+		briefing.Command(c, &human.Command{
+			CommandInfo: human.CommandInfo{
+				Name: "init", Description: "Write an AGENTS.md for this project", Input: &human.CommandInput{Hint: "[wishes]"},
+			},
+			Handler: func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
+				return human.CommandResult{}, in.Agent.Followup(llm.UserText(strings.TrimSpace(initPrompt + "\n" + strings.TrimSpace(in.RawInput))))
+			},
+		})
+		return nil
+	},
+})
+
+const (
+	sourceKind = "agent-instructions"
+	// homeFolder stands for DSH_HOME among folders, which otherwise start at the project's root.
+	homeFolder = "$DSH_HOME"
+)
+
+type reader struct {
+	Config
+	c        *kernel.Context
+	home     string
+	names    []string
+	files    *promptfile.Cache[content]
+	sessions session.Local[state]
+}
+
+type content struct{ text, digest string }
+
+type state struct {
+	sync.Mutex
+	root, realRoot string
+	folders        map[string]bool   // those whose files apply
+	due            map[string]bool   // those to look at before the next step
+	told           map[string]string // a digest for each path
+	rewrites       int
+}
+
+// note adds a folder and those above it.
+func (s *state) note(folder string) {
+	for ; !s.folders[folder]; folder = path.Dir(folder) {
+		s.folders[folder], s.due[folder] = true, true
+	}
+}
+
+// noteUnder notes dir if it lies in root, and returns its name from there.
+func (s *state) noteUnder(root, dir string) (string, bool) {
+	rel, err := filepath.Rel(root, dir)
+	if err != nil || !filepath.IsLocal(rel) {
+		return "", false
+	}
+	s.note(filepath.ToSlash(rel))
+	return filepath.ToSlash(rel), true
+}
+
+// lock returns an agent's state, locked.
+func (r *reader) lock(a agent.Agent) *state {
+	s := r.sessions.Of(a.Session())
+	s.Lock()
+	if s.folders == nil {
+		cwd := briefing.Cwd(a)
+		s.root, s.folders, s.due = project.Root(cwd, r.RootMarkers...), map[string]bool{homeFolder: true}, map[string]bool{}
+		s.noteUnder(s.root, cwd)
+	}
+	return s
+}
+
+func (r *reader) touch(seen machine.Sighting) {
+	if seen.Actor == nil || seen.Actor.Agent == nil {
+		return
+	}
+	s := r.lock(seen.Actor.Agent)
+	defer s.Unlock()
+	dir, name := filepath.Split(realfile.Join(seen.Actor.Cwd(), seen.Target.DisplayPath))
+	folder, ok := s.noteUnder(s.root, dir)
+	if !ok { // the project may be known by a link
+		if s.realRoot == "" {
+			s.realRoot, _ = realfile.Resolve(s.root)
+		}
+		folder, ok = s.noteUnder(s.realRoot, dir)
+	}
+	if ok && slices.Contains(r.names, name) {
+		s.due[folder] = true
+	}
+}
+
+// afterTool has the files that the model knows looked at again if a call may have changed them.
+func (r *reader) afterTool(outcome tool.Outcome) {
+	a := outcome.Call.Agent
+	if a == nil {
+		return
+	}
+	s := r.lock(a)
+	defer s.Unlock()
+	tools, ok := tool.Service.Lookup(r.c)
+	if !ok || len(s.told) == 0 {
+		return
+	}
+	if used := tools.Get(outcome.Call.Name, a); used != nil && used.Effects != tool.NoEffects {
+		for file := range s.told {
+			s.due[path.Dir(file)] = true
+		}
+	}
+}
+
+func (r *reader) brief(_ context.Context, step agent.Proposal) []*llm.Message {
+	s := r.lock(step.Agent)
+	defer s.Unlock()
+	log := step.Agent.Session()
+	if rewrites := log.Rewrites(); step.Step.Step == 1 || s.told == nil || rewrites != s.rewrites {
+		s.rewrites = rewrites
+		s.recall(log)
+	}
+	if len(s.due) == 0 {
+		return nil
+	}
+	baseline := len(s.told) == 0
+	var changes []change
+	for _, folder := range slices.SortedFunc(maps.Keys(s.due), generalFirst) {
+		changes = append(changes, r.look(s, folder)...)
+	}
+	clear(s.due)
+	if len(changes) == 0 {
+		return nil
+	}
+	s.apply(changes)
+	source := llm.Source{Kind: sourceKind, Form: "instructions"}
+	return []*llm.Message{briefing.Reminder(source, details{baseline, changes}, r.render(changes))}
+}
+
+// recall reads what the model has been told from its history, and has every folder looked at.
+func (s *state) recall(log *session.Session) {
+	s.told = map[string]string{}
+	for _, sent := range briefing.Visible[details](log, sourceKind) {
+		s.apply(sent.Changes)
+	}
+	for file := range s.told {
+		s.note(path.Dir(file))
+	}
+	maps.Copy(s.due, s.folders)
+}
+
+func (s *state) apply(changes []change) {
+	for _, c := range changes {
+		// DeepSeek Harness names the default home this way.
+		if file := strings.Replace(c.Path, "~/.dsh/", homeFolder+"/", 1); c.Action == "remove" {
+			delete(s.told, file)
+		} else if filepath.IsLocal(file) {
+			s.told[file] = c.Digest
+		}
+	}
+}
+
+func generalFirst(a, b string) int {
+	depth := func(folder string) int {
+		if at := slices.Index([]string{homeFolder, "."}, folder); at >= 0 {
+			return at
+		}
+		return 2 + strings.Count(folder, "/")
+	}
+	return cmp.Or(depth(a)-depth(b), cmp.Compare(a, b))
+}
+
+// look compares a folder's files with what the model has been told.
+func (r *reader) look(s *state, folder string) (changes []change) {
+	dir, names, scope := filepath.Join(s.root, folder), r.names, folder
+	if folder == homeFolder {
+		dir, names, scope = r.home, []string{"AGENTS.md", "CLAUDE.md"}, "user-global"
+	}
+	seen := []string{""} // empty files and repeats say nothing
+	for _, name := range names {
+		file, ok := r.files.Load(filepath.Join(dir, name))
+		c := change{Action: "set", Scope: scope + "\x00" + name, Path: path.Join(folder, name)}
+		old, told := s.told[c.Path]
+		if !ok || slices.Contains(seen, file.text) {
+			if c.Action = "remove"; told {
+				changes = append(changes, c)
+			}
+			continue
+		}
+		seen = append(seen, file.text)
+		if told {
+			c.Action = "replace"
+		}
+		if c.Digest, c.text = file.digest, file.text; !told || old != file.digest {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
