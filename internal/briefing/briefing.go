@@ -43,7 +43,7 @@ func Reminder(source llm.Source, details any, text string) *llm.Message {
 	return llm.NewMessage(llm.User, source, llm.Text("<system-reminder>\n"+text+"\n</system-reminder>"))
 }
 
-// Visible yields the sources' details of the messages of one kind that the model still sees.
+// Visible returns the sources' details of the messages of one kind that the model still sees.
 func Visible[T any](s *session.Session, kind string) (details []T) {
 	for _, message := range s.DeriveMessages() {
 		if message.Source.Kind == kind {
