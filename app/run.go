@@ -93,7 +93,7 @@ func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, 
 
 // start mounts the rows and the subcommand, and announces that they are ready.
 func (s *source) start(ctx context.Context, root *kernel.Context, tree *loader.Loader) (err error) {
-	if s.command == nil || !s.command.Standalone {
+	if s.command == nil || !s.command.Standalone || s.command.NeedsRows != nil && s.command.NeedsRows(s.args) {
 		err = tree.Start(ctx)
 	}
 	if err == nil && s.command != nil {

@@ -91,6 +91,12 @@ func (l *launcher) source() (s *source, err error) {
 		return nil, err
 	}
 	l.Profile, l.ProfileDir, s.dir = l.profile, s.active.Dir, s.active.Dir
+	l.CreateProfile = func() error {
+		if bundles := shippedProfiles()[l.profile]; bundles != nil {
+			return s.active.Create(bundles)
+		}
+		return s.active.Create([]string{baseBundle})
+	}
 	return s, nil
 }
 
@@ -104,8 +110,8 @@ func (s *source) absolute(path string) string {
 // createProfile gives a shipped profile its files, for the user to edit. It
 // runs as well without them, so a home that can't be written is no error.
 func (s *source) createProfile() {
-	if bundles := shippedProfiles()[s.profile]; bundles != nil {
-		_ = s.active.Create(bundles)
+	if shippedProfiles()[s.profile] != nil {
+		_ = s.CreateProfile()
 	}
 }
 

@@ -159,6 +159,16 @@ func (l *Loader) read() (_ []*entry, err error) {
 // Rows implements [launch.Loader].
 func (l *Loader) Rows() []launch.Row { return l.main.rows() }
 
+// Plan implements [launch.Loader].
+func (l *Loader) Plan() ([]launch.Row, error) {
+	p := planner{loader: l, watch: func(string) {}}
+	composed, err := l.Compose(p.watch)
+	if err == nil {
+		err = p.addTree(composed, scope{})
+	}
+	return describe(p.entries), err
+}
+
 // Files implements [launch.Loader].
 func (l *Loader) Files() []string { return slices.Sorted(maps.Keys(*l.files.Load())) }
 

@@ -138,12 +138,17 @@ func awaitUnloaded(ctx context.Context, k *kernel.Kernel, fibers []*kernel.Fiber
 }
 
 func (t *tree) publish() {
-	listed := make([]launch.Row, len(t.running))
-	for i, e := range t.running {
+	listed := describe(t.running)
+	t.listed.Store(&listed)
+}
+
+func describe(entries []*entry) []launch.Row {
+	listed := make([]launch.Row, len(entries))
+	for i, e := range entries {
 		listed[i] = launch.Row{
 			ID: e.row.Label(), Name: e.row.Name, Groups: e.labels, Disabled: e.off, Fiber: e.fiber,
 			Origin: e.row.Layer.Label, Place: e.row.At.String(), PatchedBy: e.row.PatchedBy,
 		}
 	}
-	t.listed.Store(&listed)
+	return listed
 }

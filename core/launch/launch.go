@@ -35,6 +35,8 @@ type Launch struct {
 	Profile string `json:"profile,omitzero"`
 	// ProfileDir holds the profile's manifest, patch and packages. It may not exist.
 	ProfileDir string `json:"profileDir,omitzero"`
+	// CreateProfile writes the profile's files, unless it has them. It is nil without a profile.
+	CreateProfile func() error `json:"-"`
 
 	// Stdout is the app's own; everything else prints to Stderr.
 	Stdin          *os.File  `json:"-"`
@@ -53,6 +55,8 @@ type Command struct {
 	Plugin        *kernel.Plugin
 	// Standalone starts no rows, so that the command works on a profile that is missing or broken.
 	Standalone bool
+	// NeedsRows, if set, picks the arguments for which a standalone command starts the rows after all.
+	NeedsRows func(args []string) bool
 }
 
 // Run is the body of an app or a command. When the tree is ready it calls main

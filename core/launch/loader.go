@@ -25,6 +25,8 @@ type ConfigFailure struct {
 type Loader interface {
 	// Rows lists the configured plugins in order, with groups and includes opened.
 	Rows() []Row
+	// Plan reads every layer and lists the rows that a start would have. It starts nothing.
+	Plan() ([]Row, error)
 	// Files lists the files that the rows come from, or would if they existed.
 	// Whoever can write one can run code, as saved changes apply at once.
 	Files() []string

@@ -64,7 +64,11 @@ func (p *Profile) installed(name string, watch func(string)) ([]*rowset.Layer, e
 }
 
 func (m manifest) layers(name, path string, watch func(string)) ([]*rowset.Layer, error) {
-	dir := filepath.Dir(path)
+	// Each installed version has a folder of its own, so that an update makes new modules.
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
 	if patch := m.DSH.Bundle.Patch; patch != "" {
 		watch(filepath.Join(dir, patch))
 		layer, err := rowset.ReadLayer(filepath.Join(dir, patch))
