@@ -1,3 +1,8 @@
 package app
 
-var rulesRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	permissionrules "github.com/dsh/dsh/plugins/rules"
+)
+
+var rulesRows = rows{plugins: []*kernel.Plugin{permissionrules.Plugin}}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -32,17 +33,35 @@ type ApprovalRequest struct {
 	ToolName string `json:"toolName"`
 	CallID   string `json:"callId,omitzero"`
 	Reason   string `json:"reason,omitzero"`
+	// Call is the call that waits, if there is one.
+	Call *tool.Call `json:"exec,omitzero"`
+	// Escalation is the wider sandbox mode that the call asks for, if it does.
+	Escalation string `json:"escalation,omitzero"`
+
+	// Card shows the exact command or diff. The service fills it in.
+	Card *tool.Card `json:"card,omitzero"`
+	// Rules is what an approval for the session or for always would allow. The
+	// service fills it in; with none, an interface offers neither.
+	Rules []string `json:"rules,omitzero"`
+}
+
+// ApprovalFor is the request to run a call.
+func ApprovalFor(call *tool.Call, reason string) ApprovalRequest {
+	return ApprovalRequest{Subject: agent.Subject{Agent: call.Agent}, ToolName: call.Name, CallID: call.ID, Reason: reason, Call: call}
 }
 
 // Outcome answers a request.
 type Outcome string
 
-// The outcomes.
+// The outcomes. A listener may answer with the first two, which the service
+// remembers and then reports as [AllowedOnce].
 const (
-	AllowedOnce Outcome = "allowed-once"
-	Rejected    Outcome = "rejected"
-	Cancelled   Outcome = "cancelled"
-	Unavailable Outcome = "unavailable"
+	AllowedForSession Outcome = "allowed-session"
+	AllowedAlways     Outcome = "allowed-always"
+	AllowedOnce       Outcome = "allowed-once"
+	Rejected          Outcome = "rejected"
+	Cancelled         Outcome = "cancelled"
+	Unavailable       Outcome = "unavailable"
 )
 
 // Refusal tells the model why an action was not approved.

@@ -10,6 +10,8 @@ import (
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -80,6 +82,16 @@ func (s *approvals) decide(ctx context.Context, request human.ApprovalRequest) h
 	if s.Policy(request.Agent) != human.Ask {
 		return human.Rejected
 	}
+	rules, remembers := human.RuleService.Lookup(s.c)
+	if request.Rules = nil; remembers {
+		if rules.Covers(request) {
+			return human.AllowedOnce
+		}
+		request.Rules = rules.Propose(request)
+	}
+	if request.Card == nil && human.Approving.Heard(s.c) {
+		request.Card = s.card(ctx, request.Call)
+	}
 	outcome, err := human.Approving.Run(ctx, s.c, request, func(context.Context) (human.Outcome, error) {
 		return human.Unavailable, nil
 	})
@@ -88,8 +100,29 @@ func (s *approvals) decide(ctx context.Context, request human.ApprovalRequest) h
 		return human.Cancelled
 	case err != nil:
 		s.c.Log().Warn("an approval/request listener failed", "error", err)
+	case outcome == human.AllowedForSession, outcome == human.AllowedAlways:
+		if len(request.Rules) > 0 {
+			if err := rules.Remember(ctx, request, outcome); err != nil {
+				s.c.Log().Warn("the approval holds only this once", "error", err)
+			}
+		}
+		return human.AllowedOnce
 	case outcome == human.AllowedOnce, outcome == human.Rejected, outcome == human.Cancelled:
 		return outcome
 	}
 	return human.Unavailable
+}
+
+// card prefers the diff that a call would really make to the one that its arguments suggest.
+func (s *approvals) card(ctx context.Context, call *tool.Call) *tool.Card {
+	if call == nil {
+		return nil
+	}
+	if diff, err := machine.PreviewChange.Run(ctx, s.c, call); err == nil && diff != nil {
+		return diff
+	}
+	if tools, ok := tool.Service.Lookup(s.c); ok {
+		return tools.PresentCall(call.Name, call.Arguments, call.Agent)
+	}
+	return nil
 }

@@ -81,7 +81,7 @@ func (s *confiner) Admit(ctx context.Context, call *tool.Call, policy machine.Po
 		return confined, err
 	}
 	missing := confine.GapError(gaps).Error()
-	if err := ask(ctx, s.c, call, "Run although "+missing, "running this command"); err != nil {
+	if err := ask(ctx, s.c, call, machine.FullAccess, "Run although "+missing, "running this command"); err != nil {
 		return confined, unavailable(missing + ", and " + err.Error())
 	}
 	confined.AcceptGaps = true

@@ -132,7 +132,7 @@ func (p *policies) ForCall(ctx context.Context, call *tool.Call, escalation mach
 		if strings.TrimSpace(escalation.Justification) == "" {
 			return machine.Policy{}, tool.InvalidArgs("sandbox_permissions needs a justification for the user")
 		}
-		err = ask(ctx, p.c, call, fmt.Sprintf("Run with %s: %s", policy.Mode, escalation.Justification), "running with "+string(policy.Mode))
+		err = ask(ctx, p.c, call, policy.Mode, fmt.Sprintf("Run with %s: %s", policy.Mode, escalation.Justification), "running with "+string(policy.Mode))
 	}
 	if err != nil {
 		return machine.Policy{}, err
@@ -141,11 +141,12 @@ func (p *policies) ForCall(ctx context.Context, call *tool.Call, escalation mach
 }
 
 // ask returns nil only if the user approves; subject names what needed that.
-func ask(ctx context.Context, c *kernel.Context, call *tool.Call, reason, subject string) error {
+func ask(ctx context.Context, c *kernel.Context, call *tool.Call, wider machine.Mode, reason, subject string) error {
 	outcome := human.Unavailable
 	if approvals, ok := human.Approval.Lookup(c); ok && call.Agent != nil {
 		var err error
-		request := human.ApprovalRequest{Subject: agent.Subject{Agent: call.Agent}, ToolName: call.Name, CallID: call.ID, Reason: reason}
+		request := human.ApprovalFor(call, reason)
+		request.Escalation = string(wider)
 		if outcome, err = approvals.Request(ctx, request); err != nil {
 			return err
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
@@ -63,8 +62,7 @@ func (r *registry) askUser(ctx context.Context, call *tool.Call, reason string) 
 	outcome := human.Unavailable
 	if approvals, ok := human.Approval.Lookup(r.c); ok {
 		var err error
-		request := human.ApprovalRequest{Subject: agent.Subject{Agent: call.Agent}, ToolName: call.Name, CallID: call.ID, Reason: reason}
-		if outcome, err = approvals.Request(ctx, request); err != nil {
+		if outcome, err = approvals.Request(ctx, human.ApprovalFor(call, reason)); err != nil {
 			return err
 		}
 	}

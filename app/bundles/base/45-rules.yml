@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: rules
+      name: 'dsh:permission-rules'

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -134,9 +136,13 @@ func gate(c *kernel.Context) error {
 	return err
 }
 
-// user approves what says yes, and answers each question with its first option.
+// user gives the answer in PROBE_ANSWER or else approves what says yes, and answers each question with its first option.
 func user(c *kernel.Context) error {
 	human.Approving.On(c, func(_ context.Context, r human.ApprovalRequest, _ kernel.Next[human.Outcome]) (human.Outcome, error) {
+		if answer := os.Getenv("PROBE_ANSWER"); answer != "" {
+			fmt.Fprintf(launch.Service.Get(c).Stderr, "asked %q %s\n", r.Rules, jsonx.Must(r.Card))
+			return human.Outcome(answer), nil
+		}
 		if strings.Contains(r.Reason, "yes") {
 			return human.AllowedOnce, nil
 		}

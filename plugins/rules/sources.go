@@ -1,0 +1,195 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/internal/yamlfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+const projectFile = ".dsh/permissions.yaml"
+
+// Where a rule comes from.
+const (
+	fromSettings = "settings"
+	fromProject  = "project"
+	fromAlways   = "always"
+	fromSession  = "session"
+)
+
+type service struct {
+	c      *kernel.Context
+	config func() *Config
+	states session.Local[state]
+}
+
+// state is a session's rules, other than its approvals, as last read.
+type state struct {
+	sync.Mutex
+	root    string
+	current bool // the project's file has been read in this turn
+	config  *Config
+	stored  []rule
+	project []rule
+	fault   string
+	warned  bool
+}
+
+func (l Lists) parse(source string) ([]rule, error) {
+	return parseAll(map[string][]string{allow: l.Allow, ask: l.Ask, deny: l.Deny}, source)
+}
+
+func parseAll(byEffect map[string][]string, source string) (rules []rule, err error) {
+	for _, effect := range slices.Sorted(maps.Keys(byEffect)) {
+		for _, text := range byEffect[effect] {
+			r, failed := parse(human.Rule{Effect: effect, Text: text, Source: source})
+			if failed != nil {
+				return nil, failed
+			}
+			rules = append(rules, r)
+		}
+	}
+	return rules, nil
+}
+
+// followProject has the project's file read again in each turn that calls a tool.
+func (s *service) followProject() {
+	s.c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
+		Name: projectFile, Needs: []kernel.Dep{human.Trust},
+		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+			_, err := human.Trust.Get(c).Cover(c, projectFile)
+			return err
+		},
+	}), kernel.Options{})
+	agent.Claimed.On(s.c, func(mail agent.Mail) {
+		st := s.states.Of(mail.Agent.Session())
+		st.Lock()
+		defer st.Unlock()
+		st.current = false
+	})
+}
+
+func (s *service) bench(a agent.Agent) bench {
+	st, config := new(state), s.config()
+	if a != nil {
+		st = s.states.Of(a.Session())
+	}
+	st.Lock()
+	if st.root == "" {
+		st.root = rootOf(a)
+	}
+	if !st.current {
+		st.current, st.fault = true, ""
+		if err := s.readProject(st); err != nil {
+			st.fault = fmt.Sprintf("the project's permission rules can't be read: %v", err)
+		}
+	}
+	if st.config != config {
+		// The settings have been validated.
+		listed, _ := config.parse(fromSettings)
+		always, _ := parseAll(config.Always[st.root], fromAlways)
+		st.config, st.stored = config, append(listed, always...)
+	}
+	b := bench{rules: slices.Concat(st.stored, st.project), root: st.root, fault: st.fault}
+	st.Unlock()
+	for member := range agent.Lineage(a) {
+		b.rules = append(b.rules, sessionApprovals.Of(member.Session())...)
+	}
+	b.cautious = config.AskBeforeHazards && !s.unrestrained(a)
+	return b
+}
+
+func rootOf(a agent.Agent) string {
+	cwd, _ := os.Getwd()
+	if a != nil && a.Session().Header().Cwd != "" {
+		cwd = a.Session().Header().Cwd
+	}
+	if resolved, err := realfile.Resolve(cwd); err == nil {
+		cwd = resolved
+	}
+	return project.Root(cwd)
+}
+
+// unrestrained reports whether the user has asked for no sandbox and no questions.
+func (s *service) unrestrained(a agent.Agent) bool {
+	sandbox, confined := machine.Sandbox.Lookup(s.c)
+	approvals, asks := human.Approval.Lookup(s.c)
+	return confined && sandbox.Standing(a).Mode == machine.FullAccess && (!asks || approvals.Policy(a) == human.Never)
+}
+
+// readProject keeps every restriction that the session has seen, as the agent can edit the file.
+func (s *service) readProject(st *state) error {
+	st.project = slices.DeleteFunc(st.project, func(r rule) bool { return !r.restricts() })
+	file, err := s.projectRules(st.root)
+	if file == nil || err != nil {
+		return err
+	}
+	document, err := yamlfile.Parse(projectFile, file.Content)
+	if err != nil {
+		return err
+	}
+	text, err := yamlfile.JSON(projectFile, document)
+	if err != nil {
+		return err
+	}
+	lists, err := kernel.DecodeConfig(Lists{}, text)
+	if !file.Trusted && len(lists.Allow) > 0 {
+		if !st.warned {
+			s.c.Log().Warn("the allow list of " + file.Refusal())
+		}
+		lists.Allow, st.warned = nil, true
+	}
+	rules, failed := lists.parse(fromProject)
+	for _, r := range rules {
+		if !slices.ContainsFunc(st.project, func(known rule) bool { return known.Rule == r.Rule }) {
+			st.project = append(st.project, r)
+		}
+	}
+	if err = errors.Join(err, failed); err != nil {
+		return fmt.Errorf("%s: %w", projectFile, err)
+	}
+	return nil
+}
+
+func (s *service) projectRules(root string) (*human.ProjectFile, error) {
+	if trust, ok := human.Trust.Lookup(s.c); ok {
+		return trust.Read(root, projectFile)
+	}
+	if _, err := os.Lstat(realfile.Join(root, projectFile)); err == nil {
+		return nil, errors.New("no plugin provides the service projectTrust")
+	}
+	return nil, nil
+}
+
+// approvalChanged logs an approval for the session, or its withdrawal.
+const approvalChanged session.Kind[approvalChange] = "approval/remembered"
+
+type approvalChange struct {
+	Effect    string   `json:"effect"`
+	Rules     []string `json:"rules"`
+	Forgotten bool     `json:"forgotten,omitzero"`
+}
+
+var sessionApprovals = session.Fold[[]rule]{
+	Kinds: []string{string(approvalChanged)},
+	Apply: func(rules *[]rule, e *session.Event) {
+		change, _ := approvalChanged.Of(e)
+		kept := slices.DeleteFunc(slices.Clone(*rules), func(r rule) bool { return r.Effect == change.Effect && slices.Contains(change.Rules, r.Text) })
+		if !change.Forgotten {
+			added, _ := parseAll(map[string][]string{change.Effect: change.Rules}, fromSession)
+			kept = append(kept, added...)
+		}
+		*rules = kept
+	},
+}
