@@ -42,7 +42,7 @@ type File struct {
 // Scan parses a script.
 func Scan(script string) ([]Command, error) {
 	s := new(scanner)
-	err := s.script(script, 0)
+	err := s.script(script, 0, variables{"HOME": "~", "PWD": "."})
 	return s.commands, err
 }
 
@@ -58,7 +58,7 @@ type level struct {
 	values variables
 }
 
-func (s *scanner) script(text string, depth int) error {
+func (s *scanner) script(text string, depth int, outer variables) error {
 	if len(text) > maxScriptBytes || depth > maxDepth || nesting(text) > maxNesting {
 		return fmt.Errorf("it is too long or too deeply nested")
 	}
@@ -66,7 +66,7 @@ func (s *scanner) script(text string, depth int) error {
 	if err != nil {
 		return err
 	}
-	l := &level{s, text, depth, assignedOnce(file)}
+	l := &level{s, text, depth, assignedOnce(file, outer)}
 	for node := range syntax.Preorder(file) {
 		if statement, ok := node.(*syntax.Stmt); ok {
 			l.statement(statement)
@@ -165,7 +165,7 @@ func (l *level) add(command Command, input *Word, wrappers int) {
 	}
 	if !started.script.Known {
 		l.commands[index].Unknown = "the script that it runs is only known when it runs"
-	} else if err := l.script(started.script.Text, l.depth+1); err != nil {
+	} else if err := l.script(started.script.Text, l.depth+1, l.values); err != nil {
 		l.commands[index].Unknown = "the script that it runs can't be read: " + err.Error()
 	}
 }

@@ -1,6 +1,7 @@
 package shellscan
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -34,8 +35,11 @@ type variables map[string]string
 // temporary stands for a path that mktemp makes.
 const temporary = "/tmp/tmp.XXXXXXXXXX"
 
-func assignedOnce(file *syntax.File) variables {
-	values, counts := variables{"HOME": "~", "PWD": "."}, map[string]int{"HOME": 1, "PWD": 1}
+func assignedOnce(file *syntax.File, outer variables) variables {
+	values, counts := maps.Clone(outer), map[string]int{}
+	for name := range outer {
+		counts[name] = 1
+	}
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.WordIter:
