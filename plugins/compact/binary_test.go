@@ -98,3 +98,12 @@ func TestTheCommand(t *testing.T) {
 	Contains(t, text, SideText, Prompt)
 	Lacks(t, text, "marker")
 }
+
+func TestRowsWorkWithoutEachOther(t *testing.T) {
+	t.Parallel()
+	for _, row := range []string{"token-meter", "tool-result-pruner", "compaction-basic", "session-title", "session-usage", "turn-budget"} {
+		w := New(t)
+		w.Disable(row)
+		w.Task(Bash("true"))
+	}
+}

@@ -25,8 +25,17 @@ import (
 // Plugin is the row compaction-basic.
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-compaction-basic",
-	Needs:    []kernel.Dep{llm.Service, usage.MeterService},
 	Defaults: Config{Auto: true},
+	Setup: func(c *kernel.Context, config Config) error {
+		// As a child, so that switching off the meter does not stop the start.
+		c.Mount(metered, kernel.Options{ID: c.Fiber().ID(), Config: config})
+		return nil
+	},
+})
+
+var metered = kernel.Define(kernel.Spec[Config]{
+	Name:  "compaction-basic/engine",
+	Needs: []kernel.Dep{llm.Service, usage.MeterService},
 	Setup: func(c *kernel.Context, config Config) error {
 		e := &engine{c: c, config: config, models: llm.Service.Get(c), meter: usage.MeterService.Get(c)}
 		if config.Auto {
@@ -41,7 +50,15 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 
 // Command is the row command-compact.
 var Command = kernel.Define(kernel.Spec[kernel.NoConfig]{
-	Name:  "@deepseek-ai/dsh-command-compact",
+	Name: "@deepseek-ai/dsh-command-compact",
+	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+		c.Mount(command, kernel.Options{})
+		return nil
+	},
+})
+
+var command = kernel.Define(kernel.Spec[kernel.NoConfig]{
+	Name:  "command-compact/command",
 	Needs: []kernel.Dep{compaction.Service, human.CommandService},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 		info := human.CommandInfo{Name: "compact", Description: "Replace the conversation so far with a summary", Input: &human.CommandInput{Hint: "[what matters most]"}}

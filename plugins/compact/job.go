@@ -46,6 +46,10 @@ func (j *job) room() int {
 	return min(window, cmp.Or(j.ceiling, window))
 }
 
+// summaryRoom is the most that a summary may take. With the quoted requests and
+// the newest messages it stays below two thirds of a size that was refused.
+func (j *job) summaryRoom() int { return max(j.room(), smallestWindow) / 6 }
+
 // cuts lists the positions at which no call waits for its result, len(nodes) included.
 func cuts(nodes []session.Node) []int {
 	allowed, open := []int{0}, 0
@@ -102,7 +106,7 @@ func (j *job) prune(goal int) (bool, error) {
 func (j *job) shrink(ctx context.Context, goal int) (last *compaction.Result, err error) {
 	for range 1 + j.rules.retries {
 		old, _ := j.split(goal)
-		if len(old) == 0 || len(old) == 1 && isCheckpoint(old[0].Message) && j.size() <= j.room() {
+		if len(old) == 0 || len(old) == 1 && isCheckpoint(old[0].Message) && j.size() < j.room() {
 			break
 		}
 		result, err := j.replace(ctx, old)
@@ -156,8 +160,7 @@ func (j *job) fill(ctx context.Context, nodes []session.Node, result *compaction
 	if err != nil {
 		return err
 	}
-	// The summary may come from a model with more room than this one.
-	text = tokens.Clip(text, max(j.room()/4, smallestWindow/4))
+	text = tokens.Clip(text, j.summaryRoom())
 	message := checkpoint(result.Identity, text, quote(requestsIn(j.s.Log(), nodes), min(max(j.room(), smallestWindow)/8, mostQuoted)))
 	if size := tokens.Message(message); size >= result.Tokens && !j.asked {
 		return fmt.Errorf("the summary, of about %d tokens, is no shorter than the %d that it would replace", size, result.Tokens)

@@ -122,7 +122,8 @@ func visible(t *testing.T, s *session.Session) (text string) {
 
 func TestAnyHistoryIsBroughtIntoTheWindow(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(100) {
+	// With seed 319, a summary is itself too large for a window that the provider does not name.
+	for seed := uint64(280); seed < 380; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random, root := rand.New(rand.NewPCG(seed, 0)), kernel.New(slog.New(slog.DiscardHandler)).Root()
 			if seed%2 == 0 {

@@ -47,7 +47,7 @@ func (j *job) summarizer(ctx context.Context) *summarizer {
 
 func (w *summarizer) summarize(ctx context.Context, record string) (notes string, err error) {
 	for parts := 0; record != ""; {
-		output := min(w.job.rules.maxTokens, w.window/8)
+		output := min(w.job.rules.maxTokens, w.window/8, w.job.summaryRoom())
 		lead := w.lead(tokens.Clip(notes, w.window/6))
 		// A quarter of the window is kept for the estimate's error.
 		room := w.window*3/4 - output - tokens.Text(instructions) - tokens.Text(lead) - 8*tokens.Overhead

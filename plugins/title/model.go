@@ -48,8 +48,17 @@ func (c *ModelConfig) Validate() error {
 // Model is the row session-title-llm.
 var Model = kernel.Define(kernel.Spec[ModelConfig]{
 	Name:     "@deepseek-ai/dsh-session-title-first-prompt-llm",
-	Needs:    []kernel.Dep{title.Service, llm.Service},
 	Defaults: ModelConfig{TargetWords: 5, TargetCJKCharacters: 10, MaxInputBytes: 4096, MaxOutputTokens: 64, TimeoutMs: 60_000},
+	Setup: func(c *kernel.Context, config ModelConfig) error {
+		// As a child, so that switching off titles does not stop the start.
+		c.Mount(modelProvider, kernel.Options{Config: config})
+		return nil
+	},
+})
+
+var modelProvider = kernel.Define(kernel.Spec[ModelConfig]{
+	Name:  "session-title-llm/provider",
+	Needs: []kernel.Dep{title.Service, llm.Service},
 	Setup: func(c *kernel.Context, config ModelConfig) error {
 		provider := title.Provider{ID: "session-title-first-prompt-llm", Automatic: title.FirstPrompt, Generate: (&namer{c, config}).generate}
 		_, err := title.Service.Get(c).Register(c, provider)
