@@ -16,17 +16,14 @@ var command = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name:  "command-jobs",
 	Needs: []kernel.Dep{human.CommandService, jobs.Service},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-		_, err := human.CommandService.Get(c).Register(c, &human.Command{
-			CommandInfo: human.CommandInfo{Name: "jobs", Description: "List, read or stop background jobs", Input: &human.CommandInput{Hint: "[ID | kill ID]"}},
-			Handler: func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
-				text, err := answer(jobs.Service.Get(c), strings.Fields(in.RawInput))
-				if err != nil {
-					return human.CommandResult{Kind: human.CommandFailed, Text: err.Error()}, nil
-				}
-				return human.Success(text)
-			},
+		info := human.CommandInfo{Name: "jobs", Description: "List, read or stop background jobs", Input: &human.CommandInput{Hint: "[ID | kill ID]"}}
+		return human.Offer(c, info, func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
+			text, err := answer(jobs.Service.Get(c), strings.Fields(in.RawInput))
+			if err != nil {
+				return human.CommandResult{}, err
+			}
+			return human.Success(text)
 		})
-		return err
 	},
 })
 

@@ -3,6 +3,7 @@ package lsp
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -53,7 +54,7 @@ func (p *provider) diagnose(ctx context.Context, change lsp.Change) ([]lsp.Diagn
 			return other == path || change.Before != nil && filepath.Dir(other) == filepath.Dir(path)
 		}), err
 	})
-	s.late.Store(err == late)
+	s.late.Store(errors.Is(err, late))
 	return found, p.blame(ctx, err)
 }
 

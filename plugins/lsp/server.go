@@ -134,7 +134,7 @@ func (s *server) initialize() {
 		err = fmt.Errorf("it counts positions in %s", encoding)
 	}
 	if err != nil {
-		s.stop(fmt.Errorf("it did not start: %v", err))
+		s.stop(errors.New("it did not start: " + err.Error())) // not wrapped, as this is no mere refusal
 		return
 	}
 	s.pulls = answer.Capabilities.DiagnosticProvider != nil && answer.Capabilities.DiagnosticProvider != false
