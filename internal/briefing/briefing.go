@@ -81,22 +81,17 @@ func Files[T any](c *kernel.Context, maxBytes int64, parse func(path, text strin
 	}
 }
 
-// Command registers a slash command for as long as there is a registry of them.
+// Command is [human.Offer] for a plugin that does not need the registry of commands.
 func Command(c *kernel.Context, command *human.Command) {
-	WithCommands(c, func(c *kernel.Context, commands human.Commands) (kernel.Dispose, error) {
-		return commands.Register(c, command)
-	})
+	WithCommands(c, func(c *kernel.Context) error { return human.Offer(c, command.CommandInfo, command.Handler) })
 }
 
 // WithCommands runs register for each registry of commands; c's plugin does not need one.
-func WithCommands(c *kernel.Context, register func(*kernel.Context, human.Commands) (kernel.Dispose, error)) {
+func WithCommands(c *kernel.Context, register func(*kernel.Context) error) {
 	c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
 		Name:  c.Fiber().ID() + "-commands",
 		Needs: []kernel.Dep{human.CommandService},
-		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-			_, err := register(c, human.CommandService.Get(c))
-			return err
-		},
+		Setup: func(c *kernel.Context, _ kernel.NoConfig) error { return register(c) },
 	}), kernel.Options{})
 }
 

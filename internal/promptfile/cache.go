@@ -91,7 +91,7 @@ func (c *Cache[T]) read(path string) (string, error) {
 		return "", err
 	}
 	document, err := textfile.Decode(data)
-	return textfile.View(document.Text), err
+	return strings.ReplaceAll(textfile.View(document.Text), "\r", "\n"), err
 }
 
 // Expand makes a configured path absolute: ~ is the user's home, and a relative one starts at cwd.

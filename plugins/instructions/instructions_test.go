@@ -69,3 +69,19 @@ func TestInit(t *testing.T) {
 	w.Prompt = "/init in French"
 	dshtest.Contains(t, w.Task().Last().Text("user"), "Write an AGENTS.md", "in French")
 }
+
+func TestToldAgainAfterCompaction(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write("AGENTS.md", "THE-RULE")
+	w.Task(dshtest.Say(strings.Repeat("long answer ", 2000)))
+	w.Flags = []string{"--continue"}
+	w.Task()
+	w.Prompt = "/compact"
+	w.Task()
+	w.Prompt = "Go on."
+	text := w.Task().Last().Text()
+	if _, after, _ := strings.Cut(text, dshtest.SideText); strings.Count(text, "THE-RULE") != 1 || !strings.Contains(after, "THE-RULE") {
+		t.Errorf("want the rule once, after the summary:\n%s", text)
+	}
+}

@@ -45,13 +45,10 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 			func(_ context.Context, call *tool.Call, _ struct{}) (string, error) { return r.stop(call.Agent), nil })
 		stop.Effects, stop.Offered = tool.NoEffects, func(a agent.Agent) bool { return r.latest(a) != nil }
 		_, noTool := tool.Service.Get(c).Register(c, stop)
-		_, noCommand := human.CommandService.Get(c).Register(c, &human.Command{
-			CommandInfo: human.CommandInfo{
-				Name: "loop", Description: "Repeat a prompt after each turn, or at an interval such as 5m",
-				Input: &human.CommandInput{Hint: "[interval] <prompt>|stop"},
-			},
-			Handler: r.command,
-		})
+		noCommand := human.Offer(c, human.CommandInfo{
+			Name: "loop", Description: "Repeat a prompt after each turn, or at an interval such as 5m",
+			Input: &human.CommandInput{Hint: "[interval] <prompt>|stop"},
+		}, r.command)
 		return errors.Join(noTool, noCommand)
 	},
 })

@@ -41,13 +41,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		// Outermost, so that no other listener has the last word.
 		machine.ResolvePolicy.On(c, m.confine, kernel.Prepend)
 		tool.PreExecute.On(c, m.askFirst, kernel.Prepend)
-		briefing.Command(c, &human.Command{
-			CommandInfo: human.CommandInfo{
-				Name: "plan", Description: "Plan first, changing nothing until you approve",
-				Input: &human.CommandInput{Hint: "[message|off]", Images: true},
-			},
-			Handler: m.command,
-		})
+		briefing.WithCommands(c, m.registerCommand)
 		_, noContext := prompt.Service.Get(c).Context(c, prompt.Section{Name: "plan:policy", Order: 120, Text: m.describe, Literal: true})
 		_, noTool := tool.Service.Get(c).Register(c, m.exitTool())
 		return errors.Join(noContext, noTool, plan.Service.Provide(c, m))
@@ -123,6 +117,18 @@ func (m *mode) describe(subject agent.Subject) (string, error) {
 		return m.guidance + "\n" + unreviewed, nil
 	}
 	return m.guidance + "\nWhen the plan is ready, call exit_plan_mode.", nil
+}
+
+// registerCommand outranks a skill or template called plan, which would enforce nothing.
+func (m *mode) registerCommand(c *kernel.Context) error {
+	_, err := human.CommandService.Get(c).Register(c, &human.Command{
+		CommandInfo: human.CommandInfo{
+			Name: "plan", Description: "Plan first, changing nothing until you approve",
+			Input: &human.CommandInput{Hint: "[message|off]", Images: true},
+		},
+		Handler: m.command,
+	})
+	return err
 }
 
 func (m *mode) command(_ context.Context, in human.Invocation) (human.CommandResult, error) {

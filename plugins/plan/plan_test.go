@@ -58,3 +58,15 @@ func TestApprovalEndsPlanMode(t *testing.T) {
 		t.Error("writing did not begin with the approval")
 	}
 }
+
+func TestSubagentsAreBound(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Prompt = "/plan look around"
+	delegate := dshtest.Call("subagent", dshtest.Args{"description": "d", "prompt": "CHILD", "run_in_background": false})
+	run := w.Task(delegate, write("a"), dshtest.Bash("touch b"), dshtest.Say("tried"), dshtest.Say("plan"))
+	dshtest.Contains(t, run.Requests()[3].Text(), "CHILD", "Plan mode is on", "denied under read-only")
+	if w.Exists("a") || w.Exists("b") {
+		t.Error("a subagent wrote in plan mode")
+	}
+}

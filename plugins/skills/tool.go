@@ -49,8 +49,9 @@ var Tool = kernel.Define(kernel.Spec[ToolConfig]{
 		briefing.Add(c, func(ctx context.Context, step agent.Proposal) []*llm.Message {
 			return append(l.catalog(ctx, step), l.invoked(ctx, step)...)
 		})
-		briefing.WithCommands(c, func(c *kernel.Context, commands human.Commands) (kernel.Dispose, error) {
-			return commands.RegisterSource(c, l.commands)
+		briefing.WithCommands(c, func(c *kernel.Context) error {
+			_, err := human.CommandService.Get(c).RegisterSource(c, l.commands)
+			return err
 		})
 		_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[arguments, loaded]{
 			Name: "skill", Description: strings.TrimSpace(description), Effects: tool.NoEffects, Parallel: true,
