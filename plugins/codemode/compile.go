@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/evanw/esbuild/pkg/api"
 
@@ -12,20 +13,23 @@ import (
 )
 
 // esbuild recurses without a bound, and Go cannot recover from a full stack.
-// A level of nesting takes at least a byte, so the size bounds the depth.
+// It also takes quadratic time over a chain of operators.
 const (
 	maxProgramBytes = 100_000
 	maxBrackets     = 500
+	maxOperators    = 5_000
 )
 
 // compile turns the body of an async TypeScript function into JavaScript for that function.
-func compile(ctx context.Context, body string) (string, error) {
+func compile(ctx context.Context, body string, limit time.Duration) (string, error) {
 	if len(body) > maxProgramBytes {
 		return "", syntaxError("the program has %d bytes, and the limit is %d", len(body), maxProgramBytes)
 	}
-	if deepestBracket(body) > maxBrackets {
-		return "", syntaxError("brackets are nested more than %d deep", maxBrackets)
+	if err := checkNesting(body); err != nil {
+		return "", err
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, &quickjs.Fault{Kind: "timeout", Message: fmt.Sprintf("compiling took more than %v", limit)})
+	defer cancel()
 	compiled := make(chan api.TransformResult, 1)
 	go func() {
 		compiled <- api.Transform("(async () => {\n"+body+"\n})", api.TransformOptions{Loader: api.LoaderTS, Target: api.ES2023, Charset: api.CharsetUTF8})
@@ -49,17 +53,23 @@ func syntaxError(format string, args ...any) error {
 	return &quickjs.Fault{Kind: "exception", Message: "SyntaxError: " + fmt.Sprintf(format, args...)}
 }
 
-// deepestBracket counts those in strings too, which the limit leaves room for.
-func deepestBracket(text string) (deepest int) {
-	depth := 0
+// checkNesting counts signs in strings too, which the limits leave room for.
+func checkNesting(text string) error {
+	brackets, operators := 0, 0
 	for _, c := range []byte(text) {
 		switch c {
 		case '(', '[', '{':
-			depth++
-			deepest = max(deepest, depth)
+			brackets++
 		case ')', ']', '}':
-			depth = max(depth-1, 0)
+			brackets = max(brackets-1, 0)
+		case '!', '~', '=', '<', '>', '?', ':', '.', '+', '-', '*', '/', '%', '&', '|', '^':
+			operators++
+		case ',', ';':
+			operators = 0
+		}
+		if brackets > maxBrackets || operators > maxOperators {
+			return syntaxError("nested too deeply: the limits are %d brackets, and %d operators without a comma or semicolon", maxBrackets, maxOperators)
 		}
 	}
-	return deepest
+	return nil
 }

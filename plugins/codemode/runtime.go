@@ -80,7 +80,7 @@ func (e engine) Run(ctx context.Context, request code.Request) (result code.Resu
 		},
 	}
 	var err error
-	if program.Source, err = compile(ctx, request.Program); err == nil {
+	if program.Source, err = compile(ctx, request.Program, program.Compute); err == nil {
 		result.Value, err = program.Run(ctx)
 	}
 	if err == nil {

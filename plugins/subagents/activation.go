@@ -155,9 +155,9 @@ func (s *service) linger(ctx context.Context, subject agent.Subject) (bool, erro
 		return false, nil
 	}
 	// Another child may wake the parent first, and that turn may fail.
-	ctx, woken := context.WithCancel(ctx)
+	asleep, woken := context.WithCancel(ctx)
 	defer woken()
 	defer agent.StatusChanged.On(subject.Agent.Ctx(), func(agent.StatusChange) { woken() })()
-	_ = wait(ctx, gone) // the caller notices if its own context has ended
-	return true, nil
+	_ = wait(asleep, gone) // either end is a reason to be asked again
+	return true, context.Cause(ctx)
 }
