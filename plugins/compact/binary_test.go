@@ -38,8 +38,12 @@ func TestPressurePrunesOldResultsBeforeAnySummary(t *testing.T) {
 
 func TestPressureSummarizesAndTheSessionResumes(t *testing.T) {
 	w := world(t, 30_000)
+	w.Write("AGENTS.md", "Always use tabs.")
 	run := w.Task(reads(w, 18, 250)...)
 	Contains(t, run.Last().Text("user"), "<compacted-summary>\n"+SideText, Prompt)
+	for _, request := range run.Requests() {
+		Contains(t, request.Text(), "Always use tabs.")
+	}
 	Contains(t, w.Model.SideRequests()[0].Text(), "file 0 的内容")
 	Lacks(t, w.With("--continue").Task().Last().Text(), "file 0 的内容")
 }
