@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: project-hooks
+      name: 'dsh:project-hooks'
