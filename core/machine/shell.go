@@ -39,6 +39,8 @@ type ShellRequest struct {
 	Env            map[string]string `json:"env,omitzero"`
 	DshEnv         map[string]string `json:"dshEnv,omitzero"`
 	Confined
+	// NoTimeout has Run wait for as long as the command takes.
+	NoTimeout bool `json:"noTimeout,omitzero"`
 	// OnOutput gets the new output of a command that Run waits for, a few times a second.
 	OnOutput func(text string) `json:"onOutput,omitzero"`
 }

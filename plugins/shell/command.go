@@ -70,6 +70,18 @@ func (c *command) ReadOutput() machine.ShellRead {
 	return machine.ShellRead{Delta: out.Text + errs.Text, Lossy: out.Lossy || errs.Lossy, StdoutSpillPath: out.SpillPath, StderrSpillPath: errs.SpillPath}
 }
 
+// report passes new output to the request's listener.
+func (c *command) report() {
+	if c.request.OnOutput == nil {
+		return
+	}
+	if read := c.ReadOutput(); read.Lossy {
+		c.request.OnOutput("\n[some output was dropped]\n" + read.Delta)
+	} else if read.Delta != "" {
+		c.request.OnOutput(read.Delta)
+	}
+}
+
 func (c *command) Done(ctx context.Context) (machine.ShellResult, error) {
 	exit, err := c.process.Done(ctx)
 	if err != nil {

@@ -175,6 +175,9 @@ func (e *executor) Run(ctx context.Context, request machine.ShellRequest) (machi
 	}
 	timeout := time.NewTimer(time.Duration(cmd.request.TimeoutMs * float64(time.Millisecond)))
 	defer timeout.Stop()
+	if request.NoTimeout {
+		timeout.Stop()
+	}
 	var progress <-chan time.Time
 	if request.OnOutput != nil {
 		progress = time.Tick(progressEvery)
@@ -183,14 +186,13 @@ func (e *executor) Run(ctx context.Context, request machine.ShellRequest) (machi
 	for cancelled := ctx.Done(); ; {
 		select {
 		case <-progress:
-			if text := cmd.ReadOutput().Delta; text != "" {
-				request.OnOutput(text)
-			}
+			cmd.report()
 		case <-timeout.C:
 			timedOut = cmd.Kill()
 		case <-cancelled:
 			cancelled, aborted = nil, cmd.Kill()
 		case <-cmd.process.Ended():
+			cmd.report()
 			result, err := cmd.Done(context.Background())
 			result.TimedOut, result.Aborted = timedOut, aborted
 			return result, err

@@ -45,7 +45,7 @@ func toolRow(d dialect) *kernel.Plugin {
 		Name:     "@deepseek-ai/dsh-tool-" + d.name,
 		Needs:    []kernel.Dep{tool.Service, machine.Shell},
 		Defaults: ToolConfig{EnableRunInBackground: true},
-		Setup: func(c *kernel.Context, _ ToolConfig) error {
+		Setup: func(c *kernel.Context, config ToolConfig) error {
 			shell := machine.Shell.Get(c)
 			if ours, ok := shell.(*executor); ok && ours.dialect.name != d.name || !ok && !d.native {
 				return nil
@@ -58,10 +58,13 @@ func toolRow(d dialect) *kernel.Plugin {
 				Name:        d.name,
 				Description: strings.ReplaceAll(strings.TrimSpace(description), "{{shell}}", d.name),
 				Effects:     effects,
+				Background:  config.EnableRunInBackground,
+				Detaches:    true,
 				Run: func(ctx context.Context, call *tool.Call, args arguments) (value, error) {
 					return run(ctx, c, call, args)
 				},
 				Text:       func(_ arguments, v value) string { return render(v.ShellResult) },
+				Closing:    func(_ arguments, v value) string { return closing(v.ShellResult) },
 				Meta:       func(_ arguments, v value) any { return v.Exit },
 				CallCard:   callCard,
 				ResultCard: resultCard,
@@ -73,9 +76,13 @@ func toolRow(d dialect) *kernel.Plugin {
 
 func run(ctx context.Context, c *kernel.Context, call *tool.Call, args arguments) (value, error) {
 	request, err := requestFor(ctx, c, call, args)
+	if err == nil {
+		err = call.Detach()
+	}
 	if err != nil {
 		return value{}, err
 	}
+	request.NoTimeout = call.InBackground()
 	request.OnOutput = func(text string) { tool.Progress.Emit(c, tool.Partial{Call: call, Text: text}) }
 	result, err := machine.Shell.Get(c).Run(ctx, request)
 	if result.Aborted {
@@ -147,6 +154,19 @@ func render(r machine.ShellResult) string {
 		add("[exit code: %d]", *r.ExitCode)
 	}
 	return text.String()
+}
+
+// closing is render for a model that has read the output as it came.
+func closing(r machine.ShellResult) string {
+	var text string
+	for _, stream := range []machine.Output{r.Stdout, r.Stderr} {
+		if stream.SpillPath != "" {
+			text += "[output is saved in " + stream.SpillPath + "]\n"
+		}
+	}
+	r.Stdout, r.Stderr = machine.Output{}, machine.Output{}
+	_, notes, _ := strings.Cut(render(r), "\n") // the first line says that there is no output
+	return text + notes
 }
 
 func streamText(o machine.Output) string {
