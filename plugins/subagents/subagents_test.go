@@ -204,3 +204,24 @@ func TestTwoHundredChildrenAtOnce(t *testing.T) {
 		t.Errorf("the parent heard %d answers", n)
 	}
 }
+
+func TestPlanModeBindsAChild(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Prompt = "/plan Do the task."
+	w.Model.When(asked("CHILD"), call("write", args{"file_path": "a.txt", "content": "x"}), dshtest.Bash("touch b.txt"))
+	w.Task(foreground("CHILD"))
+	if results := lastAsked(w, "CHILD").Results(); len(results) != 2 || w.Exists("a.txt") || w.Exists("b.txt") {
+		t.Error(results)
+	}
+}
+
+func TestChildStaysWithinAParentResumedWithLess(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Model.When(asked("MORE"), call("write", args{"file_path": "a.txt", "content": "x"}))
+	w.Model.When(asked("CHILD"), say("ANSWER"))
+	w.With("--permission", "danger-full-access").StartTask(background("CHILD")).Wait()
+	w.With("--continue", "--permission", "read-only").Task(toChild("send_message", "subagent_id", args{"message": "MORE"}))
+	dshtest.Contains(t, lastAsked(w, "MORE").LastResult(), "read-only")
+}
