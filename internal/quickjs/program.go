@@ -56,18 +56,21 @@ func (f *Fault) Error() string { return f.Message }
 func (p *Program) Run(ctx context.Context) (jsontext.Value, error) {
 	r := &running{Program: p, answers: make(chan answer)}
 	r.ctx, r.stop = context.WithCancelCause(ctx)
-	done := make(chan error, 1)
+	var failure error
+	done := make(chan struct{})
 	go func() {
+		defer close(done)
 		defer func() {
 			if value := recover(); value != nil {
-				done <- fmt.Errorf("the JavaScript engine failed: %v", value)
+				failure = fmt.Errorf("the JavaScript engine failed: %v", value)
 			}
 		}()
-		done <- r.drive()
+		failure = r.drive()
 	}()
 	var err error
 	select {
-	case err = <-done:
+	case <-done:
+		err = failure
 	case <-r.ctx.Done():
 		err = context.Cause(r.ctx)
 		select {

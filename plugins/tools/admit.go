@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
@@ -76,7 +77,14 @@ func (r *registry) askUser(ctx context.Context, call *tool.Call, reason string) 
 }
 
 func (r *registry) veto(call *tool.Call) error {
-	for _, guard := range r.guards.List(call.Scope()) {
+	return vetoBy(r.guards.List(call.Scope()), call.Agent, call)
+}
+
+type guardEntry = kernel.Entry[func(*tool.Call) (string, error)]
+
+// vetoBy puts a call before the guards of an agent.
+func vetoBy(guards []*guardEntry, a agent.Agent, call *tool.Call) error {
+	for _, guard := range guards {
 		var reason string
 		err := guard.Owner.Call(func() (err error) {
 			reason, err = guard.Value(call)
@@ -89,9 +97,9 @@ func (r *registry) veto(call *tool.Call) error {
 			return errors.New(reason)
 		}
 	}
-	if call.Agent != nil {
+	if a != nil {
 		// An agent's own policies end with its context.
-		return call.Agent.Ctx().Call(func() error { return nil })
+		return a.Ctx().Call(func() error { return nil })
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package tools
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/tool"
@@ -23,28 +24,21 @@ func (r *registry) Inherit(c *kernel.Context, parent agent.Agent) error {
 			}
 		}
 	}
-	_, err := r.Guard(c, func(call *tool.Call) (string, error) { return r.vetoOf(parent, call) })
+	_, err := r.Guard(c, func(call *tool.Call) (string, error) {
+		if err := r.vetoOf(parent, call); err != nil {
+			return err.Error(), nil
+		}
+		return "", nil
+	})
 	return err
 }
 
 // vetoOf reaches further ancestors through the guard that parent has inherited itself.
-func (r *registry) vetoOf(parent agent.Agent, call *tool.Call) (reason string, err error) {
+func (r *registry) vetoOf(parent agent.Agent, call *tool.Call) error {
 	if e := r.find(call.Name, call.Agent); e != nil && e.Owner.Scope() != call.Scope() && r.find(call.Name, parent) != e {
-		return fmt.Sprintf("denied: the agent that started this one may not use %s", call.Name), nil
+		return fmt.Errorf("denied: the agent that started this one may not use %s", call.Name)
 	}
 	scope := agent.ScopeOf(parent)
-	for _, guard := range r.guards.List(scope) {
-		if guard.Owner.Scope() != scope {
-			continue
-		}
-		err = guard.Owner.Call(func() (err error) {
-			reason, err = guard.Value(call)
-			return err
-		})
-		if err != nil || reason != "" {
-			return reason, err
-		}
-	}
-	// The parent's policies end with its context, so the child's calls must too.
-	return "", parent.Ctx().Call(func() error { return nil })
+	own := slices.DeleteFunc(slices.Clone(r.guards.List(scope)), func(guard *guardEntry) bool { return guard.Owner.Scope() != scope })
+	return vetoBy(own, parent, call)
 }
