@@ -21,7 +21,7 @@ const (
 	ModeWaterfall Mode = "waterfall"
 )
 
-// Args, embedded in a payload struct, says that in other languages the struct's
+// Args is embedded in a payload struct to say that in other languages its
 // fields are separate arguments. On its own it is an event without arguments.
 type Args struct{}
 
