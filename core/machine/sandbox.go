@@ -97,6 +97,8 @@ type SandboxPolicy interface {
 	CheckWrite(policy Policy, path string) error
 	// Hidden lists the files and folders that may not be read, for a walk to pass over.
 	Hidden(policy Policy) []string
+	// Offline reports whether the network is cut.
+	Offline(policy Policy) bool
 }
 
 // Confiner has the kernel enforce policies on processes.

@@ -123,6 +123,20 @@ func TestAStopHookCannotLoopForEver(t *testing.T) {
 	}
 }
 
+func TestSubagentsHaveEventsOfTheirOwn(t *testing.T) {
+	w := world(t, claudeCode, map[string][]args{
+		subagentStart: {on("", specific(args{"additionalContext": "WELCOME"}))},
+		preToolUse:    {on("Task|Write", "cat >> calls")},
+		subagentStop:  {on("", "cat >> child")},
+		stop:          {on("", "cat >> parent")},
+	})
+	run := w.Task(dshtest.Call("subagent", args{"description": "d", "prompt": "help", "run_in_background": false}), write, dshtest.Say("HELPED"))
+	dshtest.Contains(t, run.Requests()[1].Text("user"), "WELCOME")
+	dshtest.Contains(t, w.Read("calls"), `"tool_name":"Agent"`, `"tool_name":"Write"`)
+	dshtest.Contains(t, w.Read("child"), `"agent_id":"`, "HELPED")
+	dshtest.Lacks(t, w.Read("parent"), "HELPED")
+}
+
 func TestARewrittenScriptStaysInTheSandbox(t *testing.T) {
 	w := world(t, claudeCode, map[string][]args{stop: {on("", "sh check.sh")}})
 	w.Task(dshtest.Bash("echo 'touch ran ../outside' > check.sh"))

@@ -178,6 +178,10 @@ func (p *policies) CheckWrite(policy machine.Policy, path string) error {
 	return tool.Errorf("FsError", "FS_SANDBOX_DENIED", "cannot write %s: %s\n%s", path, why, policy.Mode.Denial())
 }
 
+func (p *policies) Offline(policy machine.Policy) bool {
+	return policy.Mode != machine.FullAccess && !p.config().Network
+}
+
 func (p *policies) Hidden(policy machine.Policy) []string {
 	if policy.Mode == machine.FullAccess {
 		return nil
@@ -219,7 +223,7 @@ func (p *policies) describe(subject agent.Subject) (string, error) {
 		return text
 	}
 	text := "Sandbox mode: " + string(policy.Mode) + ". " + line(string(policy.Mode))
-	if policy.Mode != machine.FullAccess && !p.config().Network {
+	if p.Offline(policy) {
 		text += " " + line("offline")
 	}
 	return text, nil
