@@ -26,15 +26,12 @@ func (s *service) commands() *kernel.Plugin {
 		Name:  "/mcp",
 		Needs: []kernel.Dep{human.CommandService},
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-			commands := human.CommandService.Get(c)
-			_, err := commands.Register(c, &human.Command{
-				CommandInfo: human.CommandInfo{Name: "mcp", Description: "Show the MCP servers and their state"},
-				Handler: func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
-					s.settle(ctx, in.Agent)
-					return human.Success(cmp.Or(joined(s.List(in.Agent), describe), "No MCP servers are configured."))
-				},
+			info := human.CommandInfo{Name: "mcp", Description: "Show the MCP servers and their state"}
+			err := human.Offer(c, info, func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
+				s.settle(ctx, in.Agent)
+				return human.Success(cmp.Or(joined(s.List(in.Agent), describe), "No MCP servers are configured."))
 			})
-			_, failed := commands.RegisterSource(c, func(a agent.Agent) (all []*human.Command) {
+			_, failed := human.CommandService.Get(c).RegisterSource(c, func(a agent.Agent) (all []*human.Command) {
 				for _, p := range s.prompts(a) {
 					all = append(all, p.command())
 				}
