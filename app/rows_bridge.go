@@ -1,3 +1,9 @@
 package app
 
-var bridgeRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/script"
+	"github.com/dsh/dsh/plugins/workspace"
+)
+
+var bridgeRows = rows{plugins: []*kernel.Plugin{script.Plugin, script.Timer, workspace.Plugin}}

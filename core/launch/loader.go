@@ -31,6 +31,8 @@ type Loader interface {
 	// Whoever can write one can run code, as saved changes apply at once.
 	Files() []string
 	// Plugins lists the plugins that are compiled in.
+	//
+	//dsh:goonly
 	Plugins() []*kernel.Plugin
 	// Reload reads every layer again, the profile's list of bundles too, and
 	// restarts only the rows that changed. After an error the old rows run on.
@@ -59,6 +61,8 @@ type Row struct {
 const ResolverName = "dsh:resolver"
 
 // ResolverService loads plugins that aren't compiled in.
+//
+//dsh:goonly
 var ResolverService = kernel.Key[Resolver]{Name: "pluginResolver"}
 
 // Resolver turns a row's name into a plugin.

@@ -49,12 +49,18 @@ type FileSystem interface {
 	// StreamText gives the same text in pieces that end between characters.
 	StreamText(ctx context.Context, target Target) (iter.Seq2[string, error], error)
 	// ReadBytes returns any regular file of at most maxBytes.
+	//
+	//dsh:signal 2
 	ReadBytes(ctx context.Context, target Target, maxBytes int64) ([]byte, error)
 	// ListDir returns a folder's entries by name.
 	ListDir(ctx context.Context, target Target) ([]DirEntry, error)
 	// WriteText creates or replaces a file. A nil policy means the default one.
+	//
+	//dsh:signal 4
 	WriteText(ctx context.Context, target Target, content string, expected *Intent, policy *Policy) (Written, error)
 	// EditText replaces literal text in a file.
+	//
+	//dsh:signal 4
 	EditText(ctx context.Context, target Target, edit Edit, expected *Intent, policy *Policy) (Written, error)
 }
 

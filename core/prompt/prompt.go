@@ -16,6 +16,8 @@ var (
 	Service = kernel.Key[Prompt]{Name: "systemPrompt"}
 
 	// Assembling lets listeners change the parts before each step.
+	//
+	//dsh:mutable
 	Assembling = kernel.Waterfall[Draft, *Assembly]{Name: "system-prompt/assemble"}
 	// Changed fires when a part comes or goes.
 	Changed = kernel.Event[kernel.Args]{Name: "system-prompt/change"}

@@ -17,6 +17,8 @@ var (
 	// Disposed fires when a session has been closed.
 	Disposed = kernel.Event[*Session]{Name: "session/disposed"}
 	// Appended fires for each new event, in the log's order.
+	//
+	//dsh:nowait
 	Appended = kernel.Event[Appendix]{Name: "session/event"}
 	// Flushing lets plugins with storage of their own join [Sessions.Flush].
 	Flushing = kernel.Parallel[*Session]{Name: "session/flush"}

@@ -29,6 +29,8 @@ var (
 	// Finished gives the final result.
 	Finished = kernel.Event[Outcome]{Name: "tools/result"}
 	// Progress carries output from a call that is still running. It is not logged.
+	//
+	//dsh:nowait
 	Progress = kernel.Event[Partial]{Name: "tools/progress"}
 	// Changed fires when a tool or a restriction comes or goes.
 	Changed = kernel.Event[kernel.Args]{Name: "tools/change"}
@@ -43,8 +45,12 @@ type Tools interface {
 	// Schemas lists the tools that an agent can call, by name.
 	Schemas(scope agent.Agent) []*llm.ToolSchema
 	// Guard adds a veto that no listener can override. It returns the reason to deny, or "".
+	//
+	//dsh:policy
 	Guard(c *kernel.Context, guard func(*Call) (string, error)) (kernel.Dispose, error)
 	// Restrict filters the tools that c's scope inherits.
+	//
+	//dsh:policy
 	Restrict(c *kernel.Context, restriction Restriction) (kernel.Dispose, error)
 	// PresentAs sets how tools are shown to the model in c's scope.
 	PresentAs(c *kernel.Context, mode Mode) (kernel.Dispose, error)

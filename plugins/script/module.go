@@ -1,0 +1,236 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/bridge"
+	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/kernel"
+)
+
+const (
+	// lookEvery is how often a plugin's files are looked at.
+	lookEvery = 40 * time.Millisecond
+	// saveTakes is how long changed files must rest before they are read.
+	saveTakes = 15 * time.Millisecond
+	// importLimit bounds the import of a saved version, as the loader bounds the first.
+	importLimit = 9 * time.Second
+)
+
+// module is a plugin's source, which is followed for as long as a row uses it.
+type module struct {
+	resolver *resolver
+	request  launch.Module
+	inputs   atomic.Pointer[compile.Inputs]
+
+	// Once the module is resolved, only its watcher uses these.
+	current *version
+	watched map[string]fs.FileInfo
+}
+
+func (m *module) packageDirs() []string {
+	if m.request.ProfileDir == "" {
+		return []string{m.request.Dir}
+	}
+	return []string{m.request.ProfileDir, m.request.Dir}
+}
+
+func (m *module) find() (string, error) { return compile.Find(m.request.Specifier, m.packageDirs()...) }
+
+// build compiles and imports the source as it is now.
+func (m *module) build(ctx context.Context, main string) (*kernel.Plugin, *version, error) {
+	script, inputs, err := compile.Plugin(main, m.packageDirs()...)
+	m.follow(inputs, err != nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	v := &version{resolver: m.resolver, script: script}
+	loaded, err := v.load(ctx)
+	if err != nil {
+		v.unload()
+		return nil, nil, err
+	}
+	return kernel.Define(kernel.Spec[jsontext.Value]{Name: m.request.Specifier, Needs: needs(loaded.inject), Setup: v.setup}), v, nil
+}
+
+// follow chooses the paths whose change means a new version.
+func (m *module) follow(inputs compile.Inputs, failed bool) {
+	m.inputs.Store(&inputs)
+	m.watched = map[string]fs.FileInfo{}
+	for path, info := range inputs {
+		if strings.Contains(path, "node_modules") {
+			continue
+		}
+		m.watched[path] = info
+		if failed { // what is missing may be a file
+			m.watched[filepath.Dir(path)] = stat(filepath.Dir(path))
+		}
+	}
+	// An update moves the link to an installed package, and an editor may replace a linked file.
+	link := m.request.Specifier
+	if !filepath.IsAbs(link) {
+		link = filepath.Join(m.packageDirs()[0], "node_modules", link, "package.json")
+	}
+	if _, known := m.watched[link]; !known {
+		m.watched[link] = stat(link)
+	}
+}
+
+func stat(path string) fs.FileInfo {
+	info, _ := os.Stat(path) // an absent file is nil
+	return info
+}
+
+// changed reports whether any watched path differs from the last look.
+func (m *module) changed() (changed bool) {
+	for path, old := range m.watched {
+		now := stat(path)
+		if now == nil && old == nil || now != nil && old != nil && os.SameFile(now, old) && now.Size() == old.Size() && now.ModTime().Equal(old.ModTime()) {
+			continue
+		}
+		m.watched[path], changed = now, true
+	}
+	return changed
+}
+
+func (m *module) watch(ctx context.Context) {
+	defer func() { m.current.unload() }()
+	ticker := time.NewTicker(lookEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.request.Lifetime.Done():
+			return
+		case <-ticker.C:
+		}
+		if !m.changed() {
+			continue
+		}
+		for again := true; again && ctx.Err() == nil; again = m.changed() {
+			time.Sleep(saveTakes)
+		}
+		if err := m.reload(ctx); err != nil && ctx.Err() == nil && m.request.Lifetime.Err() == nil {
+			kept := "the old version runs on"
+			if m.current == nil {
+				kept = "it is still off"
+			}
+			m.resolver.run.Report(fmt.Sprintf("%s was not reloaded, and %s: %v", m.request.Specifier, kept, err))
+			launch.ConfigFailed.Emit(m.resolver.c, launch.ConfigFailure{File: m.request.Specifier, Error: err.Error()})
+		}
+	}
+}
+
+func (m *module) reload(ctx context.Context) error {
+	main, err := m.find()
+	if err != nil {
+		return err
+	}
+	importing, cancel := context.WithTimeoutCause(ctx, importLimit, fmt.Errorf("its import did not end within %v", importLimit))
+	defer cancel()
+	plugin, next, err := m.build(importing, main)
+	if err != nil {
+		return err
+	}
+	m.resolver.forgive(main)
+	if err = next.accepts(importing, m.current); err == nil {
+		err = m.request.Swap(ctx, plugin)
+	}
+	if err == nil {
+		m.current, next = next, m.current
+	}
+	next.unload()
+	return err
+}
+
+// version is a module's code at one moment. It is imported again by each new host.
+type version struct {
+	resolver *resolver
+	script   compile.Script
+	configs  sync.Map // of the running rows, by their *kernel.Context
+
+	importing sync.Mutex
+	loaded    atomic.Pointer[imported]
+}
+
+// imported is a version within one host.
+type imported struct {
+	code
+	host   *host
+	inject []string
+}
+
+// code is what sdk/host/load.ts makes of a script.
+type code struct {
+	Load   func(ctx context.Context) (inject []string, err error)                    `json:"load"`
+	Check  func(config jsontext.Value) error                                         `json:"check"`
+	Start  func(ctx context.Context, c *kernel.Context, config jsontext.Value) error `json:"start"`
+	Unload func() bridge.NoWait                                                      `json:"unload"`
+}
+
+// load imports the version into the live host, also if another plugin crashes one meanwhile.
+func (v *version) load(ctx context.Context) (*imported, error) {
+	v.importing.Lock()
+	defer v.importing.Unlock()
+	for attempt := 1; ; attempt++ {
+		h, err := v.resolver.liveHost()
+		if err != nil {
+			return nil, err
+		}
+		if loaded := v.loaded.Load(); loaded != nil && loaded.host == h {
+			return loaded, nil
+		}
+		loaded, err := h.load(ctx, v.script)
+		if err == nil {
+			v.loaded.Store(loaded)
+			return loaded, nil
+		}
+		if crashed, ok := errors.AsType[*crash](err); !ok || crashed.plugin == v.script.Path || attempt == crashLimit {
+			return nil, bridge.Located(err)
+		}
+	}
+}
+
+func (v *version) unload() {
+	if v != nil {
+		if loaded := v.loaded.Swap(nil); loaded != nil {
+			loaded.Unload()
+		}
+	}
+}
+
+// accepts checks the configs that old is running with, so that a refusal restarts nothing.
+func (v *version) accepts(ctx context.Context, old *version) error {
+	loaded, err := v.load(ctx)
+	if old != nil && err == nil {
+		old.configs.Range(func(_, config any) bool {
+			err = loaded.Check(config.(jsontext.Value))
+			return err == nil
+		})
+	}
+	return err
+}
+
+func (v *version) setup(c *kernel.Context, config jsontext.Value) error {
+	loaded, err := v.load(c.Lifetime())
+	if err != nil {
+		return err
+	}
+	v.configs.Store(c, config)
+	context.AfterFunc(c.Lifetime(), func() { v.configs.Delete(c) })
+	loaded.host.adopt(c, v.script.Path)
+	return bridge.Located(loaded.Start(c.Lifetime(), c.WithValue(rowKey{}, true), config))
+}

@@ -1,0 +1,22 @@
+// Where what authors write differs from what the general rules give. Everything
+// else about every service and event comes from Go's types alone.
+
+import type { Context } from '../cordis/context.ts'
+import type { Callback } from '../host/serve.ts'
+import * as shorthand from './shorthand.ts'
+import * as upstream from './upstream.ts'
+
+/** Gives the members that replace those of a service, as one context sees it. */
+export type ServiceAdapter = (service: never, context: Context) => object
+export type ListenerAdapter = (listener: Callback, context: Context) => Callback
+
+export function adaptService(name: string, view: object, context: Context) {
+  return [upstream, shorthand].reduce((inner, { services }) => {
+    const members = services[name]?.(inner as never, context)
+    return members ? Object.create(inner, Object.getOwnPropertyDescriptors(members)) : inner
+  }, view)
+}
+
+export function adaptListener(name: string, listener: Callback, context: Context) {
+  return [shorthand, upstream].reduce((inner, { listeners }) => listeners[name]?.(inner, context) ?? inner, listener)
+}

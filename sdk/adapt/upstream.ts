@@ -1,0 +1,102 @@
+// DeepSeek Harness's own API, where it is not what Go's types give.
+
+import type { Adapter, Agent, Call, Chunk, Definition, RegisterOptions, Services } from '../api.ts'
+import { flatten } from '../host/calls.ts'
+import type { Fields } from '../host/codec.ts'
+import { HarnessError, type LlmError, messageOf } from '../host/errors.ts'
+import { type Callback, withoutSignal } from '../host/serve.ts'
+import { LlmAdapter } from '../llm/adapter.ts'
+import { type JsonSchema, violationsOf } from '../tools/schema.ts'
+import type { ListenerAdapter, ServiceAdapter } from './index.ts'
+import type { Described } from './shorthand.ts'
+
+/** Go checks the values of its own tools by their types, and leaves these to us. */
+function checkingOutput(definition: Definition) {
+  const { name, execute, output } = definition
+  if (typeof execute !== 'function') throw new TypeError(`tool ${name} needs an execute function`)
+  const schema = output?.schema as JsonSchema | undefined
+  const checked = async (args: unknown, exec: Call) => {
+    const value = await execute.call(definition, args, exec)
+    const violations = schema ? violationsOf(schema, value, 'value') : []
+    if (!violations.length) return value
+    const error = new HarnessError(`tool ${name} returned an invalid value: ${violations.join('; ')}`, 'INVALID_TOOL_OUTPUT')
+    throw Object.assign(error, { name: 'ToolOutputError' })
+  }
+  return Object.create(definition, { execute: { value: withoutSignal(checked) } })
+}
+
+/** A reply whose exception is its last chunk. */
+async function* finishing(stream: () => unknown): AsyncIterable<Chunk> {
+  try {
+    yield* (await stream()) as AsyncIterable<Chunk>
+  } catch (thrown) {
+    const error = Object(thrown) as LlmError
+    const aborted = error.name === 'AbortError' || error.code === 'ABORTED'
+    const code = aborted ? 'ABORTED' : error instanceof HarnessError ? error.code : 'UNKNOWN'
+    yield { type: 'finish', reason: { kind: aborted ? 'aborted' : 'error', failure: { ...error.failure, code, message: messageOf(thrown) } } } as Chunk
+  }
+}
+
+/** Any object with a stream method is an adapter. */
+function completed(adapter: Adapter) {
+  if (typeof adapter?.stream !== 'function') throw new TypeError('an adapter needs a stream method')
+  const method = (name: string) => ((adapter as unknown as Fields)[name] ?? (LlmAdapter.prototype as unknown as Fields)[name]) as Callback | undefined
+  const stream = (options: never) => finishing(() => adapter.stream(options))
+  return new Proxy({} as Adapter, { get: (_, name: string) => (name === 'stream' ? stream : method(name)?.bind(adapter)) })
+}
+
+function secretsOf(schema: Described, path: string[] = []): string[][] {
+  if ((schema.meta as Fields | undefined)?.role === 'secret') return [path]
+  if (path.length > 16) return [] // a schema may contain itself
+  const { dict = {}, inner, list = [], type } = schema
+  return [
+    ...Object.entries(dict).flatMap(([key, member]) => secretsOf(member, [...path, key])),
+    ...(inner ? secretsOf(inner, type === 'transform' ? path : [...path, '*']) : []),
+    ...list.flatMap((member, i) => secretsOf(member, type === 'tuple' ? [...path, String(i)] : path)),
+  ]
+}
+
+export const services: Record<string, ServiceAdapter | undefined> = {
+  tools: (tools: Services['tools']) => ({
+    register: (definition: Definition) => tools.register(checkingOutput(definition)),
+    guard: (guard: Callback) => tools.guard((exec) => guard(exec) || undefined),
+    get(name: string, scope?: Agent) {
+      const definition = tools.get(name, scope)
+      if (definition?.output) definition.output.schema = (definition.output.schema as Callback | undefined)?.()
+      return definition
+    },
+  }),
+  llm: (llm: Services['llm']) => ({
+    registerAdapter(providers: string[], adapter: Adapter) {
+      const whole = completed(adapter)
+      let withdraw = llm.registerAdapter(providers, whole)
+      const replace = (others: string[]) => {
+        withdraw()
+        withdraw = llm.registerAdapter(others, whole)
+      }
+      return Object.assign(() => withdraw(), { replace })
+    },
+  }),
+  settings: (settings: Services['settings']) => ({
+    register(namespace: string, schema: Described & { toJSON?(): unknown }, options?: RegisterOptions) {
+      if (typeof schema !== 'function') return settings.register(namespace, schema, options)
+      return settings.register(namespace, { resolve: (merged) => schema(merged), description: schema.toJSON?.(), secrets: secretsOf(schema) }, options)
+    },
+  }),
+}
+
+export const listeners: Record<string, ListenerAdapter | undefined> = {
+  // A wrapper gives the stages within it another signal by assigning to exec.signal.
+  'tools/execute': (listener) => (exec: Call, next: Callback) => {
+    const outer = exec.signal
+    return listener(exec, () => {
+      const { signal } = exec
+      return next(signal === outer ? undefined : signal).finally(() => Object.assign(exec, { signal }))
+    })
+  },
+  // Here next gives the stream itself, not a promise of it.
+  'llm/stream': (listener) => async (options: unknown, next: Callback) => {
+    const stream = await listener(options, () => flatten(next()))
+    return finishing(() => stream)
+  },
+}

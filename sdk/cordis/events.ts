@@ -1,0 +1,104 @@
+// Events. Those that Go declares go through the kernel, where listeners of both
+// languages share one order. Any other name stays in Node, with its arguments as they are.
+
+import { adaptListener } from '../adapt/index.ts'
+import { type GoEvent, go } from '../host/go.ts'
+import { type Callback, withoutSignal } from '../host/serve.ts'
+import type { Context } from './context.ts'
+
+export interface ListenOptions {
+  prepend?: boolean
+  global?: boolean
+}
+
+interface Listener extends ListenOptions {
+  context: Context
+  callback: Callback
+  /** Listeners are in tree order, so that a reload keeps their places. */
+  path: number[]
+}
+
+/** On an object that is dispatched before an event's name: a method that says which contexts hear it. */
+export const FILTER: unique symbol = Symbol.for('cordis.filter')
+
+const described = new Map<string, GoEvent>()
+const local = new Map<string, Listener[]>()
+
+export function goEvent(name: string) {
+  if (!described.has(name) && go.events.includes(name)) described.set(name, go.event(name))
+  return described.get(name)
+}
+
+export function listen(context: Context, name: string, callback: Callback, options: ListenOptions): () => unknown {
+  if (typeof callback !== 'function') throw new TypeError(`the listener of ${name} must be a function`)
+  const event = goEvent(name)
+  if (!event) return context.effect(() => listenLocally(name, { ...options, context, callback, path: context.fiber.path }), `listener ${name}`)
+  const adapted = adaptListener(name, callback, context)
+  const listener = (...args: unknown[]) => {
+    if (!event.mutable) return adapted(...args)
+    const next = args.pop() as Callback
+    return adapted(...args, () => next(...args))
+  }
+  return event.listen(context, withoutSignal(listener), options)
+}
+
+function precedes({ path }: Listener, other: Listener) {
+  const at = path.findIndex((step, i) => step !== other.path[i])
+  return !other.prepend && at >= 0 && (path[at] as number) < (other.path[at] ?? 0)
+}
+
+function listenLocally(name: string, listener: Listener) {
+  const listeners = local.get(name) ?? []
+  const at = listener.prepend ? 0 : listeners.findIndex((other) => precedes(listener, other))
+  local.set(name, listeners.toSpliced(at < 0 ? listeners.length : at, 0, listener))
+  return () => {
+    const rest = local.get(name)?.filter((other) => other !== listener)
+    if (rest?.length) local.set(name, rest)
+    else local.delete(name)
+  }
+}
+
+const answers = (result: unknown) => result !== undefined && result !== null && result !== false
+
+const modes = {
+  emit(callbacks: Callback[], args: unknown[]) {
+    for (const callback of callbacks) callback(...args)
+  },
+  bail(callbacks: Callback[], args: unknown[]) {
+    for (const callback of callbacks) {
+      const result = callback(...args)
+      if (answers(result)) return result
+    }
+  },
+  async serial(callbacks: Callback[], args: unknown[]) {
+    for (const callback of callbacks) {
+      const result = await callback(...args)
+      if (answers(result)) return result
+    }
+  },
+  async parallel(callbacks: Callback[], args: unknown[]) {
+    const outcomes = await Promise.allSettled(callbacks.map(async (callback) => callback(...args)))
+    const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason] : []))
+    if (errors.length) throw new AggregateError(errors, errors.map(String).join('; '))
+  },
+  waterfall(callbacks: Callback[], args: unknown[]) {
+    const last = args.pop()
+    if (typeof last !== 'function') throw new TypeError('ctx.waterfall dispatches an event, and its last argument is the innermost step')
+    const from = (i: number): unknown => (callbacks[i] ?? last)(...args, () => from(i + 1))
+    return from(0)
+  },
+}
+
+export function dispatch(context: Context, mode: keyof typeof modes, args: unknown[]): unknown {
+  const receiver = typeof args[0] === 'string' ? undefined : (args.shift() as { [FILTER]?(context: Context): boolean })
+  const name = args.shift() as string
+  const event = goEvent(name)
+  if (event) {
+    if ((mode === 'waterfall') !== (event.mode === 'waterfall')) throw new TypeError(`${name} is dispatched with ctx.${event.mode}`)
+    const last = mode === 'waterfall' ? [args.pop()] : []
+    return event.dispatch(context, ...Array.from({ length: event.arity }, (_, i) => args[i]), ...last)
+  }
+  const heard = local.get(name)?.filter((listener) => listener.global || (receiver?.[FILTER]?.(listener.context) ?? true)) ?? []
+  const callbacks = heard.map(({ callback }) => callback.bind(receiver))
+  return modes[mode](callbacks, args)
+}

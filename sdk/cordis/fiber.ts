@@ -1,0 +1,114 @@
+// A mounted plugin. Its lifecycle is a kernel fiber's; this runs its code.
+
+import { OWNER } from '../host/codec.ts'
+import { type GoFiber, go } from '../host/go.ts'
+import { Owner } from '../host/refs.ts'
+import { type Callback, withoutSignal } from '../host/serve.ts'
+import { type Context, STATE } from './context.ts'
+import { Effect } from './effect.ts'
+import { checkConfig, injectsOf, isPlugin, type Plugin } from './plugin.ts'
+import { Service } from './service.ts'
+
+export enum FiberState {
+  PENDING,
+  LOADING,
+  ACTIVE,
+  FAILED,
+  DISPOSED,
+  UNLOADING,
+}
+
+const isClass = (value: unknown) => typeof value === 'function' && (value.prototype instanceof Service || /^class\b/.test(Function.prototype.toString.call(value)))
+
+export class Fiber {
+  /** The context of the latest run. */
+  ctx!: Context
+  private remote?: GoFiber
+
+  constructor(
+    private readonly plugin: Plugin | undefined,
+    /** The config as it was given and, once the plugin has run, as it was validated. */
+    public config: unknown,
+    private readonly source: string,
+    readonly parent?: Context,
+    private given = config,
+  ) {}
+
+  /** The fiber of a context that Go made, such as an agent's. */
+  static of(context: Context) {
+    return Object.assign(new Fiber(undefined, undefined, ''), { ctx: context })
+  }
+
+  static mount<C>(parent: Context, plugin: Plugin<C>, config: C | undefined): Fiber & PromiseLike<Fiber> {
+    if (!isPlugin(plugin)) throw new TypeError('a plugin is a function, a class, or an object with an apply method')
+    const fiber = new Fiber(plugin, config, parent[OWNER]?.name ?? '', parent)
+    const name = plugin.name && plugin.name !== 'apply' ? plugin.name : parent.fiber.name
+    fiber.remote = go.mount(parent, { name, inject: injectsOf(plugin), start: withoutSignal((context) => fiber.run(context)) })
+    // The fiber itself is no thenable, or awaiting it would never end.
+    const then: PromiseLike<Fiber>['then'] = (resolve, reject) => fiber.await().then(resolve, reject)
+    return new Proxy(fiber, { get: (target, key) => (key === 'then' ? then : Reflect.get(target, key)) }) as Fiber & PromiseLike<Fiber>
+  }
+
+  private get kernel() {
+    this.remote ??= go.fiber(this.ctx)
+    return this.remote
+  }
+
+  get name() {
+    return this.kernel.id()
+  }
+
+  get state(): FiberState {
+    return this.kernel.state()
+  }
+
+  /** Its place in the tree. Paths compare in tree order. */
+  get path() {
+    return this.kernel.path()
+  }
+
+  /** Resolves when the fiber has acted on every request, and rejects if it has failed. */
+  async await() {
+    await this.kernel.wait()
+    return this
+  }
+
+  async dispose() {
+    this.kernel.dispose()
+    await this.kernel.wait()
+  }
+
+  async restart() {
+    this.kernel.restart()
+    await this.kernel.wait()
+  }
+
+  async update(config: unknown) {
+    if (!this.parent) throw new Error("a row's config comes from its file")
+    checkConfig(this.plugin as Plugin, config)
+    this.given = config
+    await this.restart()
+  }
+
+  /** Runs the plugin once, in a context that the kernel has just made. */
+  run(context: Context) {
+    const owner = new Owner(this.source)
+    this.ctx = context
+    context[STATE].adopt(this, owner)
+    // The oldest effect, so that the others still have their callbacks when they are undone.
+    go.defer(context, 'TypeScript code', withoutSignal(() => owner.close()))
+    this.config = checkConfig(this.plugin as Plugin, this.given)
+    const result = this.apply(context)
+    if (result === undefined) return
+    const effect = new Effect(context, 'result of apply')
+    effect.collect(result)
+    if (effect.setup) go.yield(context)
+    return effect.setup
+  }
+
+  private apply(context: Context) {
+    const plugin = this.plugin as Plugin
+    if (isClass(plugin)) return Reflect.construct(plugin as Callback, [context, this.config])[Service.init]?.()
+    return typeof plugin === 'function' ? (plugin as Callback)(context, this.config) : plugin.apply(context, this.config)
+  }
+}

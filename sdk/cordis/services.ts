@@ -1,0 +1,85 @@
+// Providing and finding services. The kernel keeps the registry; a value that one
+// TypeScript plugin gives another never leaves Node.
+
+import { adaptService } from '../adapt/index.ts'
+import { go } from '../host/go.ts'
+import { CALLER } from '../host/handles.ts'
+import { REF } from '../host/refs.ts'
+import { type Context, SHADOW, STATE } from './context.ts'
+import { trace } from './service.ts'
+
+/** Holds a service that Go has no type for. */
+export class Box {
+  constructor(public value: unknown) {}
+}
+
+/** The plain data of a service, which `!!js` expressions read. */
+function snapshot(value: unknown) {
+  if (typeof value !== 'object' || value === null) return value
+  const copyable = ([, field]: [string, unknown]) => {
+    try {
+      return JSON.stringify(field) !== undefined
+    } catch {
+      return false
+    }
+  }
+  return Array.isArray(value) ? value : Object.fromEntries(Object.entries(value).filter(copyable))
+}
+
+export function provide(context: Context, name: string, value: unknown) {
+  const { typed, provide } = go.provider(name)
+  const box = new Box(value)
+  const withdraw = provide(context, typed ? value : { object: box, snapshot: () => snapshot(box.value) })
+  const { provided } = context[STATE]
+  provided.set(name, typed ? undefined : box)
+  return () => {
+    if (provided.get(name) === box || typed) provided.delete(name)
+    withdraw()
+  }
+}
+
+export function replace(context: Context, name: string, value: unknown) {
+  const box = context[STATE].provided.get(name)
+  if (!box) throw new Error(`cannot set "${name}": only the plugin that provides it may, and only if it is not one of dsh's own`)
+  box.value = value
+}
+
+/** Each context keeps one view of each service, so that it can be compared and used as a key. */
+const views = new WeakMap<Context, WeakMap<object, unknown>>()
+
+function viewOf(context: Context, name: string, found: unknown) {
+  const service = found instanceof Box ? found.value : found
+  if (Object(service) !== service) return service
+  let known = views.get(context)
+  if (!known) {
+    known = new WeakMap()
+    views.set(context, known)
+  }
+  if (!known.has(service as object)) {
+    const remote = REF in (service as object)
+    const view = remote ? adaptService(name, Object.create(service as object, { [CALLER]: { value: context } }), context) : trace(service, context)
+    known.set(service as object, view)
+  }
+  return known.get(service as object)
+}
+
+/** A service that is provided right now, or by this plugin. */
+export function lookup(context: Context, name: string) {
+  return viewOf(context, name, context[STATE].provided.get(name) ?? go.service(context, name, false))
+}
+
+/** A service that is read as a property, and so must have been declared. */
+export function declared(context: Context, name: string): unknown {
+  // Within a Service's method, its own plugin's declarations count.
+  const declarer = context[SHADOW] ?? context
+  const state = declarer[STATE]
+  let found = state.provided.get(name) ?? state.bound.get(name)
+  if (found === undefined) {
+    found = go.service(declarer, name, true)
+    if (found !== undefined && !state.provided.has(name)) state.bound.set(name, found)
+  }
+  if (found !== undefined) return viewOf(context, name, found)
+  if (declarer !== context) return declared(context.extend({ [SHADOW]: undefined }), name)
+  if (state.unrestricted) return lookup(context, name)
+  throw new ReferenceError(`ctx.${name} is used without being injected: add '${name}' to the plugin's inject, as in export const inject = ['${name}']`)
+}

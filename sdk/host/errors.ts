@@ -1,0 +1,73 @@
+import type { Failure } from '../api.ts'
+import type { WireError } from './link.ts'
+import { retain } from './refs.ts'
+import { locate } from './stack.ts'
+
+/** An error with a code that programs can act on. The session log keeps its name and code. */
+export class HarnessError extends Error {
+  constructor(
+    message: string,
+    readonly code: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options)
+    this.name = new.target.name
+  }
+}
+
+export class LlmError extends HarnessError {
+  readonly failure: Failure
+
+  constructor(message: string, code: string, options: ErrorOptions & Partial<Failure> = {}) {
+    super(message, code, options)
+    const { status, providerRetryAfterMs, requestId } = options
+    this.failure = JSON.parse(JSON.stringify({ message, code, status, providerRetryAfterMs, requestId }))
+  }
+}
+
+export class FsError extends HarnessError {}
+
+export class ToolArgsError extends HarnessError {
+  constructor(readonly violations: string[]) {
+    super(`invalid arguments: ${violations.join('; ')}`, 'INVALID_ARGS')
+  }
+}
+
+const origins = new WeakMap<object, number>()
+
+export function messageOf(thrown: unknown) {
+  const message = (thrown as Error | undefined)?.message
+  if (typeof message === 'string') return message || (thrown as Error).name
+  return typeof thrown === 'object' ? require('node:util').inspect(thrown) : String(thrown)
+}
+
+/** A message with the file and line that it came from. */
+export function explain(thrown: unknown) {
+  const where = locate(thrown)?.where
+  return messageOf(thrown) + (where ? ` (at ${where})` : '')
+}
+
+export function encodeError(thrown: unknown): WireError {
+  const error = Object(thrown) as Error
+  return {
+    name: typeof error.name === 'string' ? error.name : undefined,
+    message: messageOf(thrown),
+    code: error instanceof HarnessError && typeof error.code === 'string' ? error.code : undefined,
+    where: locate(thrown)?.where,
+    origin: origins.get(error),
+  }
+}
+
+export function decodeError({ name, message, code, failure, origin }: WireError) {
+  let error: Error
+  if (!code) error = new Error(message)
+  else if (name === 'FsError') error = new FsError(message, code)
+  else if ((failure as Failure | undefined)?.code) error = new LlmError(message, code, failure as Failure)
+  else error = new HarnessError(message, code)
+  if (name) error.name = name
+  if (origin) {
+    origins.set(error, origin)
+    retain(error, origin)
+  }
+  return error
+}

@@ -1,0 +1,52 @@
+// What plugins/script offers the host. The names are those of its struct kernelAPI.
+
+import type { Context } from '../cordis/context.ts'
+import type { Callback } from './serve.ts'
+
+export interface GoEvent {
+  mode: 'emit' | 'parallel' | 'serial' | 'waterfall'
+  arity: number
+  mutable: boolean
+  listen(context: Context, listener: Callback, options: { prepend?: boolean; global?: boolean }): () => void
+  dispatch(context: Context, ...args: unknown[]): unknown
+}
+
+export interface GoFiber {
+  id(): string
+  state(): number
+  path(): number[]
+  dispose(): void
+  restart(): void
+  wait(): Promise<void>
+}
+
+export interface Source {
+  path: string
+  code: string
+  sourceMap: string
+  /** Modules that must be imported before the code runs. */
+  imports: string[]
+}
+
+export interface Go {
+  root: Context
+  events: string[]
+  ready(runtime: { prepare(source: Source): object; ping(): void; census(): Promise<number> }): void
+  beat(): Promise<void>
+  excuse(waiting: boolean): void
+  crash(plugin: string | undefined, cause: string): void
+  report(plugin: string | undefined, message: string): void
+  log(context: Context, level: string, message: string): void
+
+  event(name: string): GoEvent
+  service(context: Context, name: string, declared: boolean): unknown
+  provider(name: string): { typed: boolean; provide(context: Context, service: unknown): () => void }
+  defer(context: Context, label: string, undo: () => unknown): () => void
+  mount(context: Context, child: { name: string; inject: string[]; start(context: Context): unknown }): GoFiber
+  fiber(context: Context): GoFiber
+  isolate(context: Context, service: string, label: number): Context
+  yield(context: Context): void
+}
+
+/** Filled in by Go's first frame. */
+export const go = {} as Go

@@ -1,0 +1,59 @@
+// Proxies of Go's objects.
+
+import { callGo } from './calls.ts'
+import type { Fields } from './codec.ts'
+import { REF, type Remote } from './refs.ts'
+import type { HandleShape } from './shapes.ts'
+
+/** On a view of a service: the context that it was read from. */
+export const CALLER = Symbol('caller')
+/** On a handle with fields: where its signal comes from at this stage. */
+export const STAGE = Symbol('stage')
+
+export interface Handle extends Remote {
+  [CALLER]?: Remote
+  [STAGE]?: { signal: AbortSignal }
+}
+
+const prototypes = new WeakMap<HandleShape, object>()
+
+function prototypeOf(shape: HandleShape) {
+  const prototype = { [Symbol.toStringTag]: shape.name }
+  for (const [member, call] of Object.entries(shape.members)) {
+    function invoke(this: Handle, ...args: unknown[]) {
+      if (!this?.[REF]) throw new TypeError(`${member} must be called as a method of its object`)
+      return callGo({ holder: this, id: this[REF], member, call, caller: this[CALLER] }, args)
+    }
+    Object.defineProperty(prototype, member, call.property ? { get: invoke } : { value: invoke, writable: true })
+  }
+  if (shape.fields && Object.keys(shape.fields).length) {
+    Object.defineProperty(prototype, 'signal', {
+      get(this: Handle) {
+        return this[STAGE]?.signal
+      },
+      set(this: Handle, signal: AbortSignal) {
+        this[STAGE] = { signal }
+      },
+    })
+  }
+  prototypes.set(shape, prototype)
+  return prototype
+}
+
+export function handleOf(shape: HandleShape, id: number, fields: Fields = {}): Handle {
+  const handle = Object.create(prototypes.get(shape) ?? prototypeOf(shape))
+  // Not enumerable, so that a spread copy is a new value.
+  Object.defineProperties(handle, { [REF]: { value: id }, [STAGE]: { writable: true } })
+  for (const [name, value] of Object.entries(fields)) {
+    Object.defineProperty(handle, name, { value: deepFreeze(value), enumerable: true })
+  }
+  return handle
+}
+
+/** Freezes JSON data, and leaves any other object as it is. */
+export function deepFreeze<T>(value: T): T {
+  if (typeof value !== 'object' || value === null || Object.isFrozen(value)) return value
+  if (!Array.isArray(value) && Object.getPrototypeOf(value) !== Object.prototype) return value
+  for (const item of Object.values(Object.freeze(value))) deepFreeze(item)
+  return value
+}

@@ -1,0 +1,107 @@
+// Runs the code that plugins/script has compiled. It is a plain function, not an
+// ES module, because Node can never free one of those and each save makes another.
+
+import supplied from 'dsh:supplied'
+import Module, { createRequire, syncBuiltinESMExports } from 'node:module'
+import { isAbsolute } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import type { Context } from '../cordis/context.ts'
+import { Fiber } from '../cordis/fiber.ts'
+import { checkConfig, injectsOf, isPlugin, type Plugin } from '../cordis/plugin.ts'
+import { type Fields, OWNER } from './codec.ts'
+import { go, type Source } from './go.ts'
+import { Owner } from './refs.ts'
+import type { Callback } from './serve.ts'
+import { scripts } from './stack.ts'
+
+const internals = Module as unknown as { _load: Callback }
+const loadInstalled = internals._load
+// Installed CommonJS packages get the supplied modules too.
+internals._load = (name: string, ...rest: unknown[]) => (Object.hasOwn(supplied, name) ? requireSupplied(name) : loadInstalled(name, ...rest))
+
+/** Questions that loaders and inspectors put to any module. */
+const probes = new Set(['then', 'default', 'toJSON', 'inspect', '__esModule'])
+
+function requireSupplied(name: string) {
+  const exports = supplied[name]?.() as Fields
+  if (name.endsWith('schemastery')) return exports.default
+  return new Proxy(exports, {
+    get(target, key) {
+      if (typeof key === 'symbol' || key in target || probes.has(key)) return Reflect.get(target, key)
+      throw new ReferenceError(`dsh does not supply ${key} from ${name}`)
+    },
+  })
+}
+
+let excused = false
+
+/** A plugin that waits for a child process blocks the event loop, but is not stuck. */
+function excuseChildProcesses() {
+  if (excused) return
+  excused = true
+  const processes: Record<string, Callback> = require('node:child_process')
+  for (const name of ['execSync', 'execFileSync', 'spawnSync']) {
+    const run = processes[name] as Callback
+    processes[name] = (...args) => {
+      go.excuse(true)
+      try {
+        return run(...args)
+      } finally {
+        go.excuse(false)
+      }
+    }
+  }
+  syncBuiltinESMExports()
+}
+
+/** The value of import.meta in a file. */
+function metaOf(filename: string, dirname: string) {
+  const url = pathToFileURL(filename).href
+  const resolve = (name: string) => (name.startsWith('.') ? new URL(name, url) : pathToFileURL(createRequire(url).resolve(name))).href
+  return { url, filename, dirname, resolve }
+}
+
+const urlOf = (name: string) => (isAbsolute(name) ? pathToFileURL(name).href : name)
+
+async function evaluate(source: Source, filename: string) {
+  if (source.imports.length || source.code.includes('child_process')) excuseChildProcesses()
+  const imported: Fields = {}
+  for (const name of source.imports) imported[name] = await import(urlOf(name))
+  const module = new Module(filename) as Module & { _compile(code: string, filename: string): void }
+  module._compile(source.code, filename)
+  const host = { supplied: (name: string) => supplied[name]?.(), imported, metaOf, exports: {} as Fields }
+  await module.exports(host, createRequire(source.path))
+  return host.exports
+}
+
+function pluginOf(exports: Fields) {
+  // CommonJS that was compiled from an ES module has a default within its default.
+  const inner = exports.default as Fields | undefined
+  const plugin = [inner?.default, inner, exports].find(isPlugin)
+  if (!plugin) throw new Error('it is not a plugin: export a function named apply, or a default function or class')
+  if (plugin === exports || plugin.inject || !exports.inject) return plugin
+  throw new Error('inject is exported beside a default export, which is the plugin: make inject a property of that')
+}
+
+let versions = 0
+
+/** Takes one version of a plugin. What is returned belongs to it, so that a crash can be traced to it. */
+export function prepare(source: Source) {
+  const owner = new Owner(source.path)
+  const filename = `${source.path}#${++versions}`
+  let plugin: Plugin
+  scripts.set(filename, { plugin: source.path, sourceMap: source.sourceMap })
+  return {
+    [OWNER]: owner,
+    async load() {
+      plugin = pluginOf(await evaluate(source, filename))
+      return injectsOf(plugin)
+    },
+    check: (config: unknown) => void checkConfig(plugin, config ?? undefined),
+    start: (context: Context, config: unknown) => new Fiber(plugin, config ?? undefined, source.path).run(context),
+    unload() {
+      scripts.delete(filename)
+      owner.close()
+    },
+  }
+}

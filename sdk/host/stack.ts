@@ -1,0 +1,49 @@
+// Stack traces in terms of plugins' own sources. Source maps are only read when an error needs one.
+
+import { SourceMap } from 'node:module'
+import { dirname, resolve } from 'node:path'
+
+interface Script {
+  plugin: string
+  sourceMap: string
+  parsed?: SourceMap
+}
+
+export interface Place {
+  plugin: string
+  where: string
+}
+
+/** Compiled plugins, by the file name that V8 knows them by. */
+export const scripts = new Map<string, Script>()
+const places = new WeakMap<object, Place>()
+
+/** Lines and columns count from 1. */
+function placeOf(file: string, line: number, column: number): Place | undefined {
+  const script = scripts.get(file)
+  if (!script) return
+  script.parsed ??= new SourceMap(JSON.parse(script.sourceMap))
+  const entry = script.parsed.findEntry(line - 1, column - 1)
+  if (!('originalSource' in entry) || entry.originalSource.startsWith('dsh:')) return
+  return { plugin: script.plugin, where: `${resolve(dirname(script.plugin), entry.originalSource)}:${entry.originalLine + 1}` }
+}
+
+function format(error: Error, sites: NodeJS.CallSite[]) {
+  const lines = sites.map((site) => {
+    const place = placeOf(site.getFileName() ?? '', site.getLineNumber() ?? 0, site.getColumnNumber() ?? 0)
+    if (!place) return `\n    at ${site}`
+    if (!places.has(error)) places.set(error, place)
+    return `\n    at ${site.getFunctionName() ?? '<anonymous>'} (${place.where})`
+  })
+  return Error.prototype.toString.call(error) + lines.join('')
+}
+
+Error.prepareStackTrace = format
+// The host's own frames lie between a plugin and an error that it causes.
+Error.stackTraceLimit = 30
+
+/** The innermost place in a plugin's source that an error passed through. */
+export function locate(thrown: unknown) {
+  // V8 formats a stack when it is first read.
+  return thrown instanceof Error && thrown.stack ? places.get(thrown) : undefined
+}

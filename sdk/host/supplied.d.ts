@@ -1,0 +1,5 @@
+/** The files in modules/, by the names that plugins import them by. It is made when the host is bundled. */
+declare module 'dsh:supplied' {
+  const supplied: Record<string, (() => Record<string, unknown>) | undefined>
+  export default supplied
+}

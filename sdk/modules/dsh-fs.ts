@@ -1,0 +1,18 @@
+import type { Context } from '../cordis/context.ts'
+import { Service } from '../cordis/service.ts'
+import { brandString } from './dsh-brand.ts'
+
+export type { FileInfo as FsInfo, Target as FsTarget } from '../api.ts'
+export { FsError } from '../host/errors.ts'
+
+export const FsTargetKey = brandString
+export const FsVersion = brandString
+
+/** The base of a plugin that provides the service fs. */
+export abstract class FileSystem extends Service {
+  constructor(ctx: Context) {
+    super(ctx, 'fs')
+  }
+}
+
+export default FileSystem

@@ -1,0 +1,4 @@
+export type { Assembly as PromptAssembly, Section as PromptSection } from '../api.ts'
+
+export const PERSONA_SECTION = 'deployment:persona'
+export const PERSONA_ORDER = 0
