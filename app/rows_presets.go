@@ -1,3 +1,8 @@
 package app
 
-var presetsRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/presets"
+)
+
+var presetsRows = rows{plugins: []*kernel.Plugin{presets.Plugin, presets.Persona}}

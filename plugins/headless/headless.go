@@ -15,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/kernel"
@@ -133,7 +134,7 @@ func (r *runner) open(ctx context.Context) (agent.Handle, error) {
 		}
 		r.report.listen(own)
 		r.chooseModel(ctx, a)
-		return cmp.Or(r.limit(a), r.choosePermission(a))
+		return cmp.Or(r.limit(a), r.choosePermission(a), r.choosePreset(ctx, a))
 	}}
 	if id != "" {
 		return agents.Resume(ctx, r.c, agent.ResumeOptions{SessionID: id, Start: start})
@@ -163,6 +164,17 @@ func (r *runner) chooseModel(ctx context.Context, a agent.Agent) {
 		chosen.Provider, chosen.Model = llm.FindModel(ctx, models, a.Model().Provider, r.Model)
 	}
 	a.SetOptions(chosen)
+}
+
+func (r *runner) choosePreset(ctx context.Context, a agent.Agent) error {
+	if r.Preset == "" {
+		return nil
+	}
+	presets, ok := preset.Service.Lookup(r.c)
+	if !ok {
+		return errors.New("--preset needs the row agent-presets, which is off")
+	}
+	return presets.Select(ctx, a, r.Preset)
 }
 
 func (r *runner) choosePermission(a agent.Agent) error {

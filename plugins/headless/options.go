@@ -42,6 +42,7 @@ type options struct {
 	Model      string `json:"model"`
 	Effort     string `json:"effort"`
 	Permission string `json:"permission"`
+	Preset     string `json:"preset"`
 	usage.Limits
 
 	awaitInput bool
@@ -59,6 +60,7 @@ func parse(args []string) *options {
 	f.BoolVar(&o.JSON, "json", false, "print the log's events, one a line, instead of the answer")
 	f.StringVarP(&o.Model, "model", "m", "", "use this `[provider/]model`")
 	f.StringVar(&o.Effort, "effort", "", "think at this `level`, such as off, low, high or max")
+	f.StringVar(&o.Preset, "preset", "", "be the agent with this `id`: standard, code, minimal, cordis or one of yours")
 	f.StringVar(&o.Permission, "permission", "", "use this `preset`: read-only, workspace-write or danger-full-access")
 	f.IntVar(&o.MaxSteps, "max-steps", 0, "fail rather than make more than `n` steps")
 	f.IntVar(&o.MaxTokens, "max-tokens", 0, "stop once `n` tokens of input and output are used")

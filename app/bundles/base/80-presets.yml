@@ -1,1 +1,3 @@
-[]
+- insert:
+    - id: agent-presets
+      name: '@deepseek-ai/dsh-agent-presets'

@@ -1,0 +1,48 @@
+package treeview
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Await waits for rows that have just been mounted, and names those that aren't running.
+func Await(ctx context.Context, rows []launch.Row) error {
+	ctx, cancel := context.WithTimeout(ctx, kernel.Patience)
+	defer cancel()
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row launch.Row) bool { return row.Fiber == nil })
+	// A row that waits for another's service starts only after that one has.
+	for range rows {
+		for _, row := range rows {
+			_ = row.Fiber.Wait(ctx) // its state tells
+		}
+		if !slices.ContainsFunc(rows, func(row launch.Row) bool { return row.Fiber.State() != kernel.Active }) {
+			return nil
+		}
+	}
+	var faults []error
+	for _, row := range rows {
+		if info := row.Fiber.Inspect(); info.State != kernel.Active {
+			faults = append(faults, fmt.Errorf("row %s (%s) %s", row.ID, row.Place, info.Fault()))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// Names lists what a plugin and its children have registered of one kind, such as "tool".
+func (s Status) Names(kind string) (names []string) {
+	for _, effect := range s.Registered {
+		if name, ok := strings.CutPrefix(effect, kind+" "); ok {
+			names = append(names, name)
+		}
+	}
+	for _, child := range s.Children {
+		names = append(names, child.Names(kind)...)
+	}
+	return names
+}

@@ -1,0 +1,199 @@
+package presets
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/prompt"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/treeview"
+	"github.com/dsh/dsh/internal/yamlfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+const (
+	upstream   = "@deepseek-ai/dsh-"
+	baseBundle = upstream + "base"
+	toolRow    = upstream + "tool-"
+)
+
+// alwaysOn are rows of tools that other features can't work without.
+var alwaysOn = []string{toolRow + "run-code", toolRow + "subagent-report"}
+
+// mount starts a preset's rows for one agent.
+func (s *service) mount(ctx context.Context, a agent.Agent, f *folder) (_ *kernel.Fiber, err error) {
+	if f.Broken != "" {
+		return nil, errors.New(f.Broken)
+	}
+	shared := slices.DeleteFunc(s.loader.Rows(), func(row launch.Row) bool { return row.Origin != baseBundle || row.Fiber == nil })
+	e := &excerpt{file: f.Path, shared: shared, line: 1}
+	if err := e.addList(yamlfile.Value(f.rows)); err != nil {
+		return nil, err
+	}
+	c := a.Ctx().Fork("preset "+f.ID, a.Ctx().Scope())
+	defer func() {
+		if err != nil {
+			c.Fiber().Dispose()
+			_ = c.Fiber().Wait(ctx) // err says more
+		}
+	}()
+	rows, _, err := s.loader.Mount(ctx, c, f.Path, e.out.Bytes())
+	if err == nil {
+		err = treeview.Await(ctx, rows)
+	}
+	if err == nil && !f.inherit {
+		err = hide(c, slices.DeleteFunc(shared, func(row launch.Row) bool { return slices.Contains(e.adopted, row.Fiber) }))
+	}
+	return c.Fiber(), err
+}
+
+// hide keeps from c's agent the tools, and the guidance, of shipped rows that its preset doesn't list.
+func hide(c *kernel.Context, unlisted []launch.Row) error {
+	var denied, muted []string
+	for _, row := range treeview.Of(unlisted) {
+		switch {
+		case row.Name == upstream+"agent-instructions":
+			muted = append(muted, "agent-instructions")
+		case row.Name == "dsh:workspace-summary":
+			muted = append(muted, "workspace-summary")
+		case row.Name == upstream+"plan-mode":
+			denied = append(denied, row.Names("tool")...)
+		case strings.HasPrefix(row.Name, toolRow) && !slices.Contains(alwaysOn, row.Name):
+			denied = append(denied, row.Names("tool")...)
+			if parts, ok := prompt.Service.Lookup(c); ok {
+				for _, name := range row.Names("prompt section") {
+					_, _ = parts.Section(c, prompt.Section{Name: name, Text: prompt.Static("")}) // unless the preset has its own
+				}
+			}
+		}
+	}
+	if slices.Contains(muted, "agent-instructions") { // a preset that leaves out the project's instructions wants no summary either
+		mute(c, muted)
+	}
+	tools, ok := tool.Service.Lookup(c)
+	if !ok || len(denied) == 0 {
+		return nil
+	}
+	_, err := tools.Restrict(c, tool.Restriction{Deny: denied})
+	return err
+}
+
+// mute drops the messages that some plugins add to each step.
+func mute(c *kernel.Context, sources []string) {
+	agent.PreStep.On(c, func(ctx context.Context, _ agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+		admission, err := next(ctx)
+		admission.Messages = slices.DeleteFunc(slices.Clone(admission.Messages), func(m *llm.Message) bool {
+			return slices.Contains(sources, m.Source.Kind) || slices.Contains(sources, strings.TrimPrefix(m.Source.Plugin, "dsh:"))
+		})
+		return admission, err
+	}, kernel.Prepend)
+}
+
+// excerpt writes the rows of a preset that the profile doesn't run already.
+// Each stays on its line, so that errors point into the user's file.
+type excerpt struct {
+	file    string
+	shared  []launch.Row
+	adopted []*kernel.Fiber
+	out     bytes.Buffer
+	line    int
+}
+
+func text(n *yaml.Node, key string) string {
+	if value := yamlfile.Lookup(n, key); value != nil {
+		return value.Value
+	}
+	return ""
+}
+
+// adopt reports whether one of the profile's rows stands for this one. A row
+// that configures tools or skills runs again for the agent, and hides the profile's.
+func (e *excerpt) adopt(row *yaml.Node) bool {
+	name := text(row, "name")
+	scopable := strings.HasPrefix(name, toolRow) || name == upstream+"skill-filesystem"
+	if text(row, "disabled") == "true" || scopable && !yamlfile.IsNull(yamlfile.Lookup(row, "config")) {
+		return false
+	}
+	i := slices.IndexFunc(e.shared, func(other launch.Row) bool { return other.Name == name })
+	if i >= 0 {
+		e.adopted = append(e.adopted, e.shared[i].Fiber)
+	}
+	return i >= 0
+}
+
+func (e *excerpt) addList(list *yaml.Node) error {
+	e.out.WriteByte('[')
+	defer e.out.WriteByte(']')
+	if yamlfile.IsNull(list) {
+		return nil
+	}
+	for _, row := range list.Content {
+		if row = yamlfile.Value(row); row.Kind != yaml.MappingNode {
+			return yamlfile.Errorf(e.file, row, `a row must be a mapping, such as "- name: my-plugin"`)
+		}
+		if !e.adopt(row) {
+			if err := e.addRow(row); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *excerpt) addRow(row *yaml.Node) error {
+	for ; e.line < row.Line; e.line++ {
+		e.out.WriteByte('\n')
+	}
+	e.out.WriteByte('{')
+	defer e.out.WriteString("},")
+	children, before := yamlfile.Lookup(row, "config"), len(e.adopted)
+	isGroup := children != nil && children.Kind == yaml.SequenceNode && strings.HasSuffix(text(row, "name"), "group")
+	if isGroup {
+		e.out.WriteString(`"config": `)
+		if err := e.addList(children); err != nil {
+			return err
+		}
+		e.out.WriteByte(',')
+	}
+	for pair := range slices.Chunk(row.Content, 2) {
+		// A group whose provider is the profile's must be able to see its service.
+		if key := pair[0].Value; isGroup && (key == "config" || key == "isolate" && len(e.adopted) > before) {
+			continue
+		}
+		e.rebase(pair[1])
+		value, err := yamlfile.JSON(e.file, pair[1])
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(&e.out, "%s: %s,", jsonx.Must(pair[0].Value), value)
+	}
+	return nil
+}
+
+// rebase gives expressions their JSON form, with the preset's folder as their baseUrl.
+func (e *excerpt) rebase(n *yaml.Node) {
+	if n.Tag == "!!js" && strings.Contains(n.Value, "baseUrl") {
+		base := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Dir(e.file)), "/") + "/"}
+		n.Value = fmt.Sprintf("((baseUrl) => (%s\n))(%s)", strings.ReplaceAll(n.Value, "ctx.baseUrl", "baseUrl"), jsonx.Must(base.String()))
+	}
+	for _, child := range n.Content {
+		e.rebase(child)
+	}
+	if n.Tag == "!!js" {
+		*n = yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Content: []*yaml.Node{
+			{Kind: yaml.ScalarNode, Tag: "!!str", Value: "__jsExpr"}, {Kind: yaml.ScalarNode, Tag: "!!str", Value: n.Value},
+		}}
+	}
+}
