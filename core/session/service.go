@@ -59,4 +59,6 @@ type CreateOptions struct {
 	Meta Header `json:"meta,omitzero"`
 	// Seed is history to start from.
 	Seed []*Event `json:"seed,omitzero"`
+	// Transient keeps the session out of the store.
+	Transient bool `json:"transient,omitzero"`
 }

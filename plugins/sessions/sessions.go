@@ -41,7 +41,7 @@ func (r *registry) Create(c *kernel.Context, id string, options session.CreateOp
 	if err := history.Seed(options.Seed); err != nil {
 		return nil, err
 	}
-	return r.create(c, history)
+	return r.create(c, history, options.Transient)
 }
 
 func (r *registry) Fork(c *kernel.Context, source *session.Session, boundary *int, childID string) (*session.Session, error) {
@@ -52,7 +52,7 @@ func (r *registry) Fork(c *kernel.Context, source *session.Session, boundary *in
 	if err != nil {
 		return nil, err
 	}
-	return r.create(c, history)
+	return r.create(c, history, false)
 }
 
 func orFresh(id string) string {
@@ -62,14 +62,14 @@ func orFresh(id string) string {
 	return id
 }
 
-func (r *registry) create(c *kernel.Context, history *session.History) (*session.Session, error) {
+func (r *registry) create(c *kernel.Context, history *session.History, transient bool) (*session.Session, error) {
 	header := history.Header()
 	if err := header.Validate(); err != nil {
 		return nil, err
 	}
 	return r.open(c, header.ID, session.ErrExists, func() (*session.History, session.Writer, error) {
 		store, ok := session.Persistence.Lookup(r.c)
-		if !ok {
+		if !ok || transient {
 			return history, nil, nil
 		}
 		writer, err := store.Create(header)

@@ -1,1 +1,5 @@
-[]
+- insert:
+    - id: packages
+      name: dsh:packages
+    - id: tool-install-plugin
+      name: dsh:tool-install-plugin

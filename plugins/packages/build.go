@@ -1,0 +1,134 @@
+package packages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/dsh/dsh/internal/jsonx"
+)
+
+// The keys of entries for the two halves under dsh.bundles, which no subpath can have.
+const hostHalf, clientHalf = "host", "client"
+
+// entries maps each subpath that the package exports, such as ".", to its file.
+func (m *manifest) entries() map[string]string {
+	entries := map[string]string{hostHalf: m.half(hostHalf), clientHalf: m.half(clientHalf)}
+	if entries["."] = exported(m.Exports); m.Exports == nil {
+		entries["."] = cmp.Or(m.Main, "index.js")
+	}
+	subpaths, _ := m.Exports.(map[string]any)
+	for subpath, target := range subpaths {
+		if strings.HasPrefix(subpath, ".") && !strings.Contains(subpath, "*") {
+			entries[subpath] = exported(target)
+		}
+	}
+	maps.DeleteFunc(entries, func(_, file string) bool { return !filepath.IsLocal(file) })
+	return entries
+}
+
+func exported(target any) string {
+	conditions, ok := target.(map[string]any)
+	if !ok {
+		file, _ := target.(string)
+		return file
+	}
+	for _, condition := range []string{"node", "import", "browser", "default", "require"} {
+		if file := exported(conditions[condition]); file != "" {
+			return file
+		}
+	}
+	return ""
+}
+
+// unbuilt maps the entries whose file is missing to the source that it is made from.
+func (in *install) unbuilt() map[string]string {
+	sources := map[string]string{}
+	for key, file := range in.own.entries() {
+		if !exists(filepath.Join(in.path, file)) && slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(file)) {
+			if source := sourceOf(in.path, path.Clean(file)); source != "" {
+				sources[key] = source
+			}
+		}
+	}
+	return sources
+}
+
+// sourceOf takes lib/a/b.js to src/a/b.ts, a/b.ts, src/b.ts and the like.
+func sourceOf(dir, file string) string {
+	for stem, more := strings.TrimSuffix(file, path.Ext(file)), true; more; _, stem, more = strings.Cut(stem, "/") {
+		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem} {
+			for _, extension := range []string{".ts", ".tsx", ".mts", ".js", ".jsx"} {
+				if source := filepath.Join(dir, base+extension); exists(source) {
+					return source
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// build compiles the entries that a checkout lacks. The package's own build is code, so it is not run.
+func (in *install) build() error {
+	entries, unbuilt := in.own.entries(), in.unbuilt()
+	for _, key := range slices.Sorted(maps.Keys(unbuilt)) {
+		file := entries[key]
+		options := api.BuildOptions{
+			EntryPoints: []string{unbuilt[key]}, Outfile: filepath.Join(in.path, file), AbsWorkingDir: in.path,
+			Bundle: true, Write: true, Packages: api.PackagesExternal, Sourcemap: api.SourceMapLinked,
+			Platform: api.PlatformNode, Target: api.ES2022, Format: api.FormatCommonJS, JSX: api.JSXAutomatic, KeepNames: true,
+		}
+		if extension := path.Ext(file); extension == ".mjs" || extension == ".js" && in.own.Type == "module" {
+			options.Format = api.FormatESModule
+		}
+		forBrowser := key == clientHalf || key == "./client" && in.own.DSH.Client != nil
+		if forBrowser {
+			options.Platform, options.Packages = api.PlatformBrowser, api.PackagesDefault
+			options.External = []string{"react", "react-dom", "@deepseek-ai/*"}
+		}
+		if forBrowser && key != clientHalf { // dsh.client is a script that hands its module to the page
+			options.Format = api.FormatCommonJS
+			options.Banner = map[string]string{"js": fmt.Sprintf(
+				"window.__ModuleLoader__.load({id:%s,factory(require){const module={exports:{}},exports=module.exports;", jsonx.Must(in.name))}
+			options.Footer = map[string]string{"js": "return module.exports}});"}
+		}
+		switch err := firstError(api.Build(options)); {
+		case err == nil:
+			in.notef("%s was missing, so it was compiled from the sources", file)
+		case key == "." || key == hostHalf:
+			return fmt.Errorf("%s is missing, and its source doesn't compile: %w", file, err)
+		default:
+			in.notef("%s is missing, and its source doesn't compile: %v", file, err)
+		}
+	}
+	return nil
+}
+
+// compiles checks a module and the files that it imports, without running them.
+func compiles(file string) error {
+	if !exists(file) && path.Ext(file) != "" {
+		return fmt.Errorf("%s is missing; the package may need building", file)
+	}
+	return firstError(api.Build(api.BuildOptions{
+		EntryPoints: []string{file}, Bundle: true, Packages: api.PackagesExternal, External: []string{"*.node"},
+		Platform: api.PlatformNode, Format: api.FormatESModule, Outfile: file + ".unwritten",
+	}))
+}
+
+func firstError(result api.BuildResult) error {
+	if len(result.Errors) == 0 {
+		return nil
+	}
+	first := result.Errors[0]
+	if at := first.Location; at != nil {
+		return fmt.Errorf("%s:%d: %s", at.File, at.Line, first.Text)
+	}
+	return errors.New(first.Text)
+}

@@ -1,0 +1,139 @@
+package packages
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/internal/jsonfile"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/livefile"
+	"github.com/dsh/dsh/internal/textfile"
+)
+
+const (
+	manifestFile = "package.json"
+	patchFile    = "cordis.patch.yml"
+	modulesDir   = "node_modules"
+	// storeDir, in the profile, has a folder for each installed package and its dependencies.
+	storeDir = ".packages"
+)
+
+// manifest is what we read of a package.json, a profile's or a package's.
+type manifest struct {
+	Name         string            `json:"name"`
+	Version      string            `json:"version"`
+	Description  string            `json:"description"`
+	Type         string            `json:"type"`
+	Main         string            `json:"main"`
+	Exports      any               `json:"exports"`
+	Scripts      map[string]string `json:"scripts"`
+	Dependencies map[string]string `json:"dependencies"`
+	Optional     map[string]string `json:"optionalDependencies"`
+	DSH          struct {
+		Profile struct {
+			Bundles []string `json:"bundles"`
+		} `json:"profile"`
+		Installed map[string]record `json:"installed"`
+		Bundle    struct {
+			Patch string `json:"patch"`
+		} `json:"bundle"`
+		Bundles any `json:"bundles"`
+		Client  any `json:"client"`
+	} `json:"dsh"`
+
+	text jsontext.Value
+}
+
+// record is what a profile remembers of a package.
+type record struct {
+	Revision string `json:"revision,omitzero"`
+	// Folder differs for each install, so that a running dsh sees the manifest change.
+	Folder string `json:"folder,omitzero"`
+	// Position is where in the list a disabled bundle stood, counted from 1.
+	Position int `json:"position,omitzero"`
+}
+
+func readText(path string) (string, error) {
+	content, _ := (&livefile.File{Path: path}).Look()
+	if content.Err == nil && !exists(path) {
+		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	document, err := textfile.Decode(content.Data)
+	return document.Text, errors.Join(content.Err, err)
+}
+
+func readManifest(dir string) (*manifest, error) {
+	path := filepath.Join(dir, manifestFile)
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	m := &manifest{text: jsontext.Value(text)}
+	return m, jsonfile.Decode(path, m.text, m)
+}
+
+// half is the file under dsh.bundles.host or dsh.bundles.client.
+func (m *manifest) half(which string) string {
+	halves, _ := m.DSH.Bundles.(map[string]any)
+	file, _ := halves[which].(string)
+	return file
+}
+
+func (m *manifest) isBundle() bool { return m.DSH.Bundle.Patch+m.half("host")+m.half("client") != "" }
+
+// set changes the value at a path of keys, or removes it if it is nil. All else keeps its order.
+func (m *manifest) set(value any, path ...string) { m.text = with(m.text, path, value) }
+
+func (m *manifest) list(bundles []string) {
+	m.DSH.Profile.Bundles = bundles
+	m.set(append([]string{}, bundles...), "dsh", "profile", "bundles")
+}
+
+func (m *manifest) unlist(name string) {
+	m.list(slices.DeleteFunc(m.DSH.Profile.Bundles, func(listed string) bool { return listed == name }))
+}
+
+func (m *manifest) encode() ([]byte, error) {
+	text := m.text.Clone()
+	err := text.Indent(jsontext.WithIndent("  "))
+	return append(bytes.TrimSpace(text), '\n'), err
+}
+
+// with takes valid JSON, so decoding it can't fail.
+func with(object jsontext.Value, path []string, value any) jsontext.Value {
+	if len(path) == 0 {
+		if value == nil {
+			return nil
+		}
+		return jsonx.Must(value)
+	}
+	var members [][]byte
+	add := func(key string, v jsontext.Value) {
+		if v != nil {
+			members = append(members, slices.Concat(jsonx.Must(key), []byte(":"), v))
+		}
+	}
+	found := false
+	if object.Kind() == '{' {
+		decoder := jsontext.NewDecoder(bytes.NewReader(object), jsonx.Options)
+		for _, _ = decoder.ReadToken(); decoder.PeekKind() == '"'; {
+			token, _ := decoder.ReadToken()
+			key := token.String()
+			member, _ := decoder.ReadValue()
+			if key == path[0] {
+				member, found = with(member, path[1:], value), true
+			}
+			add(key, member)
+		}
+	}
+	if !found && value != nil {
+		add(path[0], with(nil, path[1:], value))
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
+}
