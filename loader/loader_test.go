@@ -345,3 +345,5 @@ func TestReloadsEndLikeAFreshStart(t *testing.T) {
 		}
 	}
 }
+
+func (*bench) Files() []string { return nil }

@@ -885,9 +885,9 @@ export interface Hooks {
   /** Cancel asks the work to stop, without waiting. It may be called again. */
   cancel: (reason: string) => void
   /** Done returns when the work has let go of its resources. An error is a failure. */
-  done: (signal?: AbortSignal) => Promise<JobsOutcome>
+  done: Promise<JobsOutcome>
   /** ReadOutput, if set, returns the output since its last call. */
-  readOutput?: (() => string) | string
+  readOutput?: () => string
 }
 
 /** Jobs is the registry. A caller sees its own jobs and those without an owner. */
@@ -964,7 +964,7 @@ export interface Start {
   /** Awaited makes an unattended run wait for the job. Leave it off for work that may never end. */
   awaited?: boolean
   /** Run starts the work and returns at once. [Go] makes one from a function. */
-  run: (() => Hooks) | Hooks
+  run: () => Hooks
 }
 
 /** Status is how far a job has come. */
@@ -2372,7 +2372,7 @@ export interface Catalog {
 /** Control is a provider's hold on the registry. */
 export interface Control {
   /** Signal ends when the provider is removed. */
-  signal: unknown
+  signal: AbortSignal
   /** Invalidate says that List would now give something else. */
   invalidate: () => void
 }
@@ -2598,7 +2598,7 @@ export interface Run {
   /** LocalAgent is nil for a child in another process. */
   localAgent?: Agent
   /** Result waits for the child's end. */
-  result: (signal?: AbortSignal) => Promise<SubagentResult>
+  result: Promise<SubagentResult>
   /** Dispose stops the child and frees it. */
   dispose: (signal?: AbortSignal) => Promise<void>
 }
@@ -2702,7 +2702,7 @@ export interface TerminalSession {
   /** Read returns earlier lines. */
   read(request: ReadRequest): Lines
   /** Signal signals the foreground processes. */
-  signal(signal: string, signal?: AbortSignal): Promise<Delivery>
+  signal(signalValue: string, signal?: AbortSignal): Promise<Delivery>
   /** StartSend types, and watches for the answer. */
   startSend(request: SendRequest): Send
   /** Status says whether the shell lives. */
@@ -2774,7 +2774,7 @@ export interface Terminals {
   /** RegisterBackend adds a type of terminal. */
   registerBackend(backend: Backend): () => void
   /** Signal signals the terminal's foreground processes. */
-  signal(owner: Agent, id: string, signal: string, signal?: AbortSignal): Promise<Delivery>
+  signal(owner: Agent, id: string, signalValue: string, signal?: AbortSignal): Promise<Delivery>
   /** Spawn opens a terminal under the policy of the [machine.Actor]'s call, or else of a call by the owner. */
   spawn(owner: Agent, request: SpawnRequest, signal?: AbortSignal): Promise<Spawned>
   /** StartSend types into a terminal. Only one send is under way at a time. */
@@ -3486,7 +3486,7 @@ export interface WorkflowRun {
   id: string
   meta: Meta
   /** Result waits until the script and its children have ended. */
-  result: (signal?: AbortSignal) => Promise<WorkflowResult>
+  result: Promise<WorkflowResult>
   /** Cancel stops the run without waiting. */
   cancel: (reason: string) => void
   /** Dispose stops the run and waits. */

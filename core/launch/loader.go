@@ -71,6 +71,8 @@ type Resolver interface {
 	// module of a tree, for all of them at once, before it starts any row.
 	// ctx bounds the import alone.
 	Resolve(ctx context.Context, module Module) (*kernel.Plugin, error)
+	// Files lists the sources that are loaded again when they change.
+	Files() []string
 }
 
 // Module is a request for one plugin.

@@ -53,7 +53,8 @@ func Static(text string) Text { return func(agent.Subject) (string, error) { ret
 type Section struct {
 	Name  string  `json:"name"`
 	Order float64 `json:"order"`
-	Text  Text    `json:"text"`
+	//dsh:constant
+	Text Text `json:"text"`
 	// Complete makes a section the whole system prompt.
 	Complete bool `json:"complete,omitzero"`
 	// Literal turns off {{variables}}, for text that holds a user's words or paths.

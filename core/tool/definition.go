@@ -41,6 +41,8 @@ type Definition struct {
 // Output turns a value into what the model and the card get.
 type Output struct {
 	// Schema gives the value's JSON Schema. It is a function because few runs need it.
+	//
+	//dsh:constant
 	Schema func() jsontext.Value `json:"schema,omitzero"`
 	// Render gives the model's text. The default is a string as it is and anything else as JSON.
 	Render func(arguments jsontext.Value, value any) ([]llm.Block, error) `json:"render,omitzero"`

@@ -33,7 +33,7 @@ type Type struct {
 	Stub func(*Object) any
 }
 
-// Member holds the directives of a method.
+// Member holds the directives of a method, or of a field that is a function.
 type Member struct {
 	Property, GoOnly bool
 	// Policy marks a registration that must not vanish in a crash.

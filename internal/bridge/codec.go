@@ -19,6 +19,7 @@ type reference struct {
 	Script int64  `json:"script,omitzero"`
 	Owner  string `json:"owner,omitzero"`
 	Pinned bool   `json:"pinned,omitzero"`
+	Signal int64  `json:"signal,omitzero"`
 	Shape  int    `json:"shape,omitzero"`
 	// Value is a handle's fields, a function's constant result, or the content of an [Any].
 	Value jsontext.Value `json:"value,omitzero"`
@@ -67,6 +68,8 @@ func (p *Peer) encodeOwn(base context.Context, own kind, v reflect.Value) (data 
 		wire.Value, err = p.encode(base, content)
 	case funcKind:
 		wire.Go = p.refs.add(&export{value: detach(v), base: base})
+	case signalKind:
+		wire.Go = p.refs.add(&export{value: reflect.ValueOf(p.waiter(v.Interface().(context.Context))), base: p.life})
 	case streamKind:
 		wire.Go = p.refs.add(p.exportStream(detach(v)))
 	default:
@@ -147,6 +150,8 @@ func (p *Peer) unmarshalHook(in *jsontext.Decoder, pointer any) error {
 
 func (p *Peer) resolve(own kind, wire reference, t reflect.Type) (reflect.Value, error) {
 	switch {
+	case own == signalKind:
+		return reflect.ValueOf(p.signal(wire.Signal).Context), nil
 	case wire.Go != 0:
 		e := p.refs.get(wire.Go)
 		if e == nil || !e.value.IsValid() {

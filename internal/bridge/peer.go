@@ -195,6 +195,16 @@ func (p *Peer) withSignal(base context.Context, id int64) context.Context {
 	return signalled{p.signal(id).Context, context.WithoutCancel(base)}
 }
 
+// waiter is how a context crosses as a field: as a call that returns when it has ended.
+func (p *Peer) waiter(ctx context.Context) func(context.Context) {
+	return func(context.Context) {
+		select {
+		case <-ctx.Done():
+		case <-p.life.Done():
+		}
+	}
+}
+
 type signalled struct {
 	context.Context
 	values context.Context

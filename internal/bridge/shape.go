@@ -30,6 +30,7 @@ const (
 	dataKind    kind = "data"   // other JSON
 	boolKind    kind = "bool"
 	bytesKind   kind = "bytes"
+	signalKind  kind = "signal" // a context.Context that is a field
 	errorKind   kind = "error"
 	anyKind     kind = "any"
 	contextKind kind = "context"
@@ -63,6 +64,8 @@ func (p *Peer) ownKind(t reflect.Type) kind {
 		return opaqueKind
 	case errorType:
 		return errorKind
+	case contextType:
+		return signalKind
 	case callerType:
 		return contextKind
 	}
@@ -143,12 +146,13 @@ func fieldsOf(t reflect.Type) (fields []field) {
 // shape tells JavaScript how to convert the values of a type. It refers to
 // other shapes by their ids; sdk/host/shapes.ts declares the same fields.
 type shape struct {
-	Kind    kind                  `json:"kind"`
-	Name    string                `json:"name,omitzero"`
-	Of      int                   `json:"of,omitzero"`
-	Fields  map[string]int        `json:"fields,omitzero"`
-	Call    *callShape            `json:"call,omitzero"`
-	Members map[string]*callShape `json:"members,omitzero"`
+	Kind     kind                  `json:"kind"`
+	Name     string                `json:"name,omitzero"`
+	Of       int                   `json:"of,omitzero"`
+	Fields   map[string]int        `json:"fields,omitzero"`
+	Promises []string              `json:"promises,omitzero"`
+	Call     *callShape            `json:"call,omitzero"`
+	Members  map[string]*callShape `json:"members,omitzero"`
 }
 
 type callShape struct {
@@ -199,6 +203,8 @@ func (s shapes) describe(t reflect.Type) *shape {
 		return &shape{Kind: own, Call: call}
 	case streamKind:
 		return &shape{Kind: own, Of: s.id(pullType(t))}
+	case signalKind:
+		return &shape{Kind: own, Of: s.id(reflect.TypeFor[func(context.Context)]())}
 	case handleKind:
 		return s.handle(t)
 	default:
@@ -214,7 +220,7 @@ func (s shapes) describe(t reflect.Type) *shape {
 	case plain:
 		return &shape{Kind: dataKind}
 	case t.Kind() == reflect.Struct:
-		return &shape{Kind: structKind, Fields: s.fields(t)}
+		return &shape{Kind: structKind, Fields: s.fields(t), Promises: s.promises(t)}
 	case t.Kind() == reflect.Map:
 		return &shape{Kind: mapKind, Of: s.id(t.Elem())}
 	}
@@ -227,6 +233,16 @@ func (s shapes) fields(t reflect.Type) map[string]int {
 		ids[f.name] = s.id(f.Type)
 	}
 	return ids
+}
+
+// promises lists the function fields that read as their result.
+func (s shapes) promises(t reflect.Type) (names []string) {
+	for _, f := range fieldsOf(t) {
+		if s.peer.catalog.Types[t].Members[f.Name].Property {
+			names = append(names, f.name)
+		}
+	}
+	return names
 }
 
 func (s shapes) handle(t reflect.Type) *shape {

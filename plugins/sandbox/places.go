@@ -30,6 +30,7 @@ type places struct {
 	writable, hidden, readable []string
 	cacheEnv                   func() map[string]string
 	layers                     func() []string // the files of dsh's configuration, which it reloads when they change
+	sources                    func() []string // those of plugins, likewise
 	namedSecrets               func() []string
 
 	scanners sync.Map // workspace to *scanner
@@ -39,8 +40,8 @@ type places struct {
 	found   time.Time
 }
 
-func newPlaces(config *PolicyConfig, home string, layers func() []string) *places {
-	p := &places{config: config, home: canonical(home), layers: layers}
+func newPlaces(config *PolicyConfig, home string, layers, sources func() []string) *places {
+	p := &places{config: config, home: canonical(home), layers: layers, sources: sources}
 	if user, err := os.UserHomeDir(); err == nil && filepath.IsAbs(user) {
 		p.user = canonical(user)
 	} else {
@@ -119,7 +120,7 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 	}
 	l.writable = unique(l.writable)
 	readOnly, unborn := slices.Concat(git.readOnly, under(root, projectSteering)), git.unborn
-	for _, layer := range p.layers() {
+	for _, layer := range slices.Concat(p.layers(), p.sources()) {
 		if !within(layer, p.home) || exists(layer) { // it may be a link out of the home
 			readOnly, unborn = append(readOnly, layer), append(unborn, layer)
 		}

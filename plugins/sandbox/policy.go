@@ -85,7 +85,7 @@ type policies struct {
 func (p *policies) places() *places {
 	current := p.cached.Load()
 	if config := p.config(); current == nil || current.config != config {
-		current = newPlaces(config, p.run.Home, p.layers)
+		current = newPlaces(config, p.run.Home, p.layers, p.sources)
 		p.cached.Store(current)
 	}
 	return current
@@ -94,6 +94,13 @@ func (p *policies) places() *places {
 func (p *policies) layers() []string {
 	if loader, ok := launch.LoaderService.Lookup(p.c); ok {
 		return loader.Files()
+	}
+	return nil
+}
+
+func (p *policies) sources() []string {
+	if resolver, ok := launch.ResolverService.Lookup(p.c); ok {
+		return resolver.Files()
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -67,12 +68,10 @@ func (m *module) build(ctx context.Context, main string) (*kernel.Plugin, *versi
 
 // follow chooses the paths whose change means a new version.
 func (m *module) follow(inputs compile.Inputs, failed bool) {
+	maps.DeleteFunc(inputs, func(path string, _ fs.FileInfo) bool { return strings.Contains(path, "node_modules") })
 	m.inputs.Store(&inputs)
 	m.watched = map[string]fs.FileInfo{}
 	for path, info := range inputs {
-		if strings.Contains(path, "node_modules") {
-			continue
-		}
 		m.watched[path] = info
 		if failed { // what is missing may be a file
 			m.watched[filepath.Dir(path)] = stat(filepath.Dir(path))

@@ -11,6 +11,7 @@ package script
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -24,10 +25,14 @@ import (
 
 // Plugin resolves the names of plugins that aren't compiled in. The loader mounts it.
 var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
-	Name:  launch.ResolverName,
-	Needs: []kernel.Dep{launch.Service},
+	Name: launch.ResolverName,
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-		r := &resolver{c: c, run: launch.Service.Get(c), modules: map[*module]struct{}{}, crashes: map[string][]time.Time{}}
+		// Needing the service would end the host with it, before the rows have cleaned up.
+		run, ok := launch.Service.Lookup(c)
+		if !ok {
+			return errors.New("this plugin needs the launcher")
+		}
+		r := &resolver{c: c, run: run, modules: map[*module]struct{}{}, crashes: map[string][]time.Time{}}
 		r.catalog = sync.OnceValue(r.describe)
 		c.Defer("Node host", r.stop)
 		r.holdBackDuringRecovery()

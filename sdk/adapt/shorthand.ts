@@ -16,7 +16,12 @@ export function subscribedByWaterfall(context: Context, args: unknown[]) {
   if (!name.startsWith('tools/')) return context.on(name, listener)
   if (name === 'tools/post-execute') return context.on(name, (exec, result, next) => listener(exec.name, result, next))
   // With two parameters it is the ordinary (exec, next).
-  return context.on(name, listener.length === 2 && !takesToolName(listener) ? listener : (exec: Call, next: Callback) => listener(exec.name, exec.arguments, next))
+  return context.on(
+    name,
+    listener.length === 2 && !takesToolName(listener)
+      ? listener
+      : (exec: Call, next: Callback) => listener(exec.name, exec.arguments, next),
+  )
 }
 
 /** Whether a listener calls its first parameter a name. No other sign tells it from one that wants the call. */
@@ -99,7 +104,9 @@ function jsonSchemaOf({ type, meta, dict = {}, inner, list = [], value }: Descri
       return { type, properties, required: members.filter(([, member]) => member.meta.required).map(([name]) => name), ...notes }
     }
     case 'union':
-      return list.every((member) => member.type === 'const') ? { enum: list.map((member) => member.value), ...notes } : { anyOf: list.map(jsonSchemaOf), ...notes }
+      return list.every((member) => member.type === 'const')
+        ? { enum: list.map((member) => member.value), ...notes }
+        : { anyOf: list.map(jsonSchemaOf), ...notes }
     case 'transform':
       return { ...jsonSchemaOf(inner as Described), ...notes }
     default:
@@ -108,8 +115,14 @@ function jsonSchemaOf({ type, meta, dict = {}, inner, list = [], value }: Descri
 }
 
 /** A tool that is given as a Schemastery schema and an invoke function. */
-export function toolWithSchema({ schema, invoke, execute = invoke, ...rest }: Fields & { schema: Described; invoke?: Callback; execute?: Callback }) {
-  if (typeof schema !== 'function' || schema.type !== 'object') throw new TypeError(`the schema of tool ${rest.name} must be a Schemastery object`)
+export function toolWithSchema({
+  schema,
+  invoke,
+  execute = invoke,
+  ...rest
+}: Fields & { schema: Described; invoke?: Callback; execute?: Callback }) {
+  if (typeof schema !== 'function' || schema.type !== 'object')
+    throw new TypeError(`the schema of tool ${rest.name} must be a Schemastery object`)
   if (typeof execute !== 'function') throw new TypeError(`tool ${rest.name} needs an invoke function`)
   const parse = (args: unknown) => {
     try {
@@ -122,7 +135,7 @@ export function toolWithSchema({ schema, invoke, execute = invoke, ...rest }: Fi
 }
 
 /** Schemastery's description() under the name that other libraries give it. */
-export function addDescribe(schemaPrototype: Fields) {
+export function addDescribe(schemaPrototype: { describe: unknown; description: unknown }) {
   schemaPrototype.describe = schemaPrototype.description
 }
 

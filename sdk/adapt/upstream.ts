@@ -33,14 +33,18 @@ async function* finishing(stream: () => unknown): AsyncIterable<Chunk> {
     const error = Object(thrown) as LlmError
     const aborted = error.name === 'AbortError' || error.code === 'ABORTED'
     const code = aborted ? 'ABORTED' : error instanceof HarnessError ? error.code : 'UNKNOWN'
-    yield { type: 'finish', reason: { kind: aborted ? 'aborted' : 'error', failure: { ...error.failure, code, message: messageOf(thrown) } } } as Chunk
+    yield {
+      type: 'finish',
+      reason: { kind: aborted ? 'aborted' : 'error', failure: { ...error.failure, code, message: messageOf(thrown) } },
+    } as Chunk
   }
 }
 
 /** Any object with a stream method is an adapter. */
 function completed(adapter: Adapter) {
   if (typeof adapter?.stream !== 'function') throw new TypeError('an adapter needs a stream method')
-  const method = (name: string) => ((adapter as unknown as Fields)[name] ?? (LlmAdapter.prototype as unknown as Fields)[name]) as Callback | undefined
+  const method = (name: string) =>
+    ((adapter as unknown as Fields)[name] ?? (LlmAdapter.prototype as unknown as Fields)[name]) as Callback | undefined
   const stream = (options: never) => finishing(() => adapter.stream(options))
   return new Proxy({} as Adapter, { get: (_, name: string) => (name === 'stream' ? stream : method(name)?.bind(adapter)) })
 }
@@ -80,7 +84,11 @@ export const services: Record<string, ServiceAdapter | undefined> = {
   settings: (settings: Services['settings']) => ({
     register(namespace: string, schema: Described & { toJSON?(): unknown }, options?: RegisterOptions) {
       if (typeof schema !== 'function') return settings.register(namespace, schema, options)
-      return settings.register(namespace, { resolve: (merged) => schema(merged), description: schema.toJSON?.(), secrets: secretsOf(schema) }, options)
+      return settings.register(
+        namespace,
+        { resolve: (merged) => schema(merged), description: schema.toJSON?.(), secrets: secretsOf(schema) },
+        options,
+      )
     },
   }),
 }

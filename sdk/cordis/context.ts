@@ -66,7 +66,7 @@ export interface Context extends Services, Timers {
 // biome-ignore lint/suspicious/noUnsafeDeclarationMerging: a proxy supplies the services, and the lines below the rest
 export class Context {
   static readonly filter: typeof FILTER = FILTER
-  declare [STATE]: State;
+  declare [STATE]: State
   declare [SHADOW]?: Context
 
   constructor() {

@@ -20,7 +20,8 @@ export class CordisError extends Error {
   }
 }
 
-export const isThenable = (value: unknown): value is PromiseLike<unknown> => typeof (value as PromiseLike<unknown> | undefined)?.then === 'function'
+export const isThenable = (value: unknown): value is PromiseLike<unknown> =>
+  typeof (value as PromiseLike<unknown> | undefined)?.then === 'function'
 
 export class Effect {
   private readonly cleanups: Dispose[] = []
@@ -45,7 +46,8 @@ export class Effect {
     if (typeof result === 'function') this.add(result)
     else if (isThenable(result)) this.setup = Promise.resolve(result).then((cleanup) => this.add(cleanup))
     else if (Symbol.asyncIterator in Object(result)) this.setup = this.collectAsync(result as AsyncIterable<unknown>)
-    else if (typeof result === 'object' && Symbol.iterator in Object(result)) for (const cleanup of result as Iterable<unknown>) this.add(cleanup)
+    else if (typeof result === 'object' && Symbol.iterator in Object(result))
+      for (const cleanup of result as Iterable<unknown>) this.add(cleanup)
     else return result === undefined || result === null
     return true
   }
@@ -90,7 +92,8 @@ export class Effect {
 export function runEffect(context: Context, body: () => Cleanups, label: string) {
   const effect = new Effect(context, label)
   try {
-    if (!effect.collect(body())) throw new TypeError('an effect must return nothing, a cleanup function, a promise of one, or an iterator of them')
+    if (!effect.collect(body()))
+      throw new TypeError('an effect must return nothing, a cleanup function, a promise of one, or an iterator of them')
   } catch (error) {
     effect.dispose()
     throw error

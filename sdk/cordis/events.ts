@@ -32,7 +32,8 @@ export function goEvent(name: string) {
 export function listen(context: Context, name: string, callback: Callback, options: ListenOptions): () => unknown {
   if (typeof callback !== 'function') throw new TypeError(`the listener of ${name} must be a function`)
   const event = goEvent(name)
-  if (!event) return context.effect(() => listenLocally(name, { ...options, context, callback, path: context.fiber.path }), `listener ${name}`)
+  if (!event)
+    return context.effect(() => listenLocally(name, { ...options, context, callback, path: context.fiber.path }), `listener ${name}`)
   const adapted = adaptListener(name, callback, context)
   const listener = (...args: unknown[]) => {
     if (!event.mutable) return adapted(...args)

@@ -18,7 +18,8 @@ export enum FiberState {
   UNLOADING,
 }
 
-const isClass = (value: unknown) => typeof value === 'function' && (value.prototype instanceof Service || /^class\b/.test(Function.prototype.toString.call(value)))
+const isClass = (value: unknown) =>
+  typeof value === 'function' && (value.prototype instanceof Service || /^class\b/.test(Function.prototype.toString.call(value)))
 
 export class Fiber {
   /** The context of the latest run. */
@@ -96,7 +97,11 @@ export class Fiber {
     this.ctx = context
     context[STATE].adopt(this, owner)
     // The oldest effect, so that the others still have their callbacks when they are undone.
-    go.defer(context, 'TypeScript code', withoutSignal(() => owner.close()))
+    go.defer(
+      context,
+      'TypeScript code',
+      withoutSignal(() => owner.close()),
+    )
     this.config = checkConfig(this.plugin as Plugin, this.given)
     const result = this.apply(context)
     if (result === undefined) return

@@ -26,10 +26,12 @@ export interface LoggerService extends Logger {
 const exporters = new Set<Exporter>()
 
 function named(context: Context, name?: string) {
-  const method = (type: keyof Logger, level: number) => (...args: unknown[]) => {
-    go.log(context, type, (name ? `${name}: ` : '') + require('node:util').format(...args))
-    for (const exporter of exporters) exporter.export({ name: name ?? context.fiber.name, type, level, ts: Date.now(), args })
-  }
+  const method =
+    (type: keyof Logger, level: number) =>
+    (...args: unknown[]) => {
+      go.log(context, type, (name ? `${name}: ` : '') + require('node:util').format(...args))
+      for (const exporter of exporters) exporter.export({ name: name ?? context.fiber.name, type, level, ts: Date.now(), args })
+    }
   return Object.fromEntries(levels.map((type, level) => [type, method(type, level)])) as Logger
 }
 

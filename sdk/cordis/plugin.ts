@@ -21,7 +21,8 @@ interface Traits {
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: a plugin's config is its own affair
-export type Plugin<C = any> = Traits & (((ctx: Context, config: C) => unknown) | (new (ctx: Context, config: C) => unknown) | { apply(ctx: Context, config: C): unknown })
+export type Plugin<C = any> = Traits &
+  (((ctx: Context, config: C) => unknown) | (new (ctx: Context, config: C) => unknown) | { apply(ctx: Context, config: C): unknown })
 
 export function isPlugin(value: unknown): value is Plugin {
   return typeof value === 'function' || typeof (value as { apply?: unknown } | undefined)?.apply === 'function'

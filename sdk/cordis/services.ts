@@ -57,7 +57,9 @@ function viewOf(context: Context, name: string, found: unknown) {
   }
   if (!known.has(service as object)) {
     const remote = REF in (service as object)
-    const view = remote ? adaptService(name, Object.create(service as object, { [CALLER]: { value: context } }), context) : trace(service, context)
+    const view = remote
+      ? adaptService(name, Object.create(service as object, { [CALLER]: { value: context } }), context)
+      : trace(service, context)
     known.set(service as object, view)
   }
   return known.get(service as object)
@@ -81,5 +83,7 @@ export function declared(context: Context, name: string): unknown {
   if (found !== undefined) return viewOf(context, name, found)
   if (declarer !== context) return declared(context.extend({ [SHADOW]: undefined }), name)
   if (state.unrestricted) return lookup(context, name)
-  throw new ReferenceError(`ctx.${name} is used without being injected: add '${name}' to the plugin's inject, as in export const inject = ['${name}']`)
+  throw new ReferenceError(
+    `ctx.${name} is used without being injected: add '${name}' to the plugin's inject, as in export const inject = ['${name}']`,
+  )
 }

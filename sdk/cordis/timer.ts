@@ -42,7 +42,8 @@ function every(context: Context, ms: number, fire: () => void) {
   }, 'interval')
 }
 
-const sleep = (context: Context, ms: number) => new Promise<void>((resolve, reject) => after(context, ms, resolve, () => reject(new Error('the plugin has been unloaded'))))
+const sleep = (context: Context, ms: number) =>
+  new Promise<void>((resolve, reject) => after(context, ms, resolve, () => reject(new Error('the plugin has been unloaded'))))
 
 async function* ticks(context: Context, ms: number) {
   for (;;) yield await sleep(context, ms)

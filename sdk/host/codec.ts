@@ -4,7 +4,7 @@ import { callGo } from './calls.ts'
 import { decodeError, encodeError } from './errors.ts'
 import { handleOf } from './handles.ts'
 import type { WireError } from './link.ts'
-import { exported, hold, type Owner, proxyOf, REF, type Remote, retain } from './refs.ts'
+import { exported, hold, mirror, type Owner, proxyOf, REF, type Remote, retain } from './refs.ts'
 import { type CallShape, pullOf, type Shape, shapeOf } from './shapes.ts'
 import { consume, Producer } from './streams.ts'
 
@@ -53,6 +53,8 @@ export function encode(shape: Shape, value: unknown, holding: Holding, receiver?
       const { pull, stop } = new Producer(value as AsyncIterable<unknown>)
       return hold({ ...holding, value: pull, call: pullOf(shape), drop: stop })
     }
+    case 'signal':
+      return { signal: mirror(value as AbortSignal) }
     case 'opaque':
       return hold({ ...holding, value })
     case 'context':
@@ -115,6 +117,12 @@ export function decode(shape: Shape, wire: unknown): unknown {
       return functionOf(id, shape.call)
     case 'stream':
       return consume(functionOf(id, pullOf(shape)) as () => Promise<unknown[]>)
+    case 'signal': {
+      const controller = new AbortController()
+      const ended = functionOf(id, pullOf(shape))() as Promise<void>
+      ended.then(() => controller.abort())
+      return controller.signal
+    }
     case 'context':
       return contexts.wrap(proxyOf(id, reference.pinned, () => ({ [REF]: id })))
     case 'opaque':
@@ -125,7 +133,7 @@ export function decode(shape: Shape, wire: unknown): unknown {
       return proxyOf(id, reference.pinned, () => handleOf(shape, id, fields))
     }
     case 'struct':
-      return decodeFields(shape.fields, wire as Fields)
+      return withPromises(decodeFields(shape.fields, wire as Fields), shape.promises)
     case 'list':
       return (wire as unknown[]).map((item) => decode(shapeOf(shape.of), item))
     case 'map':
@@ -140,6 +148,16 @@ function decodeFields(fields: Record<string, number>, wire: Fields) {
     if (name in wire) wire[name] = decode(shapeOf(fields[name]), wire[name])
   }
   return wire
+}
+
+/** Makes functions read as their result, which is asked for at the first reading. */
+function withPromises(struct: Fields, names: string[] = []) {
+  for (const name of names) {
+    const ask = struct[name] as (() => unknown) | undefined
+    let promise: unknown
+    Object.defineProperty(struct, name, { get: () => (promise ??= ask?.()), enumerable: true })
+  }
+  return struct
 }
 
 function functionOf(id: number, call: CallShape) {

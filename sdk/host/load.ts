@@ -17,7 +17,8 @@ import { scripts } from './stack.ts'
 const internals = Module as unknown as { _load: Callback }
 const loadInstalled = internals._load
 // Installed CommonJS packages get the supplied modules too.
-internals._load = (name: string, ...rest: unknown[]) => (Object.hasOwn(supplied, name) ? requireSupplied(name) : loadInstalled(name, ...rest))
+internals._load = (name: string, ...rest: unknown[]) =>
+  Object.hasOwn(supplied, name) ? requireSupplied(name) : loadInstalled(name, ...rest)
 
 /** Questions that loaders and inspectors put to any module. */
 const probes = new Set(['then', 'default', 'toJSON', 'inspect', '__esModule'])
@@ -79,7 +80,7 @@ function pluginOf(exports: Fields) {
   const inner = exports.default as Fields | undefined
   const plugin = [inner?.default, inner, exports].find(isPlugin)
   if (!plugin) throw new Error('it is not a plugin: export a function named apply, or a default function or class')
-  if (plugin === exports || plugin.inject || !exports.inject) return plugin
+  if (plugin === (exports as unknown) || plugin.inject || !exports.inject) return plugin
   throw new Error('inject is exported beside a default export, which is the plugin: make inject a property of that')
 }
 

@@ -15,8 +15,8 @@ export interface CallShape {
 export type Shape =
   | { kind: 'raw' | 'record' | 'data' | 'bool' | 'bytes' | 'error' | 'any' | 'context' | 'opaque' }
   | { kind: 'func'; call: CallShape }
-  | { kind: 'stream' | 'list' | 'map'; of: number }
-  | { kind: 'struct'; fields: Record<string, number> }
+  | { kind: 'stream' | 'signal' | 'list' | 'map'; of: number }
+  | { kind: 'struct'; fields: Record<string, number>; promises?: string[] }
   | HandleShape
 
 export interface HandleShape {
@@ -30,5 +30,5 @@ export const shapes: Record<number, Shape> = {}
 
 export const shapeOf = (id: number | undefined) => shapes[id as number] as Shape
 
-/** The shape of the function by which a stream is pulled. */
+/** The shape of the function by which a stream is pulled, or a signal awaited. */
 export const pullOf = (stream: { of: number }) => (shapeOf(stream.of) as { call: CallShape }).call

@@ -45,7 +45,8 @@ export function boundContextSummary(summary: string) {
   return characters.length > CONTEXT_SUMMARY_MAX_CHARS ? `${characters.slice(0, CONTEXT_SUMMARY_MAX_CHARS - 1).join('')}…` : summary
 }
 
-export const contentHasImage = (content: Block[]): boolean => content.some((block) => block.type === 'image' || contentHasImage(block.content ?? []))
+export const contentHasImage = (content: Block[]): boolean =>
+  content.some((block) => block.type === 'image' || contentHasImage(block.content ?? []))
 
 export const isTokenDelta = (chunk: Chunk) => chunk.type.endsWith('-delta') && Boolean(chunk.text || chunk.argumentsDelta || chunk.name)
 

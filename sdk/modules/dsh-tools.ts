@@ -23,7 +23,14 @@ export type {
   Result as ToolExecutionResult,
   Review as PostToolDecision,
 } from '../api.ts'
-export type { InferArgs, InferValue, JsonSchema as JsonSchemaNode, JsonValue, ParameterSchemaSpec, ValueSchemaSpec } from '../tools/schema.ts'
+export type {
+  InferArgs,
+  InferValue,
+  JsonSchema as JsonSchemaNode,
+  JsonValue,
+  ParameterSchemaSpec,
+  ValueSchemaSpec,
+} from '../tools/schema.ts'
 export { JsonSchemaError } from '../tools/schema.ts'
 export { parameterSchemaSpecToJsonSchema, ToolArgsError, valueSchemaSpecToJsonSchema }
 
@@ -64,15 +71,22 @@ export function validateJsonSchemaValue(schema: JsonSchema, value: unknown, path
 }
 
 /** Makes a tool whose functions see only arguments that fit its parameters. */
-export function defineTool<const P extends ParameterSchemaSpec, const O extends ValueSchemaSpec | undefined = undefined>(options: DefineToolOptions<P, O>): Definition
+export function defineTool<const P extends ParameterSchemaSpec, const O extends ValueSchemaSpec | undefined = undefined>(
+  options: DefineToolOptions<P, O>,
+): Definition
 export function defineTool<A>(options: SchemaToolOptions<A>): Definition
 export function defineTool(given: object) {
   if ('schema' in given) return toolWithSchema(given as { schema: Described })
-  const options = given as DefineToolOptions<ParameterSchemaSpec, ValueSchemaSpec>
+  const options = given as Behaviour<unknown> & {
+    parameters?: ParameterSchemaSpec
+    output?: { schema?: ValueSchemaSpec }
+    execute: Callback
+  }
   if (typeof options.execute !== 'function') throw new TypeError(`tool ${options.name} needs an execute function`)
   const parameters = parameterSchemaSpecToJsonSchema(options.parameters ?? {})
   const check = (args: unknown) => violationsOf(parameters, args, 'arguments')
-  const ifValid = (callback?: Callback) => callback && ((args: unknown, ...rest: unknown[]) => (check(args).length ? undefined : callback.call(options, args, ...rest)))
+  const ifValid = (callback?: Callback) =>
+    callback && ((args: unknown, ...rest: unknown[]) => (check(args).length ? undefined : callback.call(options, args, ...rest)))
   const { output } = options
   return {
     ...options,

@@ -95,7 +95,8 @@ export function valueSchemaSpecToJsonSchema(spec: ValueSchemaSpec, at = 'schema'
   if (!keys) throw refuse(`needs oneOf, or a type among ${Object.keys(keysByType).join(', ')}`)
   const unknown = Object.keys(spec).find((key) => !keys.includes(key) && !notes.includes(key))
   if (unknown) throw refuse(`has the key ${unknown}, which would not be checked: describe the rule, and check it in execute`)
-  if ('oneOf' in spec) schema.oneOf = spec.oneOf.map((branch, i) => valueSchemaSpecToJsonSchema(branch, `${at}.oneOf[${i}]`))
+  if ('oneOf' in spec)
+    schema.oneOf = (spec.oneOf as ValueSchemaSpec[]).map((branch, i) => valueSchemaSpecToJsonSchema(branch, `${at}.oneOf[${i}]`))
   else if (spec.type === 'json') delete schema.type
   else if (spec.type === 'array' && spec.items) schema.items = valueSchemaSpecToJsonSchema(spec.items, `${at}.items`)
   else if (spec.type === 'object' && spec.properties) Object.assign(schema, parameterSchemaSpecToJsonSchema(spec.properties, at))
@@ -129,7 +130,8 @@ export function violationsOf(schema: JsonSchema, value: unknown, at: string): st
     return [`${at} must be ${allowed.map((option) => JSON.stringify(option)).join(' or ')}`]
   }
   const matches = (branches: readonly JsonSchema[]) => branches.filter((branch) => !violationsOf(branch, value, at).length).length
-  if (schema.oneOf && matches(schema.oneOf) !== 1) return [`${at} must have exactly one of its allowed forms, and has ${matches(schema.oneOf)}`]
+  if (schema.oneOf && matches(schema.oneOf) !== 1)
+    return [`${at} must have exactly one of its allowed forms, and has ${matches(schema.oneOf)}`]
   if (schema.anyOf && !matches(schema.anyOf)) return [`${at} has none of its allowed forms`]
   const { items } = schema
   if (Array.isArray(value)) return items ? value.flatMap((item, i) => violationsOf(items, item, `${at}[${i}]`)) : []

@@ -224,6 +224,11 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[human.Rules](): {
 				Stub: func(o *bridge.Object) any { return humanRules{o} },
 			},
+			reflect.TypeFor[jobs.Hooks](): {
+				Members: map[string]bridge.Member{
+					"Done": {Property: true},
+				},
+			},
 			reflect.TypeFor[jobs.Jobs](): {
 				Stub: func(o *bridge.Object) any { return jobsJobs{o} },
 			},
@@ -405,6 +410,11 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[skill.Skills](): {
 				Stub: func(o *bridge.Object) any { return skillSkills{o} },
 			},
+			reflect.TypeFor[subagent.Run](): {
+				Members: map[string]bridge.Member{
+					"Result": {Property: true},
+				},
+			},
 			reflect.TypeFor[subagent.Subagents](): {
 				Stub: func(o *bridge.Object) any { return subagentSubagents{o} },
 			},
@@ -476,6 +486,11 @@ func Core() *bridge.Catalog {
 			},
 			reflect.TypeFor[workflow.Engine](): {
 				Stub: func(o *bridge.Object) any { return workflowEngine{o} },
+			},
+			reflect.TypeFor[workflow.Run](): {
+				Members: map[string]bridge.Member{
+					"Result": {Property: true},
+				},
 			},
 			reflect.TypeFor[workspace.Workspace](): {
 				Stub: func(o *bridge.Object) any { return workspaceWorkspace{o} },

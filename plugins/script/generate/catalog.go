@@ -24,7 +24,7 @@ func writeCatalog(c *core) ([]byte, error) {
 		fmt.Fprintf(&f.points, "{Point: %s.%s, %s},\n", f.qualify(p.variable.Pkg()), p.variable.Name(), flags)
 	}
 	for _, t := range c.named {
-		if t.Obj().Exported() && (types.IsInterface(t) || c.marked(t.Obj(), "handle")) {
+		if t.Obj().Exported() && (types.IsInterface(t) || c.marked(t.Obj(), "handle") || f.members(t) != "") {
 			f.describe(t)
 		}
 	}
@@ -74,26 +74,39 @@ func (f *goFile) describe(t *types.Named) {
 	fmt.Fprintf(&f.types, "reflect.TypeFor[%s](): {\n", types.TypeString(t, f.qualify))
 	if types.IsInterface(t) {
 		fmt.Fprintf(&f.types, "Stub: func(o *bridge.Object) any { return %s{o} },\n", f.stub(t))
-	} else {
+	} else if f.marked(t.Obj(), "handle") {
 		f.types.WriteString("Handle: true,\n")
 	}
-	var members string
-	for _, method := range f.methods(t) {
-		flags := f.flags(method, "Property", "GoOnly", "Policy")
-		if name, ok := f.directive(method, "name"); ok {
-			flags += fmt.Sprintf("Name: %q, ", name)
-		}
-		if place, ok := f.directive(method, "signal"); ok {
-			flags += "Signal: " + place
-		}
-		if flags != "" {
-			members += fmt.Sprintf("%q: {%s},\n", method.Name(), flags)
-		}
-	}
-	if members != "" {
+	if members := f.members(t); members != "" {
 		fmt.Fprintf(&f.types, "Members: map[string]bridge.Member{\n%s},\n", members)
 	}
 	f.types.WriteString("},\n")
+}
+
+// members lists the directives of a type's methods and fields.
+func (f *goFile) members(t *types.Named) (listed string) {
+	var members []types.Object
+	for _, method := range f.methods(t) {
+		members = append(members, method)
+	}
+	if fields, ok := t.Underlying().(*types.Struct); ok {
+		for _, field := range fieldsOf(fields) {
+			members = append(members, field.Var)
+		}
+	}
+	for _, member := range members {
+		flags := f.flags(member, "Property", "GoOnly", "Policy")
+		if name, ok := f.directive(member, "name"); ok {
+			flags += fmt.Sprintf("Name: %q, ", name)
+		}
+		if place, ok := f.directive(member, "signal"); ok {
+			flags += "Signal: " + place
+		}
+		if flags != "" {
+			listed += fmt.Sprintf("%q: {%s},\n", member.Name(), flags)
+		}
+	}
+	return listed
 }
 
 // stub writes a type that implements an interface by calling JavaScript, and returns its name.

@@ -51,10 +51,10 @@ func fieldsOf(t *types.Struct) (fields []field) {
 	for i := range t.NumFields() {
 		f := t.Field(i)
 		name, options, _ := strings.Cut(reflect.StructTag(t.Tag(i)).Get("json"), ",")
-		inner, isStruct := elem(f.Type()).Underlying().(*types.Struct)
+		inner, promotes := elem(f.Type()).Underlying().(*types.Struct)
 		switch embed := name == "" && (f.Embedded() || strings.Contains(options, "embed")); {
 		case name == "-":
-		case embed && isStruct:
+		case embed && promotes:
 			fields = append(fields, fieldsOf(inner)...)
 		case !f.Exported():
 		case embed:
@@ -116,21 +116,22 @@ func grouped(spelled string) string {
 }
 
 func (ts *typeScript) spellNamed(t *types.Named, given bool) string {
-	_, isStruct := t.Underlying().(*types.Struct)
 	switch name := ts.names[t.Obj()]; {
-	case name != "" && given && isStruct && ts.marked(t.Obj(), "handle") && len(fieldsOf(t.Underlying().(*types.Struct))) > 0:
+	case name != "" && given && isStruct(t) && ts.marked(t.Obj(), "handle") && len(fieldsOf(t.Underlying().(*types.Struct))) > 0:
 		return "Partial<" + name + ">"
 	case name != "":
 		return name
 	case is(t, kernelPath, "Context"):
 		return "Context"
+	case is(t, "context", "Context"):
+		return "AbortSignal"
 	case t.Obj().Pkg() == nil:
 		return "Error"
 	case t.Obj().Pkg().Name() == "jsontext":
 		return "Json"
 	case is(t, "iter", "Seq"), is(t, "iter", "Seq2"):
 		return "AsyncIterable<" + ts.spell(t.TypeArgs().At(0), given) + ">"
-	case isStruct:
+	case isStruct(t):
 		return "unknown"
 	}
 	return ts.spell(t.Underlying(), given)
@@ -200,7 +201,7 @@ func parameterName(v *types.Var, i int) string {
 		return fmt.Sprint("arg", i)
 	case "arguments":
 		return "args"
-	case "new", "function", "class", "in", "with", "delete", "enum", "export", "void":
+	case "signal", "new", "function", "class", "in", "with", "delete", "enum", "export", "void":
 		return name + "Value"
 	}
 	return name
@@ -247,7 +248,9 @@ func (ts *typeScript) fields(t *types.Struct) (members []member) {
 		if !token.IsIdentifier(name) && !token.IsKeyword(name) {
 			name = "'" + name + "'"
 		}
-		if callback, ok := f.Type().Underlying().(*types.Signature); ok && callback.Results().Len() > 0 && (f.name == "text" || callback.Params().Len() == 0) {
+		if callback, ok := f.Type().Underlying().(*types.Signature); ok && ts.marked(f.Var, "property") {
+			spelled = ts.result(callback, true)
+		} else if ok && ts.marked(f.Var, "constant") {
 			spelled = grouped(spelled) + " | " + ts.result(callback, false)
 		}
 		switch _, isPointer := f.Type().(*types.Pointer); {
@@ -255,7 +258,7 @@ func (ts *typeScript) fields(t *types.Struct) (members []member) {
 			name = "[key: string]"
 		case f.optional:
 			name += "?"
-		case isPointer && !isCoreStruct(elem(f.Type())):
+		case isPointer && !isStruct(elem(f.Type())):
 			spelled += " | null"
 		}
 		members = append(members, member{name + ": " + spelled, ts.doc(f.Var)})
@@ -263,7 +266,7 @@ func (ts *typeScript) fields(t *types.Struct) (members []member) {
 	return members
 }
 
-func isCoreStruct(t types.Type) bool {
+func isStruct(t types.Type) bool {
 	_, ok := t.Underlying().(*types.Struct)
 	return ok
 }
@@ -281,7 +284,7 @@ func (ts *typeScript) members(t *types.Named) (members []member) {
 		switch params, result := ts.signature(method.Signature(), method); {
 		case ts.marked(method, "goonly"):
 		case ts.marked(method, "property"):
-			if types.IsInterface(method.Signature().Results().At(0).Type()) || is(elem(method.Signature().Results().At(0).Type()), kernelPath, "Context") || isCoreStruct(elem(method.Signature().Results().At(0).Type())) {
+			if t := method.Signature().Results().At(0).Type(); types.IsInterface(t) || isStruct(elem(t)) {
 				result = strings.TrimSuffix(result, " | undefined")
 			}
 			members = append(members, member{"readonly " + name + ": " + result, ts.doc(method)})
@@ -307,7 +310,7 @@ func (ts *typeScript) alias(t *types.Named) string {
 // listener spells the type of an event's listeners.
 func (ts *typeScript) listener(p point) string {
 	payload := ts.spell(p.payload, false)
-	if _, isStruct := elem(p.payload).Underlying().(*types.Struct); isStruct && p.mode != "Event" {
+	if isStruct(elem(p.payload)) && p.mode != "Event" {
 		payload += " & { signal: AbortSignal }"
 	}
 	params := []string{parameterName(types.NewVar(0, nil, "", p.payload), 0) + ": " + payload}

@@ -27,7 +27,7 @@ export type Json = any
 	writeInterface(&out, "Services", "The services, by the names that inject and ctx use.", services)
 	writeInterface(&out, "Events", "The listeners of each event.", events)
 	for _, t := range ts.named {
-		if _, isStruct := t.Underlying().(*types.Struct); isStruct || types.IsInterface(t) {
+		if isStruct(t) || types.IsInterface(t) {
 			writeInterface(&out, ts.names[t.Obj()], ts.doc(t.Obj()), ts.members(t))
 		} else {
 			fmt.Fprintf(&out, "\n%sexport type %s = %s\n", comment("", ts.doc(t.Obj())), ts.names[t.Obj()], ts.alias(t))
