@@ -11,6 +11,8 @@ export interface Services {
   agentDefaultModel: DefaultSelection
   /** LoopService runs the steps of a turn. It is looked up for each turn, so it can be replaced while agents live. */
   agentLoop: Loop
+  /** Service lists presets and gives each agent its own, on [agent.Preparing]. */
+  agentPresets: Presets
   /** Service creates and finds agents. */
   agents: Agents
   /** AppExit asks for the tree to unload and the process to end with a code. */
@@ -53,6 +55,8 @@ export interface Services {
   lsp: Servers
   /** Service connects and lists servers. */
   mcp: McpServers
+  /** Service manages the profile's packages. */
+  packages: Packages
   /** Permissions names combinations of sandbox mode and approval policy. */
   permissionPresets: PermissionPresets
   /** Service switches plan mode. */
@@ -173,6 +177,8 @@ export interface Events {
   'llm/stream': (request: Request & { signal: AbortSignal }, next: () => AsyncIterable<Chunk>) => AsyncIterable<Chunk> | Promise<AsyncIterable<Chunk>>
   /** Changed fires when a server comes or goes, or its status changes. */
   'mcp/change': () => unknown
+  /** Changed fires when this process has changed the profile. */
+  'packages/change': () => unknown
   /** Switched fires when an agent has entered or left plan mode. */
   'plan/switched': (subject: Subject) => unknown
   /** TrustChanged gives the root of a project whose trust was granted or revoked in this process. */
@@ -304,6 +310,8 @@ export interface CreateOptions {
   meta?: Header
   /** Seed is history to start from. */
   seed?: Event[]
+  /** Transient keeps the session out of the store. */
+  transient?: boolean
   agentOptions?: Options
   /** Setup runs with the agent's context before the agent is announced. */
   setup?: (agentContext: Context, signal?: AbortSignal) => Promise<void>
@@ -1861,6 +1869,69 @@ export interface McpServers {
   list(agent: Agent): ServerStatus[]
 }
 
+/** Options says how to install. */
+export interface PackagesOptions {
+  /** Cwd is where relative paths start. The default is the process's. */
+  cwd?: string
+  /** Copy installs a folder as it is now, where the default is a link to it. */
+  copy?: boolean
+  /** AllowScripts consents beforehand to whatever installing runs. */
+  allowScripts?: boolean
+  /** Consent is otherwise asked about install scripts. Without a yes they are skipped. */
+  consent?: (scripts: Script[], signal?: AbortSignal) => Promise<boolean>
+}
+
+/** Package is one of the profile's dependencies. */
+export interface Package {
+  name: string
+  version?: string
+  description?: string
+  /** Source is what the profile's manifest asks for, without any password. */
+  source: string
+  /** Revision is the commit or the checksum of what was fetched. */
+  revision?: string
+  /** Dir is the package's real folder. */
+  dir?: string
+  /** Bundle is false for a package that adds no rows by itself. */
+  bundle: boolean
+  enabled: boolean
+  /** Problem says why the package can't be read. */
+  problem?: string
+  /** Notes is what the user should know about the install that has just been made. */
+  notes?: string[]
+}
+
+/** Packages changes a profile. A change that fails leaves it as it was, and one that succeeds has taken effect in this process when the method returns. */
+export interface Packages {
+  /** Add installs all of the sources or none: folders, tarballs, git URLs or npm names. */
+  add(sources: string[], options?: PackagesOptions, signal?: AbortSignal): Promise<Package[]>
+  /** List describes the installed packages, by name. */
+  list(signal?: AbortSignal): Promise<Package[]>
+  /** Locate says where Add would get a source from. It fetches nothing. */
+  locate(source: string, options?: PackagesOptions): PackagesSource
+  /** Remove uninstalls packages. */
+  remove(names: string[], signal?: AbortSignal): Promise<void>
+  /** SetEnabled switches an installed bundle, or else the row with that id, on or off. */
+  setEnabled(name: string, enabled: boolean, signal?: AbortSignal): Promise<void>
+  /** Update fetches packages again from where they came. No names means all. */
+  update(names: string[], options?: PackagesOptions, signal?: AbortSignal): Promise<Package[]>
+}
+
+/** Script is a command that a package wants run when it is installed. */
+export interface Script {
+  package: string
+  event: string
+  command: string
+}
+
+/** Source is where a package comes from. */
+export interface PackagesSource {
+  /** Kind is folder, tarball, git or npm. */
+  kind: string
+  /** Address is for people to read, and holds no password. */
+  address: string
+}
+
 /** Mode switches plan mode. It binds an agent and all that it has delegated to. */
 export interface PlanMode {
   /** Get says whether an agent is bound. */
@@ -1872,6 +1943,36 @@ export interface PlanMode {
 /** State is whether plan mode is on. */
 export interface State {
   active: boolean
+}
+
+/** Preset describes a preset. */
+export interface PresetPreset {
+  id: string
+  /** Trust is system or user. */
+  trust: string
+  /** Path is the file of its rows. */
+  path: string
+  name?: string
+  description?: string
+  order?: number
+  /** Broken says why it can't be used. */
+  broken?: string
+}
+
+/** Presets is the shipped presets and the user's. A subagent has its parent's. */
+export interface Presets {
+  /** Current is an agent's preset. */
+  current(agent: Agent): string
+  /** DefaultID is what a new session gets. */
+  readonly defaultId: string
+  /** List describes every preset, broken ones too, in the order to show them. */
+  list(signal?: AbortSignal): Promise<PresetPreset[]>
+  /** Read returns the text of a preset's rows. */
+  read(id: string, signal?: AbortSignal): Promise<string>
+  /** Resolve describes one preset; "" means the default. */
+  resolve(id: string, signal?: AbortSignal): Promise<PresetPreset>
+  /** Select gives an agent another preset, until its first turn. After an error it has the old one. */
+  select(agent: Agent, id: string, signal?: AbortSignal): Promise<void>
 }
 
 /** Assembly is the parts for one step. */
@@ -1951,6 +2052,8 @@ export interface SessionCreateOptions {
   meta?: Header
   /** Seed is history to start from. */
   seed?: Event[]
+  /** Transient keeps the session out of the store. */
+  transient?: boolean
 }
 
 /** EndKind says how a turn ended. */

@@ -138,6 +138,10 @@ func awaitBody(ctx context.Context, done <-chan error) (err error) {
 	if err == nil || ctx.Err() == nil {
 		return err
 	}
+	// A plugin that unloads because it has crashed says so itself.
+	if errors.Is(context.Cause(ctx), kernel.ErrClosed) && !errors.Is(err, context.Canceled) && !errors.Is(err, kernel.ErrClosed) {
+		return err
+	}
 	if cause, ok := errors.AsType[*tool.Error](context.Cause(ctx)); ok {
 		return cause
 	}

@@ -18,7 +18,9 @@ import (
 	lsp "github.com/dsh/dsh/core/lsp"
 	machine "github.com/dsh/dsh/core/machine"
 	mcp "github.com/dsh/dsh/core/mcp"
+	packages "github.com/dsh/dsh/core/packages"
 	plan "github.com/dsh/dsh/core/plan"
+	preset "github.com/dsh/dsh/core/preset"
 	prompt "github.com/dsh/dsh/core/prompt"
 	session "github.com/dsh/dsh/core/session"
 	sessiontext "github.com/dsh/dsh/core/sessiontext"
@@ -60,6 +62,7 @@ func Core() *bridge.Catalog {
 			{Point: agent.TurnStopping},
 			{Point: llm.DefaultModel},
 			{Point: agent.LoopService},
+			{Point: preset.Service},
 			{Point: agent.Service},
 			{Point: launch.Ready},
 			{Point: launch.AppExit},
@@ -96,6 +99,8 @@ func Core() *bridge.Catalog {
 			{Point: lsp.Service},
 			{Point: mcp.Service},
 			{Point: mcp.Changed},
+			{Point: packages.Service},
+			{Point: packages.Changed},
 			{Point: machine.Permissions},
 			{Point: plan.Switched},
 			{Point: plan.Service},
@@ -346,8 +351,17 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[mcp.Servers](): {
 				Stub: func(o *bridge.Object) any { return mcpServers{o} },
 			},
+			reflect.TypeFor[packages.Packages](): {
+				Stub: func(o *bridge.Object) any { return packagesPackages{o} },
+			},
 			reflect.TypeFor[plan.Mode](): {
 				Stub: func(o *bridge.Object) any { return planMode{o} },
+			},
+			reflect.TypeFor[preset.Presets](): {
+				Stub: func(o *bridge.Object) any { return presetPresets{o} },
+				Members: map[string]bridge.Member{
+					"DefaultID": {Property: true},
+				},
 			},
 			reflect.TypeFor[prompt.Prompt](): {
 				Stub: func(o *bridge.Object) any { return promptPrompt{o} },
@@ -1481,6 +1495,38 @@ func (s mcpServers) List(a0 agent.Agent) (r0 []mcp.ServerStatus) {
 	return
 }
 
+type packagesPackages struct{ *bridge.Object }
+
+func (s packagesPackages) Add(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error) {
+	s.Object.Invoke("Add", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s packagesPackages) List(a0 context.Context) (r0 []packages.Package, r1 error) {
+	s.Object.Invoke("List", &a0, &r0, &r1)
+	return
+}
+
+func (s packagesPackages) Locate(a0 string, a1 packages.Options) (r0 packages.Source, r1 error) {
+	s.Object.Invoke("Locate", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s packagesPackages) Remove(a0 context.Context, a1 []string) (r0 error) {
+	s.Object.Invoke("Remove", &a0, &a1, &r0)
+	return
+}
+
+func (s packagesPackages) SetEnabled(a0 context.Context, a1 string, a2 bool) (r0 error) {
+	s.Object.Invoke("SetEnabled", &a0, &a1, &a2, &r0)
+	return
+}
+
+func (s packagesPackages) Update(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error) {
+	s.Object.Invoke("Update", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
 type planMode struct{ *bridge.Object }
 
 func (s planMode) Get(a0 agent.Agent) (r0 plan.State) {
@@ -1490,6 +1536,38 @@ func (s planMode) Get(a0 agent.Agent) (r0 plan.State) {
 
 func (s planMode) Set(a0 agent.Agent, a1 bool) (r0 string, r1 error) {
 	s.Object.Invoke("Set", &a0, &a1, &r0, &r1)
+	return
+}
+
+type presetPresets struct{ *bridge.Object }
+
+func (s presetPresets) Current(a0 agent.Agent) (r0 string) {
+	s.Object.Invoke("Current", &a0, &r0)
+	return
+}
+
+func (s presetPresets) DefaultID() (r0 string) {
+	s.Object.Invoke("DefaultID", &r0)
+	return
+}
+
+func (s presetPresets) List(a0 context.Context) (r0 []preset.Preset, r1 error) {
+	s.Object.Invoke("List", &a0, &r0, &r1)
+	return
+}
+
+func (s presetPresets) Read(a0 context.Context, a1 string) (r0 string, r1 error) {
+	s.Object.Invoke("Read", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s presetPresets) Resolve(a0 context.Context, a1 string) (r0 preset.Preset, r1 error) {
+	s.Object.Invoke("Resolve", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s presetPresets) Select(a0 context.Context, a1 agent.Agent, a2 string) (r0 error) {
+	s.Object.Invoke("Select", &a0, &a1, &a2, &r0)
 	return
 }
 
