@@ -1,3 +1,14 @@
 package app
 
-var serverRows = rows{}
+import (
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/connection"
+	"github.com/dsh/dsh/plugins/webapi"
+	"github.com/dsh/dsh/plugins/webapp"
+	"github.com/dsh/dsh/plugins/webserver"
+	"github.com/dsh/dsh/plugins/workspaces"
+)
+
+var serverRows = rows{
+	plugins: []*kernel.Plugin{webapp.Startup, webserver.Plugin, connection.Plugin, workspaces.Plugin, webapi.Plugin, webapp.Plugin},
+}

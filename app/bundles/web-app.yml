@@ -1,0 +1,15 @@
+# The browser app.
+- insert:
+    - id: workspace
+      name: '@deepseek-ai/dsh-workspace'
+    - id: web-startup
+      name: '@deepseek-ai/dsh-web-app/startup'
+    - id: webserver
+      name: '@deepseek-ai/dsh-host-webserver'
+      inject: [webStartup]
+    - id: connection
+      name: '@deepseek-ai/dsh-client-connection'
+    - id: api-gateway
+      name: '@deepseek-ai/dsh-host-apiproxy'
+    - id: web-runtime
+      name: '@deepseek-ai/dsh-web-app'

@@ -1,0 +1,14 @@
+package server
+
+import "github.com/dsh/dsh/kernel"
+
+// StartupService gives the command line of dsh web. Patches may read it as ctx.webStartup.
+var StartupService = kernel.Key[*Startup]{Name: "webStartup"}
+
+// Startup holds the flags that were given, which win over the rows' config.
+type Startup struct {
+	Host         string   `json:"host,omitzero"`
+	Port         *int     `json:"port,omitzero"`
+	TrustedHosts []string `json:"trustedHosts"`
+	OpenBrowser  bool     `json:"openBrowser"`
+}

@@ -1,0 +1,123 @@
+package webapi
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/internal/walk"
+)
+
+const (
+	maxFileMatches = 30
+	fileListLife   = 10 * time.Second
+)
+
+// serveChoices adds what the composer's menus offer.
+func (h *hub) serveChoices() error {
+	files := new(fileList)
+	return errors.Join(
+		server.Handle(h.c, "session.models", h.models),
+		server.Handle(h.c, "session.commands", func(_ context.Context, request ref) ([]human.CommandInfo, error) {
+			commands, err := need(h.c, human.CommandService)
+			if err != nil {
+				return nil, err
+			}
+			a, _ := h.Agent(h.c.Lifetime(), request.SessionID) // a session that can't be opened still has the global ones
+			return commands.List(a), nil
+		}),
+		withAgent(h, "session.plan", func(_ context.Context, a agent.Agent, request struct {
+			ref
+			Active bool `json:"active"`
+		}) (any, error) {
+			mode, err := need(h.c, plan.Service)
+			if err != nil {
+				return nil, err
+			}
+			return mode.Set(a, request.Active)
+		}),
+		server.Handle(h.c, "session.files", func(ctx context.Context, request struct {
+			ref
+			Query string `json:"query"`
+		}) ([]string, error) {
+			s, err := h.View(ctx, request.SessionID)
+			if err != nil {
+				return nil, err
+			}
+			paths, err := files.in(ctx, s.Header().Cwd)
+			return bestMatches(paths, request.Query), err
+		}))
+}
+
+type modelGroup struct {
+	llm.Provider
+	Models  []llm.Model `json:"models"`
+	Problem string      `json:"problem,omitzero"`
+}
+
+func (h *hub) models(ctx context.Context, _ struct{}) (any, error) {
+	models, err := need(h.c, llm.Service)
+	if err != nil {
+		return nil, err
+	}
+	var groups []modelGroup
+	for _, provider := range models.ListProviders() {
+		group := modelGroup{Provider: provider}
+		if group.Models, err = models.ListModels(ctx, provider.ID); err != nil {
+			group.Problem = err.Error()
+		}
+		groups = append(groups, group)
+	}
+	return map[string]any{"groups": groups}, nil
+}
+
+// fileList spares a walk for each key that is typed.
+type fileList struct {
+	mu    sync.Mutex
+	root  string
+	paths []string
+}
+
+func (f *fileList) in(ctx context.Context, root string) ([]string, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.root != root {
+		paths, err := walk.List(ctx, root, walk.Options{})
+		if err != nil {
+			return nil, err
+		}
+		f.root, f.paths = root, paths
+		time.AfterFunc(fileListLife, func() {
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.root, f.paths = "", nil
+		})
+	}
+	return f.paths, nil
+}
+
+// bestMatches ranks names that start with the query, then names and then paths that hold it, short ones first.
+func bestMatches(paths []string, query string) []string {
+	query = strings.ToLower(query)
+	var ranks [3][]string
+	for _, path := range paths {
+		lower := strings.ToLower(path)
+		name := lower[strings.LastIndexByte(lower, '/')+1:]
+		if rank := slices.Index([]bool{strings.HasPrefix(name, query), strings.Contains(name, query), strings.Contains(lower, query)}, true); rank >= 0 {
+			ranks[rank] = append(ranks[rank], path)
+		}
+	}
+	for _, rank := range ranks {
+		slices.SortStableFunc(rank, func(a, b string) int { return len(a) - len(b) })
+	}
+	all := slices.Concat(ranks[:]...)
+	return all[:min(len(all), maxFileMatches)]
+}

@@ -1,0 +1,129 @@
+package webapi
+
+import (
+	"context"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/title"
+)
+
+// summary is a session in the list.
+type summary struct {
+	SessionID   string `json:"sessionId"`
+	Title       string `json:"title,omitzero"`
+	UpdatedAt   int64  `json:"updatedAt"`
+	Running     bool   `json:"running"`
+	Blank       bool   `json:"blank"`
+	Cwd         string `json:"cwd,omitzero"`
+	Parent      string `json:"parentSessionId,omitzero"`
+	Origin      string `json:"origin,omitzero"`
+	AgentPreset string `json:"agentPreset,omitzero"`
+	Problem     string `json:"problem,omitzero"`
+	Removed     bool   `json:"removed,omitzero"`
+}
+
+// change is a summary with the version of the list in which it last changed.
+type change struct {
+	summary
+	version int
+}
+
+func summaryOf(l session.Listing) summary {
+	return summary{
+		SessionID: l.ID, Title: l.Title, UpdatedAt: l.UpdatedAt, Blank: l.Title == "" && l.Problem == "",
+		Cwd: l.Cwd, Parent: l.ParentSession, Origin: l.Origin, AgentPreset: l.AgentPreset, Problem: l.Problem,
+	}
+}
+
+func (h *hub) liveSummary(s *session.Session, running bool) summary {
+	named, _ := title.Changed.Latest(s)
+	log, updated := s.Log(), s.Header().CreatedAt
+	if last := log.At(log.Len() - 1); last != nil {
+		updated = last.Time
+	}
+	item := summaryOf(session.Listing{Header: s.Header(), Title: named.Title, UpdatedAt: updated})
+	item.Running, item.Blank = running, item.Blank && !running && s.Latest(string(session.TurnStart)) == nil
+	return item
+}
+
+func (h *hub) touch(item summary) {
+	h.mu.Lock()
+	h.version++
+	h.touched[item.SessionID] = change{item, h.version}
+	if p := h.places[item.SessionID]; p != nil {
+		p.used = time.Now()
+	}
+	h.mu.Unlock()
+	h.listed.Notify()
+	h.changed.Notify()
+}
+
+func (h *hub) watchSessions() {
+	note := func(a agent.Agent) { h.touch(h.liveSummary(a.Session(), a.Status() == agent.Running)) }
+	agent.Created.On(h.c, func(s agent.Subject) { note(s.Agent) })
+	agent.StatusChanged.On(h.c, func(s agent.StatusChange) { note(s.Agent) })
+	session.Disposed.On(h.c, func(*session.Session) { h.changed.Notify() })
+	session.Appended.On(h.c, func(added session.Appendix) {
+		if added.Event.Type == string(title.Changed) {
+			a := h.agents.Get(added.Session.ID())
+			h.touch(h.liveSummary(added.Session, a != nil && a.Status() == agent.Running))
+		}
+		h.changed.Notify()
+	})
+}
+
+// listing is the answer of session.list, and an item of its stream. Whole marks one that replaces the last.
+type listing struct {
+	Items []summary `json:"items"`
+	Whole bool      `json:"whole"`
+}
+
+func (h *hub) list(ctx context.Context, _ struct{}) (listing, error) {
+	all, live := listing{Whole: true}, map[string]bool{}
+	for _, a := range h.agents.List() {
+		all.Items, live[a.ID()] = append(all.Items, h.liveSummary(a.Session(), a.Status() == agent.Running)), true
+	}
+	store, ok := session.Persistence.Lookup(h.c)
+	if !ok {
+		return all, nil
+	}
+	stored, err := store.List(ctx)
+	for _, l := range stored {
+		if !live[l.ID] {
+			all.Items = append(all.Items, summaryOf(l))
+		}
+	}
+	return all, err
+}
+
+func (h *hub) followList(ctx context.Context, _ struct{}, send server.Send) error {
+	_, seen := h.changesSince(-1)
+	all, err := h.list(ctx, struct{}{})
+	if err == nil {
+		err = send(all)
+	}
+	if err != nil {
+		return err
+	}
+	return h.listed.Follow(ctx, func() error {
+		var news listing
+		if news.Items, seen = h.changesSince(seen); len(news.Items) == 0 {
+			return nil
+		}
+		return send(news)
+	})
+}
+
+func (h *hub) changesSince(version int) (items []summary, now int) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, c := range h.touched {
+		if c.version > version {
+			items = append(items, c.summary)
+		}
+	}
+	return items, h.version
+}

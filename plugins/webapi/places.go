@@ -1,0 +1,187 @@
+package webapi
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/jobs"
+	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/core/session"
+)
+
+// place is what the server holds for one session while somebody needs it.
+type place struct {
+	hub *hub
+	// The hub's mutex guards users and used.
+	users int
+	used  time.Time
+
+	// opening is held while the agent starts or stops, and guards the rest.
+	opening sync.Mutex
+	dispose func(context.Context) error // nil unless the agent is ours
+	copied  *session.Session            // what readers share while there is no agent
+	blank   bool                        // the copy is a new session that is stored nowhere yet
+
+	prompting sync.Mutex
+	deleted   atomic.Bool
+}
+
+// hold keeps a session's place until release.
+func (h *hub) hold(id string) *place {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	p := h.places[id]
+	if p == nil {
+		p = &place{hub: h}
+		h.places[id] = p
+	}
+	p.users++
+	return p
+}
+
+func (p *place) release() {
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	p.hub.mu.Lock()
+	defer p.hub.mu.Unlock()
+	p.users--
+	p.used = time.Now()
+	if p.users == 0 && !p.blank {
+		p.copied = nil // another process may write before the next reader comes
+	}
+}
+
+func (h *hub) View(ctx context.Context, id string) (*session.Session, error) {
+	if s := session.Service.Get(h.c).Get(id); s != nil {
+		return s, nil
+	}
+	p := h.hold(id)
+	defer p.release()
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	if s := session.Service.Get(h.c).Get(id); s != nil {
+		return s, nil
+	}
+	if p.copied == nil {
+		store, ok := session.Persistence.Lookup(h.c)
+		if !ok {
+			return nil, session.ErrNotFound
+		}
+		history, err := store.Read(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		p.copied = session.Open(h.c, history, nil)
+	}
+	return p.copied, nil
+}
+
+func (h *hub) Agent(ctx context.Context, id string) (agent.Agent, error) {
+	p := h.hold(id)
+	defer p.release()
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	if a := h.agents.Get(id); a != nil {
+		return a, nil
+	}
+	if p.blank {
+		return h.create(ctx, p, id, session.CreateOptions{Meta: p.copied.Header()})
+	}
+	if store, ok := session.Persistence.Lookup(h.c); ok {
+		// Resume would take the start of an id for a session that has another place.
+		if stored, err := store.Has(ctx, id); err == nil && !stored {
+			return nil, session.ErrNotFound
+		}
+	}
+	handle, err := h.agents.Resume(ctx, h.c, agent.ResumeOptions{SessionID: id})
+	if err == nil {
+		p.dispose, p.copied = handle.Dispose, nil
+	}
+	return handle.Agent, err
+}
+
+// create starts a new session's agent. The caller holds p.opening.
+func (h *hub) create(ctx context.Context, p *place, id string, options session.CreateOptions) (agent.Agent, error) {
+	handle, err := h.agents.Create(ctx, h.c, agent.CreateOptions{SessionID: id, CreateOptions: options})
+	if err != nil {
+		return nil, err
+	}
+	p.dispose, p.copied, p.blank = handle.Dispose, nil, false
+	if registry, ok := server.WorkspaceService.Lookup(h.c); ok {
+		if w, _ := registry.ResolveByPath(ctx, options.Meta.Cwd); w != nil {
+			if err := w.AttachSession(ctx, id); err != nil {
+				h.c.Log().Warn("the session was not added to its workspace: " + err.Error())
+			}
+		}
+	}
+	return handle.Agent, nil
+}
+
+// close stops the agent, if it is ours. The caller holds p.opening.
+func (p *place) close(ctx context.Context) (err error) {
+	if p.dispose != nil {
+		err = p.dispose(ctx)
+	}
+	p.dispose, p.copied, p.blank = nil, nil, false
+	return err
+}
+
+// sweep forgets the places that nobody has needed for a while.
+func (h *hub) sweep(ctx context.Context) {
+	tick := time.NewTicker(h.idle / 4)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+		}
+		h.mu.Lock()
+		places := maps.Clone(h.places)
+		h.mu.Unlock()
+		for id, p := range places {
+			h.forgetIfUnused(ctx, id, p)
+		}
+	}
+}
+
+func (h *hub) forgetIfUnused(ctx context.Context, id string, p *place) {
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	h.mu.Lock()
+	unused := p.users == 0 && time.Since(p.used) > h.idle
+	h.mu.Unlock()
+	if !unused || p.dispose != nil && h.busy(ctx, h.agents.Get(id)) {
+		return
+	}
+	if err := p.close(ctx); err != nil {
+		h.c.Log().Warn("closing an idle session: " + err.Error())
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if p.users == 0 {
+		delete(h.places, id)
+	}
+}
+
+// busy reports whether closing an agent would cut anything short.
+func (h *hub) busy(ctx context.Context, a agent.Agent) bool {
+	if a == nil {
+		return false
+	}
+	working := func(job jobs.Summary) bool { return !job.Status.Ended() }
+	child := func(other agent.Agent) bool { return agent.Parent(other) == a }
+	if a.Status() == agent.Running || a.Session().Latest("schedule/change") != nil ||
+		slices.ContainsFunc(h.jobsOf(a.ID()), working) || slices.ContainsFunc(h.agents.List(), child) {
+		return true
+	}
+	glance, cancel := context.WithTimeout(ctx, server.Pace)
+	defer cancel()
+	waited, err := agent.Lingering.Run(glance, h.c, agent.Subject{Agent: a})
+	return waited || err != nil || a.WhenIdle(glance) != nil
+}

@@ -1,0 +1,69 @@
+// Package webapp is the app dsh web: its command line, its page and its address.
+package webapp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Config is the config of the row web-runtime.
+type Config struct {
+	OpenBrowser bool `json:"openBrowser"`
+	PrintURL    bool `json:"printUrl"`
+}
+
+// Plugin is the row web-runtime.
+var Plugin = kernel.Define(kernel.Spec[Config]{
+	Name:     "@deepseek-ai/dsh-web-app",
+	Needs:    []kernel.Dep{launch.Service, launch.Attended, server.StartupService, server.Service, server.ConnectionService},
+	Defaults: Config{OpenBrowser: true, PrintURL: true},
+	Setup: func(c *kernel.Context, config Config) error {
+		web, run := server.Service.Get(c), launch.Service.Get(c)
+		pages := server.ConnectionService.Get(c)
+		launch.Attended.Get(c).TakeNotices(c, func(notice launch.Notice) {
+			run.Report(notice.Text)
+			pages.Broadcast("host/notice", []jsontext.Value{jsonx.Must(notice)})
+		})
+		launch.Ready.On(c, func(kernel.Args) {
+			if config.PrintURL {
+				fmt.Fprintln(run.Stdout, "dsh web:", web.SignInURL(false))
+			}
+			remote := os.Getenv("SSH_CONNECTION") != "" || os.Getenv("SSH_TTY") != ""
+			if config.OpenBrowser && server.StartupService.Get(c).OpenBrowser && !remote {
+				// Other processes can read a command line, so its token works only once.
+				openBrowser(c, web.SignInURL(true))
+			}
+		})
+		return errors.Join(servePage(c, web), server.Handle(c, "host.describe", func(context.Context, struct{}) (any, error) {
+			home, _ := os.UserHomeDir() // without one, paths are shown in full
+			return map[string]string{"version": run.Version, "cwd": run.Cwd, "home": home, "platform": runtime.GOOS}, nil
+		}))
+	},
+})
+
+// openBrowser does not use the subprocess service, as the browser is to outlive dsh.
+func openBrowser(c *kernel.Context, url string) {
+	command := exec.Command("xdg-open", url)
+	switch runtime.GOOS {
+	case "darwin":
+		command = exec.Command("open", url)
+	case "windows":
+		command = exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
+	}
+	go func() {
+		if err := command.Run(); err != nil {
+			c.Log().Info("no browser was opened: " + err.Error())
+		}
+	}()
+}

@@ -1,0 +1,81 @@
+// What the user is writing. A draft outlives a reload, and a message stays in
+// the composer until the host has it on disk.
+
+import { call, newId } from './connection.ts'
+import { createStore, recall, remember } from './store.ts'
+
+export interface DraftImage {
+  id: string
+  file: File
+  previewUrl: string
+}
+
+export interface InputState {
+  draft: string
+  draftRev: number
+  images: DraftImage[]
+  imageIds: string[]
+  phase: 'plain' | 'submitting'
+  occurrences: never[]
+  error?: string
+}
+
+export type InputActions = Pick<Input, 'setDraft' | 'submit' | 'addFiles' | 'removeImage'>
+
+function base64(file: File) {
+  return new Promise<string>((resolve, reject) => {
+    const reader = new FileReader()
+    reader.onload = () => resolve(String(reader.result).replace(/^[^,]*,/, ''))
+    reader.onerror = () => reject(reader.error)
+    reader.readAsDataURL(file)
+  })
+}
+
+export class Input {
+  readonly state
+  /** Kept while the draft is unchanged, so that the host can tell a repeat of a message whose answer was lost. */
+  private messageId = newId()
+
+  constructor(private readonly sessionId: string) {
+    const draft = recall(`draft.${sessionId}`, '')
+    this.state = createStore<InputState>({ draft, draftRev: 0, images: [], imageIds: [], phase: 'plain', occurrences: [] })
+  }
+
+  setDraft = (draft: string) => {
+    this.messageId = newId()
+    remember(`draft.${this.sessionId}`, draft)
+    this.state.patch({ draft, draftRev: this.state.getSnapshot().draftRev + 1, error: undefined })
+  }
+
+  private setImages(images: DraftImage[]) {
+    this.messageId = newId()
+    for (const old of this.state.getSnapshot().images) if (!images.includes(old)) URL.revokeObjectURL(old.previewUrl)
+    this.state.patch({ images, imageIds: images.map((image) => image.id) })
+  }
+
+  addFiles = (files: readonly File[]) => {
+    const added = files.map((file) => ({ id: newId(), file, previewUrl: URL.createObjectURL(file) }))
+    this.setImages([...this.state.getSnapshot().images, ...added])
+  }
+
+  removeImage = (id: string) => this.setImages(this.state.getSnapshot().images.filter((image) => image.id !== id))
+
+  submit = async (mode: 'queue' | 'steer' = 'queue') => {
+    const { draft, images, phase } = this.state.getSnapshot()
+    if (phase === 'submitting' || (!draft.trim() && images.length === 0)) return
+    const { sessionId, messageId } = this
+    this.state.patch({ phase: 'submitting', error: undefined })
+    try {
+      const pictures = images.map(async ({ file }) => ({ type: 'image', mediaType: file.type, name: file.name, data: await base64(file) }))
+      const content = [{ type: 'text', text: draft }, ...(await Promise.all(pictures))]
+      await call('session.prompt', { sessionId, messageId, mode: mode === 'steer' ? mode : 'queue', content })
+      const now = this.state.getSnapshot() // the user may have typed on
+      this.setDraft(now.draft.startsWith(draft) ? now.draft.slice(draft.length) : now.draft)
+      this.setImages(now.images.filter((image) => !images.includes(image)))
+    } catch (error) {
+      this.state.patch({ error: (error as Error).message })
+    } finally {
+      this.state.patch({ phase: 'plain' })
+    }
+  }
+}

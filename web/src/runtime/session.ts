@@ -1,0 +1,170 @@
+// One session as the page sees it: a window on its log, and the host's projections.
+
+import { call, connection, type RpcError } from './connection.ts'
+import { Input } from './input.ts'
+import { Assembler, type Chat, definitions } from './nodes.ts'
+import { createStore, type Dispose, hookOf, type Observable, useStore } from './store.ts'
+import type { Block, Header, LogEntry, PendingRequest, Projections, Queued, SessionEvent } from './types.ts'
+
+export interface SessionSnapshot {
+  sessionId: string
+  header?: Header
+  chat: Chat
+  /** The data of every chat node that has a seq, in order. */
+  nodes: unknown[]
+  pending: PendingRequest[]
+  queue: Queued[]
+  running: boolean
+  blank: boolean
+  openState: 'loading' | 'open' | 'error'
+  openError: RpcError | null
+  hasMore: boolean
+  loadingOlder: boolean
+  /** The seq of the last event that has arrived. */
+  lastSeq: number
+}
+
+interface Update {
+  header?: Header
+  from?: number
+  events?: LogEntry[]
+  projections?: Partial<Projections>
+}
+
+interface PackedRow {
+  type: string
+  seq0: number
+  time0: number
+  data: { turn: number; step: number; index: number; texts?: string[]; args?: string[]; id?: string; name?: string }
+}
+
+/** The approvals and questions of all sessions. */
+export const requests = createStore<PendingRequest[]>([])
+
+/** A run of deltas arrives as one row, and becomes one long delta. */
+function unpack(entry: LogEntry): LogEntry {
+  if (!('seq0' in entry.event)) return entry
+  const { type, seq0, time0, data } = entry.event as unknown as PackedRow
+  const { turn, step, index, texts, args, id, name } = data
+  const chunk = { type: type.replace('-chunks', '-delta'), index, id, name, text: texts?.join(''), argumentsDelta: args?.join('') }
+  return { event: { type: 'assistant/chunk', seq: seq0, time: time0, data: { turn, step, chunk } } }
+}
+
+export class Session implements Observable<SessionSnapshot> {
+  readonly input
+  readonly values = createStore<Partial<Projections>>({})
+  /** The id of the entry of conversation.view that is shown. */
+  readonly view = createStore('chat')
+  readonly slotProps
+  readonly getSnapshot
+  readonly subscribe
+  private readonly state
+  private entries: LogEntry[] = []
+  private assembler = new Assembler()
+  private from?: number
+  private generation = 0
+
+  constructor(readonly sessionId: string) {
+    this.input = new Input(sessionId)
+    this.state = createStore<SessionSnapshot>({
+      ...{ sessionId, chat: this.assembler.flush(), nodes: [], pending: [], queue: [], running: false, blank: true },
+      ...{ openState: 'loading', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1 },
+    })
+    this.getSnapshot = this.state.getSnapshot
+    this.subscribe = this.state.subscribe
+    const { useProjection, input } = this
+    this.slotProps = { sessionId, useSession: hookOf(this.state), useProjection, useInput: hookOf(input.state), inputActions: input }
+  }
+
+  /** The loaded events. A finished reply has only its first chunk. */
+  get events(): SessionEvent[] {
+    return this.entries.map((entry) => entry.event)
+  }
+
+  useProjection = <K extends keyof Projections, S = Projections[K] | undefined>(
+    key: K,
+    select?: (value: Projections[K] | undefined) => S,
+    // biome-ignore lint/correctness/useHookAtTopLevel: this member is a hook
+  ) => useStore(this.values, (all) => (select ? select(all[key]) : all[key]) as S)
+
+  readonly projections = {
+    faceOf: (key: keyof Projections) => ({ subscribe: this.values.subscribe, getSnapshot: () => this.values.getSnapshot()[key] }),
+  }
+
+  /** Keeps the session up to date until the result is called. */
+  follow(failed: (error: RpcError) => void): Dispose {
+    const notePending = () => this.state.patch({ pending: requests.getSnapshot().filter((r) => r.lineage.includes(this.sessionId)) })
+    notePending()
+    this.from = undefined
+    const stops = [
+      requests.subscribe(notePending),
+      definitions.subscribe(() => this.replace(this.entries)),
+      connection.stream<Update>('session.follow', {
+        payload: () => ({ sessionId: this.sessionId, from: this.from }),
+        item: (update) => this.receive(update),
+        error: failed,
+      }),
+    ]
+    return () => {
+      for (const stop of stops) stop()
+    }
+  }
+
+  fail(openError: RpcError) {
+    this.state.patch({ openState: 'error', openError })
+  }
+
+  private receive({ header, from = 0, events = [], projections }: Update) {
+    if (projections) this.values.patch(projections)
+    if (header) {
+      this.from = from
+      this.generation++
+      this.replace(events.map(unpack), { header, openState: 'open', openError: null })
+    } else this.append(events.map(unpack))
+  }
+
+  private replace(entries: LogEntry[], fields?: Partial<SessionSnapshot>) {
+    this.assembler = new Assembler()
+    this.entries = []
+    this.append(entries, fields)
+  }
+
+  private append(entries: LogEntry[], fields?: Partial<SessionSnapshot>) {
+    for (const entry of entries) {
+      this.entries.push(entry)
+      this.assembler.add(entry)
+    }
+    const { running = false, queue = [] } = this.values.getSnapshot()
+    const chat = this.assembler.flush()
+    const hasMore = Boolean(this.from)
+    const nodes = chat.order.map((key) => chat.nodes.get(key)?.data).filter((data) => 'seq' in Object(data))
+    const blank = !hasMore && !running && chat.timeline.turns.size === 0
+    this.state.patch({ chat, nodes, running, queue, hasMore, blank, lastSeq: this.entries.at(-1)?.event.seq ?? -1, ...fields })
+  }
+
+  loadOlder = async () => {
+    const { generation, from, sessionId } = this
+    if (!from || this.getSnapshot().loadingOlder) return
+    this.state.patch({ loadingOlder: true })
+    try {
+      const older = await call<{ events: LogEntry[]; from: number }>('session.history', { sessionId, beforeSeq: from })
+      if (generation !== this.generation) return
+      this.from = older.from
+      this.replace([...older.events.map(unpack), ...this.entries])
+    } finally {
+      this.state.patch({ loadingOlder: false })
+    }
+  }
+
+  /** Calls an API method with this session's id, and throws if it fails. */
+  call = <T = unknown>(method: string, fields: object = {}, signal?: AbortSignal) =>
+    call<T>(method, { sessionId: this.sessionId, ...fields }, signal)
+
+  // These give results rather than throw, as outside plugins expect.
+  private ask = (method: string, fields?: object) => connection.rpc.call('/api', method, { sessionId: this.sessionId, ...fields })
+  prompt = (content: Block[], mode = 'queue') => this.ask('session.prompt', { content, mode })
+  updateQueue = (itemId: string, action: object) => this.ask('session.updateQueue', { itemId, action })
+  cancel = () => this.ask('session.cancel')
+  rename = (title: string) => this.ask('session.rename', { title })
+  command = (line: string) => this.ask('session.command', { line })
+}

@@ -1,0 +1,154 @@
+// The list of sessions, and which one is shown. The address bar holds its id.
+
+import { call, connection, type RpcError } from './connection.ts'
+import { page } from './context.ts'
+import { requests, Session } from './session.ts'
+import { createStore, type Dispose, recall, remember } from './store.ts'
+import type { PendingRequest } from './types.ts'
+
+export interface SessionSummary {
+  id: string
+  title?: string
+  displayTitle: string
+  cwd?: string
+  agentPreset?: string
+  parentId?: string
+  origin?: 'subagent'
+  running: boolean
+  blank: boolean
+  updatedAt: number
+  /** Why the log can't be read. */
+  problem?: string
+  /** It finished while another session was shown. */
+  completed?: boolean
+}
+
+export interface SessionList {
+  /** The last changed first. */
+  ids: string[]
+  byId: Record<string, SessionSummary>
+  current: string | undefined
+  phase: 'pending' | 'ready'
+}
+
+type Listed = Omit<SessionSummary, 'id' | 'displayTitle'> & { sessionId: string; parentSessionId?: string; removed?: true }
+
+/** What a new session is made from. */
+export interface Blank {
+  sessionId?: string
+  cwd?: string
+  agentPreset?: string
+}
+
+const KEPT = 8 // sessions whose last state is kept, so that going back to one is instant
+
+class Sessions {
+  readonly list = createStore<SessionList>({ ids: [], byId: {}, current: undefined, phase: 'pending' })
+  readonly current = createStore<Session | undefined>(undefined)
+  readonly requests = requests
+  private readonly known = new Map<string, Session>()
+  private unfollow?: Dispose
+  private unlist?: Dispose
+
+  start() {
+    connection.stream<PendingRequest[]>('request.list', { item: requests.set })
+    this.refresh()
+    addEventListener('focus', () => this.refresh()) // another process may have added sessions
+    addEventListener('hashchange', () => this.show(addressed()))
+    this.show(addressed())
+  }
+
+  refresh() {
+    this.unlist?.()
+    this.unlist = connection.stream<{ items: Listed[]; whole: boolean }>('session.list', {
+      item: ({ items, whole }) => this.receive(items, whole),
+    })
+  }
+
+  private receive(items: Listed[], whole: boolean) {
+    const { byId: before, current } = this.list.getSnapshot()
+    const byId = whole ? {} : { ...before }
+    for (const { sessionId: id, parentSessionId: parentId, removed, ...rest } of items) {
+      const completed = id !== current && !rest.running && (before[id]?.running || before[id]?.completed)
+      if (removed) delete byId[id]
+      else byId[id] = { ...rest, id, parentId, completed, displayTitle: rest.title ?? '' }
+    }
+    const ids = Object.values(byId).sort((a, b) => b.updatedAt - a.updatedAt)
+    this.list.patch({ byId, ids: ids.map((summary) => summary.id), phase: 'ready' })
+  }
+
+  get(id: string) {
+    const session = this.known.get(id) ?? new Session(id)
+    this.known.delete(id)
+    this.known.set(id, session)
+    for (const old of [...this.known.keys()].slice(0, -KEPT)) this.known.delete(old)
+    return session
+  }
+
+  binding(id: string) {
+    return { sessionId: id, session: this.get(id), ctx: page }
+  }
+
+  open(id: string, replace = false) {
+    if (id !== addressed()) history[replace ? 'replaceState' : 'pushState'](null, '', `#/${encodeURIComponent(id)}`)
+    this.show(id)
+  }
+
+  clear() {
+    history.replaceState(null, '', location.pathname)
+    this.show(undefined)
+  }
+
+  private show(id: string | undefined) {
+    const { current, byId } = this.list.getSnapshot()
+    if (id === current) return
+    const session = id ? this.get(id) : undefined
+    const summary = id && byId[id]
+    this.follow(session)
+    this.list.patch({ current: id, ...(summary && { byId: { ...byId, [summary.id]: { ...summary, completed: false } } }) })
+    this.current.set(session)
+  }
+
+  private follow(session: Session | undefined) {
+    this.unfollow?.()
+    this.unfollow = session?.follow((error) => this.recover(session, error).catch(() => session.fail(error)))
+  }
+
+  /** The host forgets an unused new session, as when it restarts. It is made again, and its draft stays. */
+  private async recover(session: Session, error: RpcError) {
+    const blank = recall<Blank[]>('blanks', []).find((made) => made.sessionId === session.sessionId)
+    if (error.code === 'session-removed') return this.clear()
+    if (error.code !== 'session-not-found' || !blank || !session.getSnapshot().blank) return session.fail(error)
+    await call('session.create', blank)
+    if (this.current.getSnapshot() === session) this.follow(session)
+  }
+
+  /** Opens a new session. It takes over the draft of an unused one that is shown. */
+  async create(blank: Blank = {}) {
+    const { sessionId } = await call<{ sessionId: string }>('session.create', blank)
+    remember('blanks', [{ ...blank, sessionId }, ...recall<Blank[]>('blanks', []).slice(0, KEPT)])
+    const before = this.current.getSnapshot()
+    if (before?.getSnapshot().blank) {
+      const { draft, images } = before.input.state.getSnapshot()
+      this.get(sessionId).input.setDraft(draft)
+      this.get(sessionId).input.addFiles(images.map((image) => image.file))
+      before.input.setDraft('')
+    }
+    this.open(sessionId, !before || before.getSnapshot().blank)
+    return sessionId
+  }
+
+  async fork(from: { sessionId: string; atSeq?: number }) {
+    return (await call<{ sessionId: string }>('session.fork', from)).sessionId
+  }
+
+  search(query: string, signal?: AbortSignal) {
+    return connection.rpc.call('/api', 'session.search', { query }, signal)
+  }
+}
+
+function addressed() {
+  return new URLSearchParams(`id=${location.hash.slice(2)}`).get('id') || undefined
+}
+
+export const sessions = new Sessions()

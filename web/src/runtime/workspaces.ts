@@ -1,0 +1,48 @@
+import { call, connection } from './connection.ts'
+import { sessions } from './sessions.ts'
+import { createStore } from './store.ts'
+
+export interface Workspace {
+  workspaceId: string
+  path: string
+  title: string
+  sessionIds: string[]
+}
+
+export interface WorkspaceList {
+  items: Workspace[]
+  archivedSessionIds: string[]
+  /** The workspace of the folder that dsh was started in. */
+  recentWorkspaceId?: string
+  phase: 'pending' | 'ready'
+}
+
+export interface Folders {
+  path: string
+  parent: string
+  entries: { name: string; path: string; hidden: boolean }[]
+}
+
+const list = createStore<WorkspaceList>({ items: [], archivedSessionIds: [], phase: 'pending' })
+
+export const workspaces = {
+  list,
+
+  start: () => connection.stream<WorkspaceList>('workspace.list', { item: (now) => list.set({ ...now, phase: 'ready' }) }),
+
+  /** Opens a new session in a workspace: by default, where the session that is shown works. */
+  startSession(workspaceId?: string) {
+    const chosen = list.getSnapshot().items.find((workspace) => workspace.workspaceId === workspaceId)
+    return sessions.create({ cwd: chosen?.path ?? sessions.current.getSnapshot()?.getSnapshot().header?.cwd })
+  },
+
+  connectWorkspace: (workspaceId: string) => workspaces.startSession(workspaceId),
+  create: async (input: { path: string }) => (await call<{ workspace: Workspace }>('workspace.create', input)).workspace,
+  rename: (workspaceId: string, title: string) => call('workspace.rename', { workspaceId, title }),
+  delete: (workspaceId: string) => call('workspace.delete', { workspaceId }),
+  insertBefore: (workspaceId: string, beforeWorkspaceId?: string) => call('workspace.insertBefore', { workspaceId, beforeWorkspaceId }),
+  archiveSession: (sessionId: string) => call('workspace.archiveSession', { sessionId }),
+  unarchiveSession: (sessionId: string) => call('workspace.unarchiveSession', { sessionId }),
+  listDirectory: (path?: string, signal?: AbortSignal) => call<Folders>('host.listDirectory', { path }, signal),
+  createDirectory: async (path: string, name: string) => (await call<{ path: string }>('host.createDirectory', { path, name })).path,
+}
