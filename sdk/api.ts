@@ -33,6 +33,8 @@ export interface Services {
   commands: Commands
   /** Service compacts histories. */
   compaction: Engine
+  /** ConnectionService carries the page's calls and streams. */
+  connection: Connection
   /** CredentialService finds keys. */
   credentials: Credentials
   /** FS is the files that tools read and change. */
@@ -111,10 +113,18 @@ export interface Services {
   userQuestions: Questions
   /** Service searches and fetches. */
   web: Web
+  /** Service serves HTTP. */
+  webServer: ServerServer
+  /** SessionService gives API methods the sessions that the page names. */
+  webSessions: ServerSessions
+  /** StartupService gives the command line of dsh web. Patches may read it as ctx.webStartup. */
+  webStartup: Startup
   /** Service runs workflows. */
   workflowEngine: WorkflowEngine
   /** Service names the folder of the latest request. */
-  workspace: Workspace
+  workspace: WorkspaceWorkspace
+  /** WorkspaceService keeps the workspaces, and which sessions are archived. */
+  workspaceRegistry: Workspaces
 }
 
 /** The listeners of each event. */
@@ -241,6 +251,8 @@ export interface Events {
   'workflow/start': (info: WorkflowInfo) => unknown
   /** Changed gives the folder's path before the first request, and before any request in another folder than the last. The request waits for its listeners. */
   'workspace:change': (arg0: string) => unknown
+  /** WorkspacesChanged fires after any change that this process makes. */
+  'workspaces/changed': () => unknown
 }
 
 /** Admission answers a [Proposal]. */
@@ -2034,6 +2046,120 @@ export interface Section {
 /** Text computes a part for an agent. It runs at every step, so it must be quick. */
 export type Text = (subject: Subject) => string
 
+/** Backend is an HTTP server on 127.0.0.1. Each request brings it Key in the header [KeyHeader], by which it tells the door from other local processes. */
+export interface Backend {
+  port: number
+  key: string
+}
+
+/** ChannelOptions has the authority trusted-host, or loopback to refuse the trusted hosts too. */
+export interface ChannelOptions {
+  authority?: string
+}
+
+/** Channels are families of calls at POST /<channel>/<endpoint>. */
+export interface Channels {
+  /** Handle answers a channel, such as "/mine". */
+  handle(channel: string, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
+  /** Intercept answers those endpoints of the channel "/api" that match and that no method has. */
+  intercept(channel: string, matches: (endpoint: string) => boolean, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
+}
+
+/** Connection is how plugins extend the page's API. Go code uses [Handle] and [Serve]. */
+export interface Connection {
+  /** Broadcast emits an event in the context of every open page. It never waits. */
+  broadcast(event: string, args: Json[]): void
+  /** Method answers POST /api/<name>. */
+  method(name: string, handler: (payload: Json, signal?: AbortSignal) => Promise<Json>): () => void
+  /** RPC holds plugins' own channels. */
+  readonly rpc: Channels
+}
+
+/** Route has a Handler, or a Forward if another process answers. */
+export interface Route {
+  kind: RouteKind
+  path?: string
+  /** Forward is asked once, at the first request. */
+  forward?: (signal?: AbortSignal) => Promise<Backend>
+}
+
+/** RouteKind says which requests a route gets. */
+export type RouteKind = 'exact' | 'fallback' | 'prefix' | 'upgrade'
+
+/** Server routes a request to its exact path, else the longest prefix, else the fallback. */
+export interface ServerServer {
+  /** ApplyIndexTaps passes HTML through every tap. */
+  applyIndexTaps(html: string): string
+  /** Host is the address that the server listens on. */
+  readonly host: string
+  /** Port is the port that it got. */
+  readonly port: number
+  /** Register adds a route. A path may be taken once for each kind. */
+  register(route: Route): () => void
+  /** TapIndex changes the page's HTML. Inline scripts that it adds are allowed to run. */
+  tapIndex(transform: (html: string) => string): () => void
+}
+
+/** Sessions keeps agents in memory only while they are needed. */
+export interface ServerSessions {
+  /** Agent returns a session's agent, resuming it if need be. */
+  agent(id: string, signal?: AbortSignal): Promise<Agent>
+  /** Refresh says that a projection may have changed without an event in the log. */
+  refresh(): void
+  /** View returns a session for reading: the live one, or else a copy that locks nothing. */
+  view(id: string, signal?: AbortSignal): Promise<Session>
+}
+
+/** Startup holds the flags that were given, which win over the rows' config. */
+export interface Startup {
+  host?: string
+  port?: number
+  trustedHosts: string[]
+  openBrowser: boolean
+}
+
+/** Workspace is one folder. Its times are in RFC 3339. */
+export interface Workspace {
+  /** AttachSession adds a session. */
+  attachSession(sessionId: string, signal?: AbortSignal): Promise<void>
+  readonly createdAt: string
+  /** DetachSession removes one. */
+  detachSession(sessionId: string, signal?: AbortSignal): Promise<void>
+  readonly id: string
+  /** Path is absolute, with symbolic links resolved. */
+  readonly path: string
+  /** SessionIDs lists the attached sessions, the last attached first. */
+  readonly sessionIds: string[]
+  /** SetTitle renames the workspace. */
+  setTitle(title: string, signal?: AbortSignal): Promise<void>
+  /** Status is ok, or missing-dir. */
+  status(signal?: AbortSignal): Promise<string>
+  readonly title: string
+  readonly updatedAt: string
+}
+
+/** Workspaces lists workspaces. It never touches their folders or sessions. */
+export interface Workspaces {
+  /** ArchiveSession puts a session away. */
+  archiveSession(sessionId: string, signal?: AbortSignal): Promise<void>
+  /** ArchivedSessionIDs lists the sessions that are put away. */
+  readonly archivedSessionIds: string[]
+  /** Create adds a folder at the head of the list, or returns its workspace. The default title is its name. */
+  create(path: string, title: string, signal?: AbortSignal): Promise<Workspace>
+  /** Delete takes a workspace off the list, and reports whether it was there. */
+  delete(id: string, signal?: AbortSignal): Promise<boolean>
+  /** Get returns a workspace, or nil. */
+  get(id: string): Workspace | undefined
+  /** InsertBefore moves a workspace before another, or to the end, and returns the new order. */
+  insertBefore(id: string, beforeId: string, signal?: AbortSignal): Promise<string[]>
+  /** List returns the workspaces in the user's order. */
+  list(): Workspace[]
+  /** ResolveByPath returns a folder's workspace, or nil. */
+  resolveByPath(path: string, signal?: AbortSignal): Promise<Workspace>
+  /** UnarchiveSession brings it back. */
+  unarchiveSession(sessionId: string, signal?: AbortSignal): Promise<void>
+}
+
 /** Appendix is an event and the session that it was added to. */
 export interface Appendix {
   Session: Session
@@ -2736,7 +2862,7 @@ export interface Subagents {
 }
 
 /** Backend starts terminals of one type. */
-export interface Backend {
+export interface TerminalBackend {
   type: string
   spawn: (spec: TerminalSpawnSpec, signal?: AbortSignal) => Promise<TerminalSession>
 }
@@ -2875,7 +3001,7 @@ export interface Terminals {
   /** Read returns earlier lines. */
   read(owner: Agent, id: string, request?: ReadRequest): Lines
   /** RegisterBackend adds a type of terminal. */
-  registerBackend(backend: Backend): () => void
+  registerBackend(backend: TerminalBackend): () => void
   /** Signal signals the terminal's foreground processes. */
   signal(owner: Agent, id: string, signalValue: string, signal?: AbortSignal): Promise<Delivery>
   /** Spawn opens a terminal under the policy of the [machine.Actor]'s call, or else of a call by the owner. */
@@ -2903,7 +3029,7 @@ export interface TitleProvider {
 export interface TitleRequest {
   session: Session
   messages: TitlePrompt[]
-  route?: Route
+  route?: TitleRoute
   /** Explicit is set for [Titles.Refresh]. */
   explicit?: boolean
 }
@@ -2912,11 +3038,11 @@ export interface TitleRequest {
 export interface TitleResult {
   title: string
   messageSeqs: number[]
-  model?: Route
+  model?: TitleRoute
 }
 
 /** Route names a model. */
-export interface Route {
+export interface TitleRoute {
   provider: string
   model: string
 }
@@ -2934,7 +3060,7 @@ export interface TitleSnapshot {
 export interface TitleSource {
   kind: string
   provider?: string
-  model?: Route
+  model?: TitleRoute
 }
 
 /** Titles gives each session the start of its first prompt at once, and a provider's title when that comes. A title is one line without control characters. */
@@ -3597,7 +3723,7 @@ export interface WorkflowRun {
 }
 
 /** Workspace is the folder of the latest request. */
-export interface Workspace {
+export interface WorkspaceWorkspace {
   /** Path is absolute, or "" before the first request. */
   readonly path: string
 }

@@ -22,6 +22,7 @@ import (
 	plan "github.com/dsh/dsh/core/plan"
 	preset "github.com/dsh/dsh/core/preset"
 	prompt "github.com/dsh/dsh/core/prompt"
+	server "github.com/dsh/dsh/core/server"
 	session "github.com/dsh/dsh/core/session"
 	sessiontext "github.com/dsh/dsh/core/sessiontext"
 	settings "github.com/dsh/dsh/core/settings"
@@ -76,6 +77,7 @@ func Core() *bridge.Catalog {
 			{Point: human.CommandService},
 			{Point: human.CommandsChanged},
 			{Point: compaction.Service},
+			{Point: server.ConnectionService},
 			{Point: settings.CredentialService},
 			{Point: settings.RecordUpdated},
 			{Point: settings.ReferenceUpdated},
@@ -152,6 +154,9 @@ func Core() *bridge.Catalog {
 			{Point: usage.Service},
 			{Point: human.QuestionService},
 			{Point: web.Service},
+			{Point: server.Service},
+			{Point: server.SessionService},
+			{Point: server.StartupService},
 			{Point: workflow.AgentEnded},
 			{Point: workflow.AgentStarted},
 			{Point: workflow.Ended},
@@ -161,6 +166,8 @@ func Core() *bridge.Catalog {
 			{Point: workflow.Service},
 			{Point: workspace.Service},
 			{Point: workspace.Changed},
+			{Point: server.WorkspaceService},
+			{Point: server.WorkspacesChanged},
 		},
 		Types: map[reflect.Type]bridge.Type{
 			reflect.TypeFor[agent.Agent](): {
@@ -365,6 +372,47 @@ func Core() *bridge.Catalog {
 			},
 			reflect.TypeFor[prompt.Prompt](): {
 				Stub: func(o *bridge.Object) any { return promptPrompt{o} },
+			},
+			reflect.TypeFor[server.Channels](): {
+				Stub: func(o *bridge.Object) any { return serverChannels{o} },
+			},
+			reflect.TypeFor[server.Connection](): {
+				Stub: func(o *bridge.Object) any { return serverConnection{o} },
+				Members: map[string]bridge.Member{
+					"RPC":    {Property: true},
+					"Stream": {GoOnly: true},
+				},
+			},
+			reflect.TypeFor[server.Server](): {
+				Stub: func(o *bridge.Object) any { return serverServer{o} },
+				Members: map[string]bridge.Member{
+					"Host":      {Property: true},
+					"Port":      {Property: true},
+					"SignInURL": {GoOnly: true},
+				},
+			},
+			reflect.TypeFor[server.Sessions](): {
+				Stub: func(o *bridge.Object) any { return serverSessions{o} },
+				Members: map[string]bridge.Member{
+					"Project": {GoOnly: true},
+				},
+			},
+			reflect.TypeFor[server.Workspace](): {
+				Stub: func(o *bridge.Object) any { return serverWorkspace{o} },
+				Members: map[string]bridge.Member{
+					"CreatedAt":  {Property: true},
+					"ID":         {Property: true},
+					"Path":       {Property: true},
+					"SessionIDs": {Property: true},
+					"Title":      {Property: true},
+					"UpdatedAt":  {Property: true},
+				},
+			},
+			reflect.TypeFor[server.Workspaces](): {
+				Stub: func(o *bridge.Object) any { return serverWorkspaces{o} },
+				Members: map[string]bridge.Member{
+					"ArchivedSessionIDs": {Property: true},
+				},
 			},
 			reflect.TypeFor[session.Session](): {
 				Handle: true,
@@ -1605,6 +1653,191 @@ func (s promptPrompt) Tools(a0 *kernel.Context, a1 func(agent.Subject) []*llm.To
 
 func (s promptPrompt) Variable(a0 *kernel.Context, a1 string, a2 prompt.Text) (r0 kernel.Dispose, r1 error) {
 	s.Object.Invoke("Variable", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+type serverChannels struct{ *bridge.Object }
+
+func (s serverChannels) Handle(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Handle", &a0, &a1, &a2, &a3, &r0, &r1)
+	return
+}
+
+func (s serverChannels) Intercept(a0 *kernel.Context, a1 string, a2 func(endpoint string) bool, a3 server.ChannelHandler, a4 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Intercept", &a0, &a1, &a2, &a3, &a4, &r0, &r1)
+	return
+}
+
+type serverConnection struct{ *bridge.Object }
+
+func (s serverConnection) Broadcast(a0 string, a1 []jsontext.Value) {
+	s.Object.Invoke("Broadcast", &a0, &a1)
+}
+
+func (s serverConnection) Method(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value) (any, error)) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Method", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s serverConnection) RPC() (r0 server.Channels) {
+	s.Object.Invoke("RPC", &r0)
+	return
+}
+
+func (s serverConnection) Stream(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value, send server.Send) error) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Stream", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+type serverServer struct{ *bridge.Object }
+
+func (s serverServer) ApplyIndexTaps(a0 string) (r0 string) {
+	s.Object.Invoke("ApplyIndexTaps", &a0, &r0)
+	return
+}
+
+func (s serverServer) Host() (r0 string) {
+	s.Object.Invoke("Host", &r0)
+	return
+}
+
+func (s serverServer) Port() (r0 int) {
+	s.Object.Invoke("Port", &r0)
+	return
+}
+
+func (s serverServer) Register(a0 *kernel.Context, a1 server.Route) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Register", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s serverServer) SignInURL(a0 bool) (r0 string) {
+	s.Object.Invoke("SignInURL", &a0, &r0)
+	return
+}
+
+func (s serverServer) TapIndex(a0 *kernel.Context, a1 func(html string) (string, error)) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("TapIndex", &a0, &a1, &r0, &r1)
+	return
+}
+
+type serverSessions struct{ *bridge.Object }
+
+func (s serverSessions) Agent(a0 context.Context, a1 string) (r0 agent.Agent, r1 error) {
+	s.Object.Invoke("Agent", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s serverSessions) Project(a0 *kernel.Context, a1 string, a2 func(s *session.Session, a agent.Agent) any) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Project", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s serverSessions) Refresh() {
+	s.Object.Invoke("Refresh")
+}
+
+func (s serverSessions) View(a0 context.Context, a1 string) (r0 *session.Session, r1 error) {
+	s.Object.Invoke("View", &a0, &a1, &r0, &r1)
+	return
+}
+
+type serverWorkspace struct{ *bridge.Object }
+
+func (s serverWorkspace) AttachSession(a0 context.Context, a1 string) (r0 error) {
+	s.Object.Invoke("AttachSession", &a0, &a1, &r0)
+	return
+}
+
+func (s serverWorkspace) CreatedAt() (r0 string) {
+	s.Object.Invoke("CreatedAt", &r0)
+	return
+}
+
+func (s serverWorkspace) DetachSession(a0 context.Context, a1 string) (r0 error) {
+	s.Object.Invoke("DetachSession", &a0, &a1, &r0)
+	return
+}
+
+func (s serverWorkspace) ID() (r0 string) {
+	s.Object.Invoke("ID", &r0)
+	return
+}
+
+func (s serverWorkspace) Path() (r0 string) {
+	s.Object.Invoke("Path", &r0)
+	return
+}
+
+func (s serverWorkspace) SessionIDs() (r0 []string) {
+	s.Object.Invoke("SessionIDs", &r0)
+	return
+}
+
+func (s serverWorkspace) SetTitle(a0 context.Context, a1 string) (r0 error) {
+	s.Object.Invoke("SetTitle", &a0, &a1, &r0)
+	return
+}
+
+func (s serverWorkspace) Status(a0 context.Context) (r0 string, r1 error) {
+	s.Object.Invoke("Status", &a0, &r0, &r1)
+	return
+}
+
+func (s serverWorkspace) Title() (r0 string) {
+	s.Object.Invoke("Title", &r0)
+	return
+}
+
+func (s serverWorkspace) UpdatedAt() (r0 string) {
+	s.Object.Invoke("UpdatedAt", &r0)
+	return
+}
+
+type serverWorkspaces struct{ *bridge.Object }
+
+func (s serverWorkspaces) ArchiveSession(a0 context.Context, a1 string) (r0 error) {
+	s.Object.Invoke("ArchiveSession", &a0, &a1, &r0)
+	return
+}
+
+func (s serverWorkspaces) ArchivedSessionIDs() (r0 []string) {
+	s.Object.Invoke("ArchivedSessionIDs", &r0)
+	return
+}
+
+func (s serverWorkspaces) Create(a0 context.Context, a1 string, a2 string) (r0 server.Workspace, r1 error) {
+	s.Object.Invoke("Create", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s serverWorkspaces) Delete(a0 context.Context, a1 string) (r0 bool, r1 error) {
+	s.Object.Invoke("Delete", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s serverWorkspaces) Get(a0 string) (r0 server.Workspace) {
+	s.Object.Invoke("Get", &a0, &r0)
+	return
+}
+
+func (s serverWorkspaces) InsertBefore(a0 context.Context, a1 string, a2 string) (r0 []string, r1 error) {
+	s.Object.Invoke("InsertBefore", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s serverWorkspaces) List() (r0 []server.Workspace) {
+	s.Object.Invoke("List", &r0)
+	return
+}
+
+func (s serverWorkspaces) ResolveByPath(a0 context.Context, a1 string) (r0 server.Workspace, r1 error) {
+	s.Object.Invoke("ResolveByPath", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s serverWorkspaces) UnarchiveSession(a0 context.Context, a1 string) (r0 error) {
+	s.Object.Invoke("UnarchiveSession", &a0, &a1, &r0)
 	return
 }
 
