@@ -4,8 +4,10 @@ import (
 	_ "embed" // for the help text
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/suggest"
@@ -20,11 +22,14 @@ type invocation struct {
 	args       []string // for the app or the command
 
 	dump, dumpDefault, version, help bool
+	// attended means a terminal, where the interface is what runs unless something else is named.
+	attended bool
 }
 
 // parse takes the launcher's flags from anywhere before a "--", and leaves the
 // rest, in order, to the app. No flag library can, as none knows the app's flags.
-func parse(args []string, commands []launch.Command) (in invocation, err error) {
+func parse(args []string, commands []launch.Command, attended bool) (in invocation, err error) {
+	in.attended = attended
 	named := false // a first word has chosen what to run
 	for len(args) > 0 && err == nil {
 		word := args[0]
@@ -73,8 +78,12 @@ func (in *invocation) choose(word string, commands []launch.Command) error {
 		for _, command := range commands {
 			names = append(names, command.Name)
 		}
-		return fmt.Errorf("unknown command %q%s\nFor a task, type: dsh run \"the task\"; for the other commands: dsh --help",
-			word, suggest.Hint(word, names))
+		// A mistyped command must not be sent to a model.
+		hint := suggest.Hint(word, slices.AppendSeq(names, maps.Keys(shippedProfiles())))
+		if !in.attended || hint != "" && !strings.ContainsFunc(word, unicode.IsSpace) {
+			return fmt.Errorf("unknown command %q%s\nFor a task, type: dsh run \"the task\"; for the other commands: dsh --help", word, hint)
+		}
+		in.profile, in.args = interactive, []string{word}
 	}
 	return nil
 }
@@ -121,6 +130,8 @@ func (in *invocation) check() error {
 		in.profile = headless
 	case slices.Contains(in.args, "--help") || slices.Contains(in.args, "-h"):
 		in.help = true
+	case in.attended:
+		in.profile = interactive
 	case !in.version && len(in.args)+len(in.patchFiles) > 0:
 		return errors.New(`say what to run, such as: dsh run "the task"; for the other commands: dsh --help`)
 	}

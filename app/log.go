@@ -3,9 +3,11 @@ package app
 import (
 	"context"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/kernel"
@@ -16,7 +18,8 @@ const keptNotices = 50
 
 // notices implements [launch.Attendance].
 type notices struct {
-	run *launch.Launch
+	run    *launch.Launch
+	stderr *errorOutput
 
 	mu      sync.Mutex
 	show    *func(launch.Notice) // nil while they are printed
@@ -36,6 +39,25 @@ func (n *notices) TakeNotices(c *kernel.Context, show func(launch.Notice)) (earl
 	})
 	return earlier
 }
+
+func (n *notices) TakeOutput(c *kernel.Context, show func(string)) {
+	n.stderr.show.Store(&show)
+	c.Defer("standard error", func() { n.stderr.show.CompareAndSwap(&show, nil) })
+}
+
+// errorOutput is standard error, unless an app has taken it.
+type errorOutput struct{ show atomic.Pointer[func(string)] }
+
+func (e *errorOutput) Write(text []byte) (int, error) {
+	if show := e.show.Load(); show != nil {
+		(*show)(string(text))
+		return len(text), nil
+	}
+	return os.Stderr.Write(text)
+}
+
+// Fd lets a plugin ask whether it is a terminal.
+func (e *errorOutput) Fd() uintptr { return os.Stderr.Fd() }
 
 func (n *notices) report(notice launch.Notice) {
 	n.mu.Lock()

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/term"
+
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/kernel"
@@ -56,6 +58,7 @@ type launcher struct {
 	plugins  []*kernel.Plugin
 	commands []launch.Command
 	patches  []string
+	stderr   errorOutput
 	invocation
 	launch.Launch
 }
@@ -65,7 +68,7 @@ func newLauncher(extra []Extension) *launcher {
 	for _, area := range builtIn {
 		l.plugins, l.commands = append(l.plugins, area.plugins...), append(l.commands, area.commands...)
 	}
-	l.Launch = launch.Launch{Version: version(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}
+	l.Launch = launch.Launch{Version: version(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: &l.stderr}
 	for _, extension := range extra {
 		l.plugins = append(l.plugins, extension.Plugins...)
 		l.patches = append(l.patches, extension.Patch)
@@ -79,7 +82,8 @@ func newLauncher(extra []Extension) *launcher {
 
 func (l *launcher) main(args []string) (code int) {
 	var err error
-	if l.invocation, err = parse(args, l.commands); err != nil {
+	attended := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
+	if l.invocation, err = parse(args, l.commands, attended); err != nil {
 		return l.fail(err)
 	}
 	switch {
@@ -87,8 +91,8 @@ func (l *launcher) main(args []string) (code int) {
 		return l.print(l.Version + "\n")
 	case l.help:
 		return l.print(l.usage())
-	case len(args) == 0:
-		fmt.Fprint(l.Stderr, l.usage())
+	case len(args) == 0 && !attended:
+		fmt.Fprint(l.Stderr, l.usage(), "\nThis is not a terminal, so the interface can't open. For a task, type: dsh run \"the task\"\n")
 		return 1
 	}
 	source, err := l.locate()

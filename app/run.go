@@ -77,7 +77,7 @@ func (s *source) run() int {
 
 // assemble makes an empty tree with the launcher's services.
 func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, error) {
-	warnings := &notices{run: &s.Launch}
+	warnings := &notices{run: &s.Launch, stderr: &s.stderr}
 	log := newLogger(warnings, os.Getenv("DSH_LOG"))
 	k := kernel.New(log)
 	tree, err := loader.New(k.Root(), loader.Options{

@@ -20,6 +20,7 @@ const (
 	bundlePrefix = "@deepseek-ai/dsh-"
 	baseBundle   = bundlePrefix + "base"
 	headless     = "headless"
+	interactive  = "tui"
 )
 
 // bundleFiles holds the base bundle, as the files of base/ in name order, and a

@@ -19,6 +19,11 @@ type Attendance interface {
 	//
 	//dsh:goonly
 	TakeNotices(c *kernel.Context, show func(Notice)) (earlier []Notice)
+	// TakeOutput does the same for what is written to [Launch.Stderr], such as
+	// a TypeScript plugin's console.log, for an app that draws on the terminal.
+	//
+	//dsh:goonly
+	TakeOutput(c *kernel.Context, show func(text string))
 }
 
 // Notice is one message of a plugin's log. Its text may hold control characters.

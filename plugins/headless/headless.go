@@ -14,8 +14,6 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/machine"
-	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/kernel"
@@ -122,70 +120,13 @@ func (r *runner) awaitRest(ctx context.Context, a agent.Agent) error {
 }
 
 func (r *runner) open(ctx context.Context) (agent.Handle, error) {
-	agents := agent.Service.Get(r.c)
-	id, err := r.sessionToResume(ctx)
-	if err != nil {
-		return agent.Handle{}, err
-	}
-	start := agent.Start{Setup: func(ctx context.Context, own *kernel.Context) error {
-		a := agent.Of(own)
-		if id != "" {
+	return r.Open(ctx, r.c, r.run.Cwd, func(a agent.Agent, own *kernel.Context) error {
+		if r.Continue || r.Resume != "" {
 			r.from = a.Session().Seq()
 		}
 		r.report.listen(own)
-		r.chooseModel(ctx, a)
-		return cmp.Or(r.limit(a), r.choosePermission(a), r.choosePreset(ctx, a))
-	}}
-	if id != "" {
-		return agents.Resume(ctx, r.c, agent.ResumeOptions{SessionID: id, Start: start})
-	}
-	meta := session.CreateOptions{Meta: session.Header{Cwd: r.run.Cwd}}
-	return agents.Create(ctx, r.c, agent.CreateOptions{CreateOptions: meta, Start: start})
-}
-
-func (r *runner) sessionToResume(ctx context.Context) (string, error) {
-	if !r.Continue {
-		return r.Resume, nil
-	}
-	store, ok := session.Persistence.Lookup(r.c)
-	if !ok {
-		return "", errors.New("--continue needs stored sessions, and no plugin provides the service sessionPersistence")
-	}
-	id, err := store.Latest(ctx, r.run.Cwd)
-	if err == nil && id == "" {
-		err = fmt.Errorf("there is no session to continue in %s", r.run.Cwd)
-	}
-	return id, err
-}
-
-func (r *runner) chooseModel(ctx context.Context, a agent.Agent) {
-	chosen := agent.Options{ReasoningEffort: r.Effort}
-	if models, ok := llm.Service.Lookup(r.c); ok && r.Model != "" {
-		chosen.Provider, chosen.Model = llm.FindModel(ctx, models, a.Model().Provider, r.Model)
-	}
-	a.SetOptions(chosen)
-}
-
-func (r *runner) choosePreset(ctx context.Context, a agent.Agent) error {
-	if r.Preset == "" {
-		return nil
-	}
-	presets, ok := preset.Service.Lookup(r.c)
-	if !ok {
-		return errors.New("--preset needs the row agent-presets, which is off")
-	}
-	return presets.Select(ctx, a, r.Preset)
-}
-
-func (r *runner) choosePermission(a agent.Agent) error {
-	if r.Permission == "" {
-		return nil
-	}
-	presets, ok := machine.Permissions.Lookup(r.c)
-	if !ok {
-		return errors.New("--permission needs the row permission, which is off")
-	}
-	return presets.Set(a.Session(), r.Permission)
+		return r.limit(a)
+	})
 }
 
 // limit binds the whole run, however many turns a goal or a loop gives it.

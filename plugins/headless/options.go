@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/usage"
+	"github.com/dsh/dsh/internal/opening"
 )
 
 const (
@@ -35,14 +35,9 @@ is added to it; write - among the words to wait for input that is slow to start.
 
 // options is the command line. Patches may read it as ctx.headlessStartup.
 type options struct {
-	Task       string `json:"task"`
-	Continue   bool   `json:"continue"`
-	Resume     string `json:"resume"`
-	JSON       bool   `json:"json"`
-	Model      string `json:"model"`
-	Effort     string `json:"effort"`
-	Permission string `json:"permission"`
-	Preset     string `json:"preset"`
+	Task string `json:"task"`
+	JSON bool   `json:"json"`
+	opening.Choice
 	usage.Limits
 
 	awaitInput bool
@@ -55,13 +50,8 @@ func parse(args []string) *options {
 	f := o.flags
 	f.SortFlags, f.Usage = false, func() {}
 	f.SetOutput(io.Discard)
-	f.BoolVarP(&o.Continue, "continue", "c", false, "go on with this folder's latest session")
-	f.StringVarP(&o.Resume, "resume", "r", "", "go on with the session that has this `id`")
+	o.Declare(f)
 	f.BoolVar(&o.JSON, "json", false, "print the log's events, one a line, instead of the answer")
-	f.StringVarP(&o.Model, "model", "m", "", "use this `[provider/]model`")
-	f.StringVar(&o.Effort, "effort", "", "think at this `level`, such as off, low, high or max")
-	f.StringVar(&o.Preset, "preset", "", "be the agent with this `id`: standard, code, minimal, cordis or one of yours")
-	f.StringVar(&o.Permission, "permission", "", "use this `preset`: read-only, workspace-write or danger-full-access")
 	f.IntVar(&o.MaxSteps, "max-steps", 0, "fail rather than make more than `n` steps")
 	f.IntVar(&o.MaxTokens, "max-tokens", 0, "stop once `n` tokens of input and output are used")
 	f.Float64Var(&o.MaxCost, "max-cost", 0, "stop once this many US `dollars` are spent")
@@ -137,6 +127,6 @@ func begins(run *launch.Launch, input *bufio.Reader) bool {
 }
 
 func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
+	file, ok := stream.(interface{ Fd() uintptr })
 	return ok && term.IsTerminal(int(file.Fd()))
 }

@@ -1,0 +1,185 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/attachment"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/subagent"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/opening"
+	"github.com/dsh/dsh/plugins/tui/transcript"
+)
+
+// shellTimeoutMs asks for as long as the shell's row allows: Esc is the real limit.
+const shellTimeoutMs = 24 * 60 * 60 * 1000
+
+// submit acts on a line: a shell command, a slash command or a message. While
+// a turn runs, a message waits in the target queue.
+func (m *model) submit(text string, target agent.Target) {
+	u := m.u
+	if command, ok := strings.CutPrefix(text, "!"); ok && strings.TrimSpace(command) != "" {
+		u.start(text, func(ctx context.Context) error { return u.runShell(ctx, text, strings.TrimSpace(command)) })
+	} else if name, input, ok := human.ParseCommand(text); ok {
+		u.start("/"+name, func(ctx context.Context) error { return u.runCommand(ctx, name, input, target) })
+	} else {
+		u.inTurn(func(ctx context.Context) error { return u.say(ctx, text, target) })
+	}
+}
+
+func (u *ui) say(ctx context.Context, text string, target agent.Target) error {
+	a, message := u.agent(), llm.UserText(text)
+	if a.Status() == agent.Idle {
+		target = agent.NextTurn
+	}
+	images, err := u.images(ctx, text)
+	if err == nil {
+		message.Content = append(message.Content, images...)
+		err = a.Send(message, target, true)
+	}
+	if err != nil {
+		u.draft(text)
+	}
+	return err
+}
+
+// images attaches the pictures that text names with @.
+func (u *ui) images(ctx context.Context, text string) ([]llm.Block, error) {
+	var images []attachment.Image
+	for _, mention := range strings.Split(" "+strings.ReplaceAll(text, "\n", " "), " @")[1:] {
+		name, _, _ := strings.Cut(mention, " ")
+		if quoted, ok := strings.CutPrefix(mention, `"`); ok {
+			name, _, _ = strings.Cut(quoted, `"`)
+		}
+		if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(name))) {
+			continue
+		}
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(briefing.Cwd(u.agent()), name)
+		}
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			continue // it may be one that the agent is to make
+		}
+		data, err := os.ReadFile(name)
+		if err != nil {
+			return nil, err
+		}
+		images = append(images, attachment.Image{Data: data, Name: filepath.Base(name)})
+	}
+	if len(images) == 0 {
+		return nil, nil
+	}
+	return attachment.Blocks(ctx, u.c, images...)
+}
+
+// runCommand prefers a picker to a bare command that has one, and any plugin's command to the interface's own.
+func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Target) error {
+	commands, ok := human.CommandService.Lookup(u.c)
+	if !ok || commands.Find(u.agent(), name) == nil {
+		own := u.ownCommands()
+		if i := slices.IndexFunc(own, func(c ownCommand) bool { return c.name == name }); i >= 0 {
+			return own[i].run(ctx, strings.TrimSpace(input))
+		}
+		return u.say(ctx, "/"+name+input, target)
+	}
+	if pick := u.pickers()[name]; pick != nil && strings.TrimSpace(input) == "" {
+		chosen, err := pick(ctx)
+		if err != nil {
+			return err
+		}
+		input = strings.TrimRight(" "+chosen, " ")
+	}
+	images, err := u.images(ctx, input)
+	if err == nil {
+		_, err = commands.Execute(ctx, u.agent(), "/"+name+input, images)
+	}
+	return errors.Join(err, u.followRewind(context.WithoutCancel(ctx)))
+}
+
+// followRewind goes on in the session that a rewind has made, if one has.
+func (u *ui) followRewind(ctx context.Context) error {
+	moved := u.movedTo.Swap(nil)
+	if moved == nil || moved.Agent != u.agent() {
+		return nil
+	}
+	err := u.switchTo(ctx, opening.Choice{Resume: moved.SessionID}, "The conversation now")
+	if err == nil && moved.Prompt != nil {
+		u.draft(llm.TextOf(moved.Prompt.Content))
+	}
+	return err
+}
+
+// runShell runs a command as the user, so outside the sandbox and the rules.
+func (u *ui) runShell(ctx context.Context, id, command string) error {
+	shell, ok := machine.Shell.Lookup(u.c)
+	if !ok {
+		return errors.New("!command needs a shell, and no plugin provides that service")
+	}
+	defer u.outputs.drop(id)
+	a := u.agent()
+	result, err := shell.Run(ctx, machine.ShellRequest{
+		Command: command, Workdir: briefing.Cwd(a), TimeoutMs: shellTimeoutMs,
+		Confined: machine.Confined{Policy: &machine.Policy{Mode: machine.FullAccess, WorkspaceRoot: briefing.Cwd(a)}},
+		OnOutput: func(text string) { u.outputs.add(id, text) },
+	})
+	if err != nil {
+		return err
+	}
+	card := tool.Card{Card: tool.TerminalCard, Title: command, ExitCode: result.ExitCode}
+	for _, stream := range []machine.Output{result.Stdout, result.Stderr} {
+		if stream.Truncated {
+			card.Output += "[the start is left out; see " + stream.SpillPath + "]\n"
+		}
+		card.Output += stream.Text
+	}
+	if result.Signal != nil {
+		card.Signal = *result.Signal
+	}
+	return a.Inject(transcript.ShellMessage(card))
+}
+
+// takeBack returns the messages that wait to the editor.
+func (u *ui) takeBack(context.Context) error {
+	inbox := u.agent().Inbox()
+	for _, message := range slices.Backward(typedIn(inbox)) {
+		if removed, err := inbox.Remove(message.ID); err != nil {
+			return err
+		} else if removed {
+			u.draft(llm.TextOf(message.Content))
+		}
+	}
+	return nil
+}
+
+// interrupt stops the turn, and the given subagents, which may outlast one.
+func (u *ui) interrupt(ctx context.Context, children []child) error {
+	err := u.takeBack(ctx)
+	u.agent().Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{KeepInbox: true})
+	if subagents, ok := subagent.Service.Lookup(u.c); ok {
+		for _, c := range children {
+			_ = subagents.Interrupt(c.ID, subagent.Authority{Kind: "user", ParentSessionID: c.Parent.ID()}) // it may have ended
+		}
+	}
+	return err
+}
+
+func (u *ui) togglePlan(context.Context) error {
+	mode, ok := plan.Service.Lookup(u.c)
+	if !ok {
+		return errors.New("plan mode is off in this profile")
+	}
+	_, err := mode.Set(u.agent(), !mode.Get(u.agent()).Active)
+	u.refresh()
+	return err
+}
