@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/realfile"
@@ -58,13 +60,15 @@ func actionsOf(call *tool.Call, withPaths bool) []action {
 	if a.family == "" {
 		return []action{a}
 	}
-	// Decoded loosely: a stray member of the wrong type must not hide the ones that the tool reads.
-	var members map[string]any
+	// Decoded one by one: a stray member that can't be must not hide those that the tool reads.
+	var members map[string]jsontext.Value
 	_ = jsonx.Unmarshal(call.Arguments, &members)
 	for name, field := range map[string]*string{
 		"command": &args.Command, "text": &args.Text, "workdir": &args.Workdir, "file_path": &args.FilePath, "path": &args.Path, "url": &args.URL,
 	} {
-		*field, _ = members[name].(string)
+		if member := members[name]; member.Kind() == '"' {
+			_ = jsonx.Unmarshal(member, field)
+		}
 	}
 	switch a.family {
 	case familyCommand:
@@ -83,12 +87,25 @@ func actionsOf(call *tool.Call, withPaths bool) []action {
 	if call.Name == "grep" || call.Name == "glob" || call.Name == "str_replace_editor" {
 		args.FilePath = args.Path
 	}
-	return []action{a.at(absolute(args.FilePath, call.Cwd()))}
+	return a.readings(absolute(args.FilePath, call.Cwd()))
+}
+
+// readings gives the action at each file that a path may mean. After a link,
+// ".." leads one way for the kernel and another for whoever cleans the path first.
+func (a action) readings(path string) []action {
+	actions := []action{a.at(path)}
+	if strings.Contains(path, "..") {
+		if cleaned := a.at(filepath.Clean(path)); cleaned.realPath != actions[0].realPath {
+			actions = append(actions, cleaned)
+		}
+	}
+	return actions
 }
 
 func (a action) at(path string) action {
 	resolved, _ := realfile.Resolve(path) // what can't be resolved can't be opened either
-	a.path, a.realPath = path, cmp.Or(resolved, path)
+	a.path = filepath.Clean(path)
+	a.realPath = cmp.Or(resolved, a.path)
 	return a
 }
 
@@ -132,7 +149,7 @@ func namedPaths(a action) (actions []action) {
 				paths = append(paths, matches...)
 			}
 			for _, path := range paths {
-				actions = append(actions, action{tool: a.tool, family: family, incidental: true, command: a.command}.at(path))
+				actions = append(actions, action{tool: a.tool, family: family, incidental: true, command: a.command}.readings(path)...)
 			}
 		}
 	}
@@ -151,13 +168,11 @@ func namedPaths(a action) (actions []action) {
 	return actions
 }
 
+// absolute leaves ".." in place: see readings.
 func absolute(path, dir string) string {
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		home, _ := os.UserHomeDir()
-		return filepath.Join(home, path[1:])
+		return home + path[1:]
 	}
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
+	return realfile.Join(dir, path)
 }

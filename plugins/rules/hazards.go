@@ -95,7 +95,7 @@ func removesHistory(target shellscan.Word, dir, root string, recursive bool) fit
 		// A known last part, as in "$dir/build", names what goes.
 		return min(perhaps, fitIf(recursive && (target.Suffix == "" || last == "/" || last == "." || last == "..")))
 	}
-	full := absolute(target.Text, dir)
+	full := filepath.Clean(absolute(target.Text, dir))
 	if slices.ContainsFunc(strings.Split(filepath.ToSlash(full), "/"), isGit) {
 		return fitIf(!strings.HasSuffix(full, ".lock"))
 	}

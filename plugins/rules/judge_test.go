@@ -202,3 +202,30 @@ func FuzzCommandRules(f *testing.F) {
 		}
 	})
 }
+
+func TestDotsAfterALinkHideNoPath(t *testing.T) {
+	b := benchOf(t, Lists{Deny: []string{"read(./vendor/**)", "edit(./vendor/**)"}})
+	for name, target := range map[string]string{"build/in": "../vendor/lib", "build/out": "../.git"} {
+		if err := os.Symlink(target, filepath.Join(b.root, name)); err != nil {
+			t.Skip(err)
+		}
+	}
+	for _, path := range []string{"build/in/../key", "build/out/../in/key"} {
+		for _, name := range []string{"read", "write"} {
+			if got := effectOf(b, name, map[string]string{"file_path": b.root + "/" + path}); got != deny {
+				t.Errorf("%s %s: got %s", name, path, got)
+			}
+		}
+		expectCommands(t, b, deny, "cat "+path+"\necho >"+path)
+	}
+	expectCommands(t, b, allow, "cat build/../key")
+}
+
+func TestAStrayArgumentHidesNoOther(t *testing.T) {
+	b := benchOf(t, Lists{Deny: []string{"bash(touch *)"}})
+	for _, stray := range []string{`"n":1e999`, `"path":[1e999]`, `"command":"ls"`, `"url":7`} {
+		if !b.judge(&tool.Call{Name: "bash", Arguments: []byte(`{` + stray + `,"command":"touch x"}`)}).denied() {
+			t.Errorf("%s hid the command", stray)
+		}
+	}
+}
