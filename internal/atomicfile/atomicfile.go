@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -37,25 +38,25 @@ func Write(path string, data []byte) error {
 
 // Lock takes the writers' lock of path, creating its folder if need be. The
 // lock is upstream's: the file <path>.lock, created exclusively, with the
-// holder's process id in it.
+// holder's process id in it. A lock whose holder was killed is taken over.
 func Lock(ctx context.Context, path string, wait time.Duration) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	lock, deadline := path+".lock", time.Now().Add(wait)
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err == nil {
-			// The id is only a hint for people: the file's existence is the lock.
-			_, _ = fmt.Fprintln(file, os.Getpid())
-			_ = file.Close()
-			return func() { _ = os.Remove(lock) }, nil
+		if unlock, err := claim(lock); !errors.Is(err, fs.ErrExist) {
+			return unlock, err
 		}
-		if !errors.Is(err, fs.ErrExist) {
-			return nil, err
+		if breakAbandoned(lock) {
+			continue
 		}
 		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("%s is locked by %s; if that has ended, delete %s", path, holder(lock), lock)
+			who := "another process"
+			if pid := holder(lock); pid > 0 {
+				who = fmt.Sprint("process ", pid)
+			}
+			return nil, fmt.Errorf("%s is locked by %s; if that has ended, delete %s", path, who, lock)
 		}
 		select {
 		case <-ctx.Done():
@@ -65,10 +66,56 @@ func Lock(ctx context.Context, path string, wait time.Duration) (unlock func(), 
 	}
 }
 
-func holder(lock string) string {
-	data, _ := os.ReadFile(lock) // an unreadable lock names nobody
-	if pid, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
-		return fmt.Sprintf("process %d", pid)
+func claim(lock string) (release func(), err error) {
+	file, err := os.OpenFile(lock, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return nil, err
 	}
-	return "another process"
+	_, _ = fmt.Fprintln(file, os.Getpid()) // the file's existence is the lock
+	_ = file.Close()
+	return func() { _ = os.Remove(lock) }, nil
+}
+
+// breakAbandoned looks again under a second lock, or else of two waiters the
+// slower would remove the lock that the faster has just taken.
+func breakAbandoned(lock string) bool {
+	if !abandoned(lock) {
+		return false
+	}
+	release, err := claim(lock + ".break")
+	if err != nil {
+		return false
+	}
+	defer release()
+	return abandoned(lock) && os.Remove(lock) == nil
+}
+
+// longestWrite is the age from which a lock can count as abandoned. A live
+// holder's id may be missing for a moment, or be that of another container.
+const longestWrite = 10 * time.Second
+
+func abandoned(lock string) bool {
+	// In this order: a lock that is replaced in between is then seen as young.
+	gone := !running(holder(lock))
+	info, err := os.Lstat(lock)
+	return gone && err == nil && time.Since(info.ModTime()) > longestWrite
+}
+
+// holder returns 0 if the lock names nobody.
+func holder(lock string) int {
+	data, _ := os.ReadFile(lock)
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(data)))
+	return pid
+}
+
+func running(pid int) bool {
+	if pid <= 0 {
+		return false
+	}
+	process, err := os.FindProcess(pid) // on Windows, this is what fails
+	if err != nil {
+		return errors.Is(err, fs.ErrPermission)
+	}
+	defer func() { _ = process.Release() }()
+	return !errors.Is(process.Signal(syscall.Signal(0)), os.ErrProcessDone)
 }
