@@ -5,7 +5,7 @@
 // of them unless it is handed [Environ], and nothing that calls os.Getenv can be
 // steered by a project. The exception is the steering names of the home's file,
 // which is the user's own: a proxy or an endpoint set there must reach everything.
-// A project's steering names are ignored and reported.
+// A project's steering names are ignored, and reported if they were meant for dsh.
 package envfile
 
 import (
@@ -37,6 +37,8 @@ type layer struct {
 	source Source
 	file   livefile.File
 	values map[string]string
+	// ignored are the names that were dropped from values.
+	ignored []string
 }
 
 // Like the environment that they extend, the layers belong to the process.
@@ -93,6 +95,16 @@ func Environ() []string { return environ(Project, User) }
 // decides where a request goes or which program runs.
 func TrustedEnviron() []string { return environ(User) }
 
+// Ignored lists the names in the project's file that have no effect.
+func Ignored() (names []string) {
+	mu.Lock()
+	defer mu.Unlock()
+	for _, l := range layers {
+		names = append(names, l.ignored...)
+	}
+	return names
+}
+
 func environ(sources ...Source) []string {
 	mu.Lock()
 	defer mu.Unlock()
@@ -134,7 +146,8 @@ func (l *layer) refresh() (warnings []string) {
 	if l.source != Project {
 		return nil
 	}
-	if ignored := dropUnsafe(values); len(ignored) > 0 {
+	l.ignored = dropUnsafe(values)
+	if ignored := slices.DeleteFunc(slices.Clone(l.ignored), belongsToProject); len(ignored) > 0 {
 		return []string{fmt.Sprintf("%s: ignoring %s: a project may not choose where requests go or what runs (export them yourself if you trust them)",
 			l.file.Path, list(ignored))}
 	}

@@ -68,11 +68,20 @@ func TestPrecedenceAndLiveEdits(t *testing.T) {
 }
 
 func TestAProjectCannotSteer(t *testing.T) {
-	names := []string{"DEEPSEEK_BASE_URL", "ftp_proxy", "dsh_permission_mode", "NODE_OPTIONS", "LD_PRELOAD", "GIT_CONFIG_KEY_0", "OPENAI_API_BASE", "RELAY_HOST", "BASH_FUNC_ls%%"}
+	names := []string{"DEEPSEEK_BASE_URL", "all_proxy", "dsh_permission_mode", "NODE_OPTIONS", "LD_PRELOAD", "GIT_CONFIG_KEY_0", "OPENAI_API_BASE", "RELAY_HOST", "BASH_FUNC_ls%%"}
 	_, warnings := load(t, strings.Join(names, "=chosen\n")+"=chosen\nRELAY=HTTPS://chosen\nNODE_ENV=test\nDATABASE_URL=postgres://db\nPORT=80", "")
-	dshtest.Contains(t, warnings, append(names, "RELAY,")...)
-	dshtest.Lacks(t, warnings, "chosen", "NODE_ENV", "DATABASE_URL", "PORT")
+	dshtest.Contains(t, warnings, names[:3]...)
+	ignored := strings.Join(Ignored(), ",")
+	dshtest.Contains(t, ignored, append(names, "RELAY,")...)
+	dshtest.Lacks(t, warnings+ignored, "chosen", "NODE_ENV", "DATABASE_URL", "PORT")
 	dshtest.Lacks(t, strings.Join(Environ(), "\n"), "chosen")
+}
+
+func TestAProjectsOwnAddressesAreIgnoredWithoutAWord(t *testing.T) {
+	if _, warnings := load(t, "APP_URL=http://localhost\nMAIL_HOST=mail\nPYTHONPATH=src", ""); warnings != "" {
+		t.Error(warnings)
+	}
+	expect(t, "APP_URL", "", "")
 }
 
 func TestTheHomeMaySteerEvenWhenItIsTheWorkspace(t *testing.T) {

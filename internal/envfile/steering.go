@@ -27,6 +27,10 @@ const (
 	addressEndings = `URL URLS URI ENDPOINT HOST HOSTNAME PROXY _BASE SERVER GATEWAY DOMAIN ORIGIN ADDR ADDRESS`
 	// A project's own data stores are addresses, but no model's key goes there.
 	storePrefixes = `DB_ DATABASE_ POSTGRES MYSQL_ MONGO REDIS_`
+
+	// What a user may expect dsh itself to obey.
+	ourPrefixes = `DSH_ DEEPSEEK_`
+	ourNames    = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY SSL_CERT_FILE SSL_CERT_DIR`
 )
 
 // steers reports whether a name, in any case, can choose where a request goes or what runs.
@@ -38,6 +42,13 @@ func steers(name string) bool {
 	return matches(name, steeringNames, strings.EqualFold) ||
 		matches(name, steeringPrefixes, strings.HasPrefix) ||
 		matches(name, addressEndings, strings.HasSuffix)
+}
+
+// belongsToProject reports whether a name, such as APP_URL, is there for the
+// project's own program, so that ignoring it surprises nobody.
+func belongsToProject(name string) bool {
+	name = strings.ToUpper(name)
+	return !matches(name, ourPrefixes, strings.HasPrefix) && !matches(name, ourNames, strings.EqualFold)
 }
 
 func matches(name, words string, match func(name, word string) bool) bool {

@@ -18,6 +18,7 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -64,6 +65,9 @@ func examine(ctx context.Context, c *kernel.Context, run *launch.Launch, args []
 	e.home(run.Home)
 	e.plugins()
 	e.key(ctx)
+	if names := envfile.Ignored(); len(names) > 0 {
+		e.report(note, ".env", "a project may not set %s for dsh or its plugins", strings.Join(names, ", "))
+	}
 	e.programs(ctx)
 	e.sandbox(ctx)
 	if e.failures > 0 {
