@@ -94,7 +94,9 @@ func Parse(name string, data []byte) (*yaml.Node, error) {
 		doc, err = compose(name, bytes.ReplaceAll(text, []byte(nbsp), []byte(" ")))
 	}
 	if err != nil {
-		return nil, err
+		if doc = withTabsExpanded(name, text); doc == nil {
+			return nil, err
+		}
 	}
 	if _, err := (&checker{file: name}).check(doc, 0); err != nil {
 		return nil, err

@@ -42,6 +42,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestTabsAreReadWhenTheirWidthCannotMatter(t *testing.T) {
+	for _, text := range []string{
+		"- id: a\n\tconfig:\n\t\tb: 1\n", "-\tid: a\n\tconfig:\n\t\tb: 1\n", "- id: a\r\n\tconfig:\r\n\t  b: 1\r\n",
+	} {
+		if got, err := toJSON(text); got != `[{"id":"a","config":{"b":1}}]` || err != nil {
+			t.Errorf("%q: got %s, %v", text, got, err)
+		}
+	}
+}
+
 func TestOnlyJSONTypes(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                   `null`,
@@ -71,7 +81,8 @@ func TestFaultsNameTheLine(t *testing.T) {
 		"a: 1\nb: \x01\n":                        "f.yml:2: control characters",
 		"a: 1\n---\nb: 2\n":                      "f.yml:2: a second document",
 		"a: 1\nb: !!js 1\n":                      "f.yml:2: the tag !!js",
-		"- a: 1\n\tb: 2\n":                       "indent with spaces, not tabs",
+		"- a:\n\tb: 2\n":                         "indent with spaces, not tabs",
+		"- a: 1\n\tb: |\n\t\tx:\n\t\t\ty\n":      "indent with spaces, not tabs",
 		"é: @scope/name\n":                       "put quotes around a value that begins with @",
 		"```yaml\na: 1\n```\n":                   "remove the Markdown fence",
 		"a: .inf\n":                              "f.yml:1: .inf is not a finite",
