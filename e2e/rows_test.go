@@ -22,7 +22,7 @@ func TestEachRowCanBeDisabled(t *testing.T) {
 	if len(ids) < 50 {
 		t.Fatalf("found only %d rows", len(ids))
 	}
-	waiting := regexp.MustCompile(`rows? (.+?)(?:, \d+ more| \(.*)? waits for service`)
+	waiting := regexp.MustCompile(`row (\S+).* waits for service.*?(?:\(likewise (.+?)(?:, \d+ more\)|\)| \(.*))?\n`)
 	for _, match := range ids {
 		id := match[1]
 		if strings.HasPrefix(id, "headless-") {
@@ -37,7 +37,7 @@ func TestEachRowCanBeDisabled(t *testing.T) {
 				run := w.Attempt(dshtest.Call("read", dshtest.Args{"file_path": "missing"}))
 				off = nil
 				for _, row := range waiting.FindAllStringSubmatch(run.Stderr(), -1) {
-					off = append(off, strings.Split(row[1], ", ")...)
+					off = append(append(off, row[1]), strings.Fields(strings.ReplaceAll(row[2], ",", ""))...)
 				}
 				reason, needed := essential[id]
 				switch {

@@ -10,10 +10,10 @@ import (
 	"github.com/dsh/dsh/kernel"
 )
 
-// How much of a broken tree is worth reading: causes, and rows for each.
+// How much of a broken tree is worth reading: causes, and further rows for each.
 const (
 	maxCauses = 5
-	maxNamed  = 4
+	maxOthers = 3
 )
 
 // fault is a row that isn't running. Its cause completes the sentence "row X ...".
@@ -43,15 +43,15 @@ func (list faults) Error() string {
 	}
 	var lines []string
 	for _, cause := range causes[:min(len(causes), maxCauses)] {
-		names := subjects[cause]
-		if more := len(names) - maxNamed; more > 1 {
-			names = append(names[:maxNamed], fmt.Sprint(more, " more"))
+		first, others := subjects[cause][0], subjects[cause][1:]
+		if more := len(others) - maxOthers; more > 1 {
+			others = append(others[:maxOthers], fmt.Sprint(more, " more"))
 		}
-		if len(names) == 1 {
-			lines = append(lines, fmt.Sprintf("row %s %s", names[0], cause))
-		} else {
-			lines = append(lines, fmt.Sprintf("each of the rows %s %s", strings.Join(names, ", "), cause))
+		line := fmt.Sprintf("row %s %s", first, cause)
+		if len(others) > 0 {
+			line += " (likewise " + strings.Join(others, ", ") + ")"
 		}
+		lines = append(lines, line)
 	}
 	if len(causes) > maxCauses {
 		lines = append(lines, "and more rows are broken")

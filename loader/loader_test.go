@@ -178,7 +178,7 @@ func TestConsumersWaitWhileTheirProviderIsOff(t *testing.T) {
 func TestRowsThatShareACauseShareALine(t *testing.T) {
 	b := newBench(t)
 	err := b.load("[" + strings.Repeat("{name: reader},", 9) + "]")
-	if dshtest.Contains(t, fmt.Sprint(err), "5 more waits for service clock"); strings.Contains(fmt.Sprint(err), "\n") {
+	if dshtest.Contains(t, fmt.Sprint(err), "waits for service clock", ", 5 more)"); strings.Contains(fmt.Sprint(err), "\n") {
 		t.Error(err)
 	}
 }
