@@ -66,7 +66,7 @@ type runner struct {
 }
 
 func (r *runner) main(ctx context.Context) error {
-	task, err := r.wholeTask(r.run)
+	task, err := r.wholeTask(ctx, r.run)
 	if err != nil {
 		return err
 	}

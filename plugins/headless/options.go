@@ -1,29 +1,16 @@
 package headless
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
-	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/internal/opening"
-)
-
-const (
-	maxTaskBytes = 16 << 20
-	// pipePatience is how long a task given as arguments waits for piped input to
-	// begin. Many callers leave standard input open and never write to it.
-	pipePatience = 500 * time.Millisecond
 )
 
 const help = `Usage: dsh run [flags] [task ...]
@@ -73,60 +60,4 @@ func parse(args []string) *options {
 		o.problem = errors.New("--max-cost must be an amount above 0, such as 0.50")
 	}
 	return o
-}
-
-// wholeTask joins the task's words and standard input.
-func (o *options) wholeTask(run *launch.Launch) (string, error) {
-	var input string
-	if o.awaitInput || !isTerminal(run.Stdin) {
-		var err error
-		if input, err = readInput(run, o.awaitInput || o.Task == ""); err != nil {
-			return "", fmt.Errorf("standard input: %w", err)
-		}
-	}
-	task := strings.TrimSpace(o.Task + "\n\n" + input)
-	if task == "" {
-		return "", errors.New(`no task was given: try dsh run "explain this project", or dsh run --help`)
-	}
-	return task, nil
-}
-
-func readInput(run *launch.Launch, wait bool) (string, error) {
-	input := bufio.NewReader(run.Stdin)
-	if !wait && !begins(run, input) {
-		return "", nil
-	}
-	decoded := transform.NewReader(input, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxTaskBytes+1))
-	if len(text) > maxTaskBytes {
-		return "", fmt.Errorf("it is longer than %d MiB; save it to a file and name that in the task", maxTaskBytes>>20)
-	}
-	return string(text), err
-}
-
-// begins reports whether input starts in time, and says so if it starts later.
-func begins(run *launch.Launch, input *bufio.Reader) bool {
-	started, late := make(chan bool), make(chan struct{})
-	go func() {
-		_, err := input.Peek(1)
-		select {
-		case started <- err == nil:
-		case <-late:
-			if err == nil {
-				run.Report("standard input began after the task had started and was left out; add - to the task to wait for it")
-			}
-		}
-	}()
-	select {
-	case ok := <-started:
-		return ok
-	case <-time.After(pipePatience):
-		close(late)
-		return false
-	}
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(interface{ Fd() uintptr })
-	return ok && term.IsTerminal(int(file.Fd()))
 }
