@@ -79,7 +79,8 @@ func (h *helper) listen(pid int) {
 		}
 		h.mu.Lock()
 		if m.op == opExited {
-			h.running[m.id].finish(exitOf(unix.WaitStatus(m.n)))
+			h.running[m.id].othersLeft = m.n&exitedBeforeOthers != 0
+			h.running[m.id].finish(exitOf(unix.WaitStatus(m.n &^ exitedBeforeOthers)))
 			delete(h.running, m.id)
 		} else {
 			if len(m.lists) > 0 {

@@ -162,14 +162,22 @@ func (s *server) reap() {
 		var status unix.WaitStatus
 		pid, err := unix.Wait4(-1, &status, 0, nil)
 		s.mu.Lock()
-		if id, ok := s.running[pid]; ok {
-			delete(s.running, pid)
-			_ = s.send(message{op: opExited, id: id, n: uint32(status)})
+		// Collect all that have ended before reporting any, to know if others are left.
+		var exits []message
+		for ; pid > 0; pid, err = unix.Wait4(-1, &status, unix.WNOHANG, nil) {
+			if id, ok := s.running[pid]; ok {
+				delete(s.running, pid)
+				exits = append(exits, message{op: opExited, id: id, n: uint32(status)})
+			}
 		}
-		idle := errors.Is(err, unix.ECHILD) && len(s.forked) == 0
-		s.children = !idle
+		childless := errors.Is(err, unix.ECHILD)
+		for _, exit := range exits {
+			exit.n |= flagIf(!childless, exitedBeforeOthers)
+			_ = s.send(exit)
+		}
+		s.children = !childless || len(s.forked) > 0
 		s.mu.Unlock()
-		if errors.Is(err, unix.ECHILD) {
+		if childless {
 			<-s.forked
 		}
 	}

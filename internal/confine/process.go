@@ -10,13 +10,21 @@ type Process struct {
 	// Pid is the process's id as it and the other commands of its sandbox see it.
 	Pid int
 
-	signal func(syscall.Signal)
-	done   chan struct{}
-	exit   Exit
+	signal     func(syscall.Signal)
+	done       chan struct{}
+	exit       Exit
+	othersLeft bool
 }
 
 // Done is closed when the process has ended. Its descendants may live on.
 func (p *Process) Done() <-chan struct{} { return p.done }
+
+// OthersLeft waits for the process, and reports whether anything else was still
+// running in its sandbox when it ended.
+func (p *Process) OthersLeft() bool {
+	<-p.done
+	return p.othersLeft
+}
 
 // Wait returns how the process ended.
 func (p *Process) Wait() Exit {

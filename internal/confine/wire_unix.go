@@ -32,6 +32,9 @@ const (
 // spawnTerminal is a spawn flag; bits 0 to 2 say which files come with the request.
 const spawnTerminal = 1 << 3
 
+// exitedBeforeOthers is set in a wait status if the helper has descendants left.
+const exitedBeforeOthers = 1 << 31
+
 // A message travels between us and a helper. It is not JSON because paths and
 // environments are bytes, and because the helper should touch little code.
 type message struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,7 +34,10 @@ var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
 		}
 		defaults := &PolicyConfig{Network: true}
 		s := &confiner{c: c, defaults: &policies{c: c, run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
-		c.Defer("confined processes", s.runner.Close)
+		c.Defer("confined processes", func() {
+			s.runner.Close()
+			s.reviewAgain()
+		})
 		return machine.Confinement.Provide(c, s)
 	},
 })
@@ -43,6 +47,22 @@ type confiner struct {
 	defaults *policies // for when another plugin provides sandboxPolicy
 	runner   confine.Runner
 	whole    atomic.Bool // a sandbox has started here with no gap
+
+	mu         sync.Mutex
+	unfinished []func() []string // the reviews of commands that left a process behind
+}
+
+// reviewAgain sets aside what such processes have created since. It precedes
+// each command, which would take whatever it finds for the user's.
+func (s *confiner) reviewAgain() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, review := range s.unfinished {
+		for _, path := range review() {
+			s.c.Log().Warn(path + " appeared while a command's background process was running, and could run code outside the sandbox, so it was renamed to end in .blocked")
+		}
+	}
+	s.unfinished = nil
 }
 
 func (s *confiner) places() *places {
@@ -93,6 +113,7 @@ func unavailable(why string) error {
 }
 
 func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machine.Started, func() []string, error) {
+	s.reviewAgain()
 	p, l, env := s.prepare(policy)
 	command.Box, command.Guards = p.box(policy, l), p.guards(l)
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(entry string) bool {
@@ -108,7 +129,15 @@ func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machi
 		s.whole.Store(false)
 		err = unavailable(gaps.Error())
 	}
-	return started, func() []string { return p.review(rootOf(policy), l, began) }, err
+	review := func() []string { return p.review(rootOf(policy), l, began) }
+	return started, func() []string {
+		if started.OthersLeft() {
+			s.mu.Lock()
+			s.unfinished = append(s.unfinished, review)
+			s.mu.Unlock()
+		}
+		return review()
+	}, err
 }
 
 func (s *confiner) Denied(output string) bool {

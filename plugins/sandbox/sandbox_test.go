@@ -216,6 +216,28 @@ func TestWhatDidNotExistIsSetAside(t *testing.T) {
 	}
 }
 
+func TestWhatABackgroundProcessPlantsIsSetAside(t *testing.T) {
+	for name, next := range map[string]func(*rig){
+		"the next command": func(r *rig) { r.works("true") },
+		"the end":          func(r *rig) { _ = r.c.Kernel().Close(context.Background()) },
+	} {
+		r := newRig(t, "ws", "mkfifo ws/go ws/done")
+		r.works("git init -q new; (read x <go; touch new/.git/hooks/pre-commit; echo >done) &")
+		r.user("echo >ws/go; read x <ws/done")
+		next(r)
+		if hook := r.resolve("new/.git/hooks/pre-commit"); exists(hook) || !exists(hook+".blocked") {
+			t.Errorf("the hook outlasted %s", name)
+		}
+	}
+}
+
+func TestTheUsersOwnHookStaysWhenNothingWasLeftRunning(t *testing.T) {
+	r := newRig(t, "ws", "true")
+	r.works("git init -q new")
+	r.user("touch ws/new/.git/hooks/pre-commit")
+	r.works("test -e new/.git/hooks/pre-commit")
+}
+
 func TestPlainConfigKeepsNothingThatRuns(t *testing.T) {
 	for _, text := range []string{
 		"[core] pager = run\n", "[CORE]\r\n\tFsMonitor=run\r\n", "[alias]\nx = !run\n", "[include]\npath = run\n",
