@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -94,6 +95,15 @@ func TestCancelAnswersEveryCallAndEmptiesTheInbox(t *testing.T) {
 	resumed := w.With("--continue").Task()
 	dshtest.Contains(t, resumed.Results()[2], "cancelled before it started")
 	dshtest.Lacks(t, resumed.Last().Text(), "SECOND")
+}
+
+func TestSteeringThatWasJustClaimedSharesTheInboxsFate(t *testing.T) {
+	w := probed(t, "tools", "interrupt")
+	for _, keep := range []bool{true, false} {
+		w.Env["PROBE_KEEP"] = strconv.FormatBool(keep)
+		same(t, w.Attempt(act("steer")).ExitCode(), 1)
+		same(t, strings.Contains(w.With("--continue").Task().Last().Text("user"), "STEERED"), keep)
+	}
 }
 
 func TestAnInterruptKeepsThePartialAnswer(t *testing.T) {

@@ -119,7 +119,7 @@ func (a *liveAgent) Cancel(cause session.Cause, options agent.CancelOptions) {
 	defer a.mu.Unlock()
 	a.due = false
 	if a.activity != nil {
-		a.activity.cancel(cancellation(cause))
+		a.activity.cancel(cancellation{cause, options})
 	}
 }
 

@@ -18,7 +18,10 @@ type activity struct {
 }
 
 // cancellation is the cause of a cancelled activity.
-type cancellation session.Cause
+type cancellation struct {
+	session.Cause
+	agent.CancelOptions
+}
 
 func (c cancellation) Error() string {
 	if c.Reason != "" {
@@ -27,7 +30,9 @@ func (c cancellation) Error() string {
 	return "cancelled (" + c.Kind + ")"
 }
 
-func (c cancellation) Is(target error) bool { return target == context.Canceled }
+func (c cancellation) Is(target error) bool {
+	return target == context.Canceled || target == agent.ErrInboxKept && c.KeepInbox
+}
 
 // renew gives the next turn a context that no earlier cancel has touched.
 func (work *activity) renew(parent context.Context) {
@@ -112,7 +117,7 @@ func (a *liveAgent) runTurn(ctx context.Context) {
 		if !ok {
 			cause.Kind = "disposed"
 		}
-		ending = session.Ending{Kind: session.Aborted, Cause: new(session.Cause(cause))}
+		ending = session.Ending{Kind: session.Aborted, Cause: &cause.Cause}
 	case err != nil:
 		ending = session.Ending{Kind: session.Errored, Error: a.fail(number, err)}
 	case ending.Kind == "":

@@ -78,8 +78,9 @@ func (s *step) admit(ctx context.Context) (agent.Admission, error) {
 	if err == nil && admission.Kind != agent.Enter && admission.Kind != agent.Reject {
 		err = errors.New("an agent/pre-step listener returned neither a decision nor next()'s result")
 	}
-	if err != nil && ctx.Err() == nil && target == agent.NextStep {
-		// A limit or a fault stopped the turn; what the user steered with waits for the next.
+	discarded := ctx.Err() != nil && !errors.Is(context.Cause(ctx), agent.ErrInboxKept)
+	if err != nil && !discarded && target == agent.NextStep {
+		// A limit, a fault or an interrupt stopped the turn; what the user steered with waits for the next.
 		_, failed := inbox.Splice(target, 0, 0, messages)
 		err = errors.Join(err, failed)
 	}

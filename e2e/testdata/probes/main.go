@@ -23,7 +23,7 @@ import (
 func main() {
 	app.Main(app.Extension{Plugins: []*kernel.Plugin{
 		plugin("parrot-loop", parrotLoop), plugin("tools", probeTools), plugin("gate", gate), plugin("user", user),
-		plugin("events", events), plugin("tamper", tamper),
+		plugin("events", events), plugin("tamper", tamper), plugin("interrupt", interrupt),
 	}})
 }
 
@@ -188,6 +188,18 @@ func tamper(c *kernel.Context) error {
 		request := payload.(*llm.Request)
 		request.Messages = append(request.Messages, llm.UserText("not in the log"))
 		return next(ctx)
+	})
+	return nil
+}
+
+// interrupt cancels the first turn while its second step is being admitted.
+func interrupt(c *kernel.Context) error {
+	agent.PreStep.On(c, func(ctx context.Context, p agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+		if p.Turn != 1 || p.Step.Step != 2 {
+			return next(ctx)
+		}
+		p.Agent.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{KeepInbox: os.Getenv("PROBE_KEEP") == "true"})
+		return agent.Admission{}, ctx.Err()
 	})
 	return nil
 }
