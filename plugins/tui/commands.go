@@ -10,7 +10,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
 
@@ -29,7 +28,7 @@ func (u *ui) ownCommands() []ownCommand {
 		return func(context.Context, string) error { do(); return nil }
 	}
 	exit := plain(func() { u.post((*model).quit) })
-	fresh := func(ctx context.Context, _ string) error { return u.switchTo(ctx, opening.Choice{}, "New session") }
+	fresh := func(ctx context.Context, _ string) error { return u.switchTo(ctx, u.likeNow(""), "New session") }
 	return []ownCommand{
 		{"new", "Start a new session", fresh},
 		{"clear", "The same as /new", fresh},
@@ -37,20 +36,34 @@ func (u *ui) ownCommands() []ownCommand {
 		{"login", "Set up a provider and its key", u.login},
 		{"transcript", "Print the whole session, unfolded", plain(func() { u.unfold(true) })},
 		{"copy", "Copy the last answer to the clipboard", u.copyAnswer},
-		{"keys", "List the keys", plain(u.showKeys)},
+		{"help", "List the commands and keys", u.showHelp},
 		{"exit", "Leave", exit},
 		{"quit", "", exit},
 	}
 }
 
+func (u *ui) showHelp(ctx context.Context, _ string) error {
+	var lines []string
+	for _, o := range u.commandOptions(ctx) {
+		lines = append(lines, u.entry(o.label, o.detail)...)
+	}
+	u.print(lines...)
+	u.showKeys()
+	return nil
+}
+
 func (u *ui) showKeys() {
 	var lines []string
 	for line := range strings.Lines(keyList) {
-		keys, meaning, _ := strings.Cut(strings.TrimSpace(line), "  ")
-		keys = "  " + paint.Accent.On(keys) + strings.Repeat(" ", max(1, 20-paint.Width(keys)))
-		lines = append(lines, paint.Hang(keys, strings.TrimSpace(meaning), u.width())...)
+		keys, meaning, _ := strings.Cut(line, "  ")
+		lines = append(lines, u.entry(keys, meaning)...)
 	}
 	u.print(lines...)
+}
+
+func (u *ui) entry(name, meaning string) []string {
+	name = "  " + paint.Accent.On(paint.OneLine(name)) + strings.Repeat(" ", max(1, 19-paint.Width(name)))
+	return paint.Hang(name, paint.OneLine(meaning), u.width())
 }
 
 func (u *ui) copyAnswer(context.Context, string) error {

@@ -100,6 +100,9 @@ func (u *ui) commandOptions(context.Context) (options []option) {
 	}
 	slices.SortStableFunc(infos, func(a, b human.CommandInfo) int { return cmp.Compare(a.Name, b.Name) })
 	for _, info := range slices.CompactFunc(infos, func(a, b human.CommandInfo) bool { return a.Name == b.Name }) {
+		if info.Input != nil {
+			info.Description += " " + info.Input.Hint
+		}
 		options = append(options, option{label: "/" + info.Name, detail: info.Description, value: "/" + info.Name + " "})
 	}
 	return options

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
@@ -44,6 +45,7 @@ func (u *ui) show(handle agent.Handle) {
 	}
 	t.Replay(log, from)
 	u.publish(a, t)
+	u.report(u.takeBack(u.ctx)) // what was queued at the last exit
 	go func() {
 		defer close(shown.drawn)
 		for cursor := a.Session().Follow(log.Len()); ; time.Sleep(frame) {
@@ -92,8 +94,22 @@ func (u *ui) refresh() {
 	u.post(func(m *model) { m.state.facts = state.facts })
 }
 
+// likeNow opens a session, or for "" a new one, with the present model and
+// permission: a fresh start or a rewind must not widen what tools may do.
+func (u *ui) likeNow(id string) opening.Choice {
+	a := u.agent()
+	model := a.Model()
+	choice := opening.Choice{Resume: id, Model: model.Provider + "/" + model.Model, Effort: model.ReasoningEffort}
+	if presets, ok := machine.Permissions.Lookup(u.c); ok && presets.Current(a.Session()) != machine.CustomPreset {
+		choice.Permission = presets.Current(a.Session())
+	}
+	return choice
+}
+
 // switchTo replaces the conversation, unless the new one can't be opened.
 func (u *ui) switchTo(ctx context.Context, choice opening.Choice, heading string) error {
+	u.switching.Lock()
+	defer u.switching.Unlock()
 	handle, err := choice.Open(ctx, u.c, u.run.Cwd, nil)
 	if err != nil {
 		return err
@@ -141,7 +157,7 @@ func (u *ui) leave() error {
 	last := u.current.Load()
 	stored, err := u.close(last)
 	if stored {
-		_, _ = fmt.Fprintf(u.out, "To go on: dsh --resume %s\n", paint.OneLine(last.Agent.ID())) // the terminal may be gone
+		_, _ = fmt.Fprintf(u.out, "\nTo go on: dsh --resume %s\n", paint.OneLine(last.Agent.ID())) // the terminal may be gone
 	}
 	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -13,6 +14,10 @@ import (
 )
 
 var errDismissed = errors.New("the user closed the question without answering")
+
+// typingPause is how long a question waits for the user to stop typing, so that
+// it is not answered by the rest of a word.
+const typingPause = time.Second
 
 // filterField is the field of a dialog in which typing narrows the options.
 const filterField = "type to filter"
@@ -70,6 +75,14 @@ func (u *ui) choose(ctx context.Context, d *dialog) (string, error) {
 	return a.text, err
 }
 
+// dialog returns the dialog on the screen, or nil.
+func (m *model) dialog() *dialog {
+	if len(m.dialogs) == 0 || !m.dialogs[0].presented {
+		return nil
+	}
+	return m.dialogs[0]
+}
+
 // presentDialog sees to it that all of the first dialog can be read, also after a resize.
 func (m *model) presentDialog() {
 	if len(m.dialogs) > 0 && m.dialogs[0].answered == nil {
@@ -80,6 +93,9 @@ func (m *model) presentDialog() {
 	}
 	d := m.dialogs[0]
 	if !d.presented && d.interrupts {
+		if time.Since(m.lastEdit) < typingPause {
+			return
+		}
 		m.ring()
 	}
 	if d.presented = true; d.body != nil && len(d.view(m.u.width(), m.height).lines)+2 > m.height {

@@ -10,23 +10,20 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/dsh/dsh/core/agent"
 )
 
-// typingPause is how long after an edit keys still go to the editor, so that a
-// question that comes up mid-word is not answered by the rest of the word.
-const typingPause = 700 * time.Millisecond
-
 func (m *model) key(key tea.KeyPressMsg) {
 	name, last := key.String(), m.lastKey
 	m.hint, m.lastKey = "", name
-	switch typing := time.Since(m.lastEdit) < typingPause; {
+	switch {
 	case name == "ctrl+z":
 		m.do(tea.Suspend)
-	case len(m.dialogs) > 0 && !(typing && m.dialogs[0].interrupts && name != "esc" && name != "ctrl+c"):
+	case m.dialog() != nil:
 		m.lastKey = ""
-		m.dialogs[0].key(key)
+		m.dialog().key(key)
 	case m.menuKey(name):
 	case m.command(name, name == last):
 	case m.editor.Key(key):
@@ -39,8 +36,8 @@ func (m *model) key(key tea.KeyPressMsg) {
 }
 
 func (m *model) paste(text string) {
-	if len(m.dialogs) > 0 && m.dialogs[0].field != "" {
-		m.dialogs[0].paste(text)
+	if d := m.dialog(); d != nil && d.field != "" {
+		d.paste(text)
 		return
 	}
 	m.editor.Paste(text)
@@ -89,7 +86,7 @@ func (m *model) command(name string, twice bool) bool {
 	case name == "ctrl+g":
 		m.u.report(m.editOutside())
 	case name == "ctrl+l":
-		m.do(tea.ClearScreen)
+		m.do(tea.Sequence(tea.Println(ansi.CursorHomePosition+ansi.EraseScreenBelow), tea.ClearScreen))
 	default:
 		return false
 	}

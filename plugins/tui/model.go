@@ -43,9 +43,10 @@ type model struct {
 	lastKey  string
 	lastEdit time.Time
 
+	prints                                     int
 	due                                        []tea.Cmd
 	printing, ticking, blurred, away, quitting bool
-	above                                      []string // the rows over the cursor in the last frame
+	above                                      []string // the last frame, up to the cursor
 }
 
 func newModel(u *ui, profile colorprofile.Profile) *model {
@@ -99,14 +100,14 @@ func (m *model) print() {
 			text.WriteByte(' ') // an empty line would be dropped
 		}
 		m.unprinted, m.printing = m.unprinted[n:], true
-		m.do(tea.Sequence(tea.Println(text.String()), func() tea.Msg { return changes{func(m *model) { m.printing = false }} }))
+		m.do(tea.Sequence(tea.Println(text.String()), func() tea.Msg { return changes{func(m *model) { m.printing, m.prints = false, m.prints+1 }} }))
 	case m.quitting:
 		m.do(tea.Quit)
 	}
 }
 
 func (m *model) animate() {
-	if m.working() && len(m.dialogs) == 0 && !m.ticking {
+	if (m.working() || len(m.dialogs) > 0) && m.dialog() == nil && !m.ticking {
 		m.ticking = true
 		m.do(tea.Tick(tick, func(time.Time) tea.Msg { return changes{func(m *model) { m.ticking = false }} }))
 	}

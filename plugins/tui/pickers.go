@@ -125,7 +125,7 @@ func (u *ui) pickRewind(ctx context.Context) (string, error) {
 		options = append(options, option{label: fmt.Sprintf("%d. %s", p.Turn, label), detail: detail, value: strconv.Itoa(p.Turn)})
 	}
 	if service.CanRedo(s) {
-		options = slices.Insert(options, 0, option{label: "Take back the last rewind", value: "redo"})
+		options = slices.Insert(options, 0, option{label: "Take back the last rewind", value: "undo"})
 	}
 	chosen, err := u.pick(ctx, "Rewind to before", "", options)
 	turn, notTurn := strconv.Atoi(chosen)
@@ -155,7 +155,7 @@ func scopeDialog(turn int, diff undo.Diff) *dialog {
 		text += "\n" + paint.Dim.On(paint.OneLine(note))
 	}
 	return &dialog{title: fmt.Sprint("Rewind to before turn ", turn), body: func(width int) []string { return paint.Wrap(text, width) }, options: []option{
-		{key: "b", label: "Both conversation and files", value: string(undo.Both)},
+		{key: "b", label: "Both conversation and files", value: ""},
 		{key: "c", label: "Conversation only", value: string(undo.Conversation)},
 		{key: "f", label: "Files only", value: string(undo.Files)},
 	}}

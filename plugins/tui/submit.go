@@ -18,7 +18,6 @@ import (
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
-	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
 
@@ -39,6 +38,8 @@ func (m *model) submit(text string, target agent.Target) {
 }
 
 func (u *ui) say(ctx context.Context, text string, target agent.Target) error {
+	u.switching.Lock()
+	defer u.switching.Unlock()
 	a, message := u.agent(), llm.UserText(text)
 	if a.Status() == agent.Idle {
 		target = agent.NextTurn
@@ -83,10 +84,11 @@ func (u *ui) images(ctx context.Context, text string) ([]llm.Block, error) {
 	return attachment.Blocks(ctx, u.c, images...)
 }
 
-// runCommand prefers a picker to a bare command that has one, and any plugin's command to the interface's own.
+// runCommand prefers a picker to a bare command that has one, and a plugin's
+// command to the interface's own, except that only our /help lists them all.
 func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Target) error {
 	commands, ok := human.CommandService.Lookup(u.c)
-	if !ok || commands.Find(u.agent(), name) == nil {
+	if !ok || name == "help" || commands.Find(u.agent(), name) == nil {
 		own := u.ownCommands()
 		if i := slices.IndexFunc(own, func(c ownCommand) bool { return c.name == name }); i >= 0 {
 			return own[i].run(ctx, strings.TrimSpace(input))
@@ -113,7 +115,7 @@ func (u *ui) followRewind(ctx context.Context) error {
 	if moved == nil || moved.Agent != u.agent() {
 		return nil
 	}
-	err := u.switchTo(ctx, opening.Choice{Resume: moved.SessionID}, "The conversation now")
+	err := u.switchTo(ctx, u.likeNow(moved.SessionID), "The conversation now")
 	if err == nil && moved.Prompt != nil {
 		u.draft(llm.TextOf(moved.Prompt.Content))
 	}

@@ -103,8 +103,10 @@ func (u *ui) main(o options) error {
 		return err
 	}
 	u.start("", func(ctx context.Context) error { return u.begin(ctx, o) })
-	go u.deliver()
+	ended := make(chan struct{})
+	go u.deliver(ended)
 	_, err = u.program.Run()
+	close(ended)
 	u.stop()
 	listeners.Dispose()
 	return errors.Join(err, u.leave())

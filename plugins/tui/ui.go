@@ -34,6 +34,8 @@ type ui struct {
 	current atomic.Pointer[conversation]
 	movedTo atomic.Pointer[undo.Move]
 	outputs outputs
+	// switching is held while the conversation is replaced.
+	switching sync.Mutex
 
 	mu      sync.Mutex
 	changes changes
@@ -73,8 +75,13 @@ func (u *ui) post(change func(*model)) {
 	}
 }
 
-func (u *ui) deliver() {
-	for range u.posted {
+func (u *ui) deliver(stop <-chan struct{}) {
+	for {
+		select {
+		case <-stop:
+			return
+		case <-u.posted:
+		}
 		u.mu.Lock()
 		due := u.changes
 		u.changes = nil

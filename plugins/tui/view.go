@@ -38,8 +38,8 @@ func (m *model) View() tea.View {
 	width := m.u.width()
 	var top []string
 	var input panel
-	if len(m.dialogs) > 0 {
-		input = m.dialogs[0].view(width, m.height)
+	if d := m.dialog(); d != nil {
+		input = d.view(width, m.height)
 	} else {
 		top, input = slices.Concat(m.activity(width), m.progress(width)), m.composer(width)
 	}
@@ -53,8 +53,9 @@ func (m *model) View() tea.View {
 	for i, line := range lines {
 		lines[i] = paint.Fit(line, width+1)
 	}
-	m.above = lines[:row]
-	view := tea.NewView(strings.Join(lines, "\n"))
+	m.above = append(lines[:row:row], input.lead+"_")
+	// Printing leaves the cursor at the frame's top until the frame differs, as it does by this reset.
+	view := tea.NewView(strings.Repeat(ansi.ResetStyle, m.prints%2) + strings.Join(lines, "\n"))
 	view.Cursor = tea.NewCursor(min(m.method.StringWidth(input.lead), width), row)
 	view.WindowTitle, view.ReportFocus = cmp.Or(m.state.title, "dsh"), true
 	return view

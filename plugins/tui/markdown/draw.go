@@ -17,7 +17,8 @@ import (
 // Link definitions stay text, as the block that uses one may be printed already.
 // goldmark's extension package would cost every start of dsh its patterns.
 var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...), parser.WithInlineParsers(parser.DefaultInlineParsers()...))
+	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
+		parser.WithInlineParsers(append(parser.DefaultInlineParsers(), util.Prioritized(tildes{}, 500))...))
 })
 
 // source is the text that nodes refer to.
@@ -110,7 +111,7 @@ func (s source) inline(parent ast.Node, style paint.Style) string {
 		case *ast.CodeSpan:
 			out.WriteString(s.inline(n, style.And(paint.Accent)))
 		case *ast.Emphasis:
-			out.WriteString(s.inline(n, style.And([]paint.Style{paint.Italic, paint.Bold}[n.Level-1])))
+			out.WriteString(s.inline(n, style.And([]paint.Style{paint.Struck, paint.Italic, paint.Bold}[n.Level])))
 		case *ast.Link:
 			out.WriteString(s.link(n, n.Destination, style))
 		case *ast.Image:
@@ -145,4 +146,24 @@ func (s source) link(n ast.Node, address []byte, style paint.Style) string {
 		return label
 	}
 	return label + paint.Dim.On(" ("+string(address)+")")
+}
+
+// tildes reads ~~text~~ as emphasis of level 0.
+type tildes struct{}
+
+func (tildes) Trigger() []byte                           { return []byte{'~'} }
+func (tildes) IsDelimiter(b byte) bool                   { return b == '~' }
+func (tildes) CanOpenCloser(a, b *parser.Delimiter) bool { return a.Char == b.Char }
+func (tildes) OnMatch(int) ast.Node                      { return ast.NewEmphasis(0) }
+
+func (t tildes) Parse(_ ast.Node, block text.Reader, context parser.Context) ast.Node {
+	line, segment := block.PeekLine()
+	delimiter := parser.ScanDelimiter(line, block.PrecendingCharacter(), 2, t)
+	if delimiter == nil {
+		return nil
+	}
+	delimiter.Segment = segment.WithStop(segment.Start + delimiter.OriginalLength)
+	block.Advance(delimiter.OriginalLength)
+	context.PushDelimiter(delimiter)
+	return delimiter
 }

@@ -37,7 +37,7 @@ func Failure(text string, width int) []string {
 }
 
 func label(source llm.Source) string {
-	return cmp.Or(source.Summary, "A message from "+cmp.Or(source.Plugin, source.Kind))
+	return cmp.Or(source.Summary, "From "+cmp.Or(source.Plugin, source.Kind))
 }
 
 func (t *Transcript) turnEnd(turn session.EndedTurn) {

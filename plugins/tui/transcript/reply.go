@@ -50,6 +50,7 @@ func (t *Transcript) message(m session.Reply) {
 		}
 	}
 	t.endReply()
+	t.afterPrompt = false
 }
 
 func (t *Transcript) addText(text string) {

@@ -18,6 +18,7 @@ import (
 	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/plugins/tui/cards"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
@@ -34,6 +35,8 @@ type Transcript struct {
 	calls    []Call
 	since    int64
 	activity string
+	// Messages that follow a prompt are its context. One that begins a turn is its cause.
+	afterPrompt, turnBegins bool
 }
 
 // Call is a tool call that has no result yet.
@@ -86,7 +89,7 @@ func drawers() []drawer {
 		on(human.CommandEnded, (*Transcript).commandEnd),
 		on(compaction.Started, func(t *Transcript, _ compaction.Bracket) { t.activity = "Compacting" }),
 		on(compaction.Ended, (*Transcript).compacted),
-		{string(session.TurnStart), func(t *Transcript, e *session.Event) { t.since = e.Time }},
+		{string(session.TurnStart), func(t *Transcript, e *session.Event) { t.since, t.turnBegins, t.afterPrompt = e.Time, true, false }},
 	}
 }
 
@@ -204,6 +207,7 @@ func Prompt(text string, width int) []string {
 func (t *Transcript) userMessage(m *llm.Message) {
 	switch text := llm.TextOf(m.Content); {
 	case m.Source.Kind == llm.FromUser:
+		t.afterPrompt = true
 		lines := Prompt(text, t.Width)
 		for _, block := range m.Content {
 			if block.Attachment != nil {
@@ -214,7 +218,11 @@ func (t *Transcript) userMessage(m *llm.Message) {
 	case m.Source.Plugin == shellSource: // drawn when it was run
 	case t.Unfolded:
 		t.block(append([]string{paint.Dim.On("◇ " + paint.OneLine(label(m.Source)))}, paint.Hang("  ", paint.Dim.On(paint.Clean(text)), t.Width)...)...)
-	case m.Source.Summary != "" || m.Source.Form == "relay":
-		t.block(paint.Fit(paint.Dim.On("◇ "+paint.OneLine(label(m.Source))), t.Width))
+	case t.afterPrompt || slices.Contains([]string{"instructions", "catalog", "snapshot"}, m.Source.Form):
+	case m.Source.Summary != "":
+		t.block(paint.Fit(paint.Dim.On("◇ "+paint.OneLine(m.Source.Summary)), t.Width))
+	case t.turnBegins || m.Source.Form == "relay":
+		t.block(paint.Fit(paint.Dim.On("◇ "+paint.OneLine(label(m.Source)+": "+cut.Head(text, 4*t.Width))), t.Width))
 	}
+	t.turnBegins = false
 }
