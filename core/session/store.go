@@ -66,6 +66,14 @@ type Store interface {
 	Load(ctx context.Context, id string) (Stored, error)
 	// ReadFrom returns the stored events from seq on, with no repair.
 	ReadFrom(ctx context.Context, id string, seq int) (Stored, error)
+	Scanner
+}
+
+// Scanner reads a session's stored lines. A [Backend] that is one spares a search the parsing.
+type Scanner interface {
+	// Scan passes whole lines to visit, some at a time. They are valid during the call.
+	//dsh:goonly
+	Scan(ctx context.Context, header Header, visit func(lines []byte)) error
 }
 
 // Listing describes a stored session.
@@ -164,6 +172,22 @@ func (s *store) ReadFrom(ctx context.Context, id string, seq int) (Stored, error
 		return Stored{}, err
 	}
 	return Stored{h.header, h.log.events(seq)}, nil
+}
+
+func (s *store) Scan(ctx context.Context, header Header, visit func(lines []byte)) error {
+	if scanner, ok := s.Backend.(Scanner); ok {
+		return scanner.Scan(ctx, header, visit)
+	}
+	h, err := s.Read(ctx, header.ID)
+	if err != nil {
+		return err
+	}
+	var line []byte
+	for seq := 0; seq < h.log.Len(); {
+		line, _, seq = h.log.AppendLine(line[:0], seq, true)
+		visit(line)
+	}
+	return nil
 }
 
 func (s *store) live(id string) *Session {

@@ -32,9 +32,9 @@ type Spec[A, V any] struct {
 	Parallel  bool
 	Effects   Effects
 	TimeoutMs float64
-	// Background, Detaches and Closing are as in [Definition] and [Output].
-	Background, Detaches bool
-	Closing              func(args A, value V) string
+	// FilesOnly, Background, Detaches and Closing are as in [Definition] and [Output].
+	FilesOnly, Background, Detaches bool
+	Closing                         func(args A, value V) string
 }
 
 // New makes a tool from a function.
@@ -53,7 +53,7 @@ func Define[A, V any](spec Spec[A, V]) *Definition {
 	}
 	d := &Definition{
 		Name: spec.Name, Description: spec.Description, Parameters: parameters.JSON(),
-		TimeoutMs: spec.TimeoutMs, Effects: spec.Effects, Output: spec.output(),
+		TimeoutMs: spec.TimeoutMs, Effects: spec.Effects, FilesOnly: spec.FilesOnly, Output: spec.output(),
 		Background: spec.Background, Detaches: true, // once the arguments are checked
 		Execute: func(ctx context.Context, arguments jsontext.Value, call *Call) (any, error) {
 			args, err := decode(arguments)

@@ -21,6 +21,9 @@ type Definition struct {
 	// TimeoutMs, if positive, bounds the body.
 	TimeoutMs float64 `json:"timeoutMs,omitzero"`
 	Effects   Effects `json:"effects,omitzero"`
+	// FilesOnly promises that the tool changes the workspace only through the service
+	// fs, if at all, so that undo need not look for what else it changed.
+	FilesOnly bool `json:"filesOnly,omitzero"`
 	// Background adds the parameter run_in_background, with which a call becomes a
 	// job: it is admitted as usual, and what it sends through [Progress] can be read meanwhile.
 	Background bool `json:"background,omitzero"`

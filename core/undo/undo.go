@@ -75,6 +75,8 @@ type Request struct {
 	Redo bool `json:"redo,omitzero"`
 	// Force overwrites the user's changes without asking. Redo brings them back.
 	Force bool `json:"force,omitzero"`
+	// Keep leaves the files that the user has changed as they are, without asking.
+	Keep bool `json:"keep,omitzero"`
 }
 
 // Outcome is what a rewind did.

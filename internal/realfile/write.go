@@ -141,7 +141,13 @@ type draft struct {
 }
 
 func stage(folder *os.Root, data []byte, mode fs.FileMode) (draft, error) {
-	name := fmt.Sprintf(".dsh-%016x.tmp", rand.Uint64())
+	return stageAs(folder, DraftName(rand.Uint64()), data, mode)
+}
+
+// DraftName is the name that new content has until it is whole.
+func DraftName(id uint64) string { return fmt.Sprintf(".dsh-%016x.tmp", id) }
+
+func stageAs(folder *os.Root, name string, data []byte, mode fs.FileMode) (draft, error) {
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return draft{}, err

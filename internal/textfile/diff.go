@@ -18,7 +18,7 @@ type Hunk struct{ Old, New string }
 // Hunks compares two views.
 func Hunks(before, after string) []Hunk {
 	var hunks []Hunk
-	for edits := lineEdits(before, after); len(edits) > 0; {
+	for edits := LineEdits(before, after); len(edits) > 0; {
 		start := linesBack(before, edits[0].Start, contextLines)
 		var changed strings.Builder
 		at := start
@@ -34,9 +34,9 @@ func Hunks(before, after string) []Hunk {
 	return hunks
 }
 
-// lineEdits lists the runs of whole lines that differ. The common ends are cut
+// LineEdits lists the runs of whole lines that differ. The common ends are cut
 // off first, so that a small change in a large file costs little.
-func lineEdits(before, after string) []udiff.Edit {
+func LineEdits(before, after string) []udiff.Edit {
 	head, tail := shared(before, after)
 	start := linesBack(before, head, 0)
 	tail = len(before) - linesOn(before, len(before)-tail, 1)

@@ -80,7 +80,7 @@ func matches(view, old string, step int) iter.Seq[int] {
 // differences narrows a change to the parts of lines that differ.
 func differences(old, fresh string) []udiff.Edit {
 	var edits []udiff.Edit
-	for _, block := range lineEdits(old, fresh) {
+	for _, block := range LineEdits(old, fresh) {
 		was, now := strings.SplitAfter(old[block.Start:block.End], "\n"), strings.SplitAfter(block.New, "\n")
 		if len(was) != len(now) {
 			was, now = []string{old[block.Start:block.End]}, []string{block.New}

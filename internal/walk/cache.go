@@ -21,6 +21,7 @@ type listing struct {
 	stamp          Stamp
 	settled        bool // any change to the folder will change stamp
 	files, folders []entry
+	links          []entry
 	markers        markers
 	judgedBy       uint64 // fingerprint of the rules behind the entries' verdicts
 	bytes          int
@@ -31,7 +32,7 @@ type entry struct {
 	verdict verdict
 }
 
-func (l *listing) add(name string, isFile, isFolder bool) {
+func (l *listing) add(name string, isFile, isFolder, isLink bool) {
 	const entryBytes = 28
 	l.markers |= markerOf(name)
 	l.bytes += entryBytes + len(name)
@@ -39,6 +40,8 @@ func (l *listing) add(name string, isFile, isFolder bool) {
 		l.files = append(l.files, entry{name: name})
 	} else if isFolder {
 		l.folders = append(l.folders, entry{name: name})
+	} else if isLink {
+		l.links = append(l.links, entry{name: name})
 	}
 }
 
@@ -55,7 +58,7 @@ func (w *walker) list(d *folder) (*listing, error) {
 		if l.judgedBy != d.rules.fingerprint {
 			if l == old {
 				l = new(*old)
-				l.files, l.folders = slices.Clone(l.files), slices.Clone(l.folders)
+				l.files, l.folders, l.links = slices.Clone(l.files), slices.Clone(l.folders), slices.Clone(l.links)
 			}
 			d.rules.judge(d.abs, l)
 		}

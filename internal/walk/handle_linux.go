@@ -133,7 +133,7 @@ func (h handle) addDirents(l *listing, records []byte) {
 				kind = byte(st.Mode >> 12) // IFTODT
 			}
 		}
-		l.add(name, kind == unix.DT_REG, kind == unix.DT_DIR)
+		l.add(name, kind == unix.DT_REG, kind == unix.DT_DIR, kind == unix.DT_LNK)
 	}
 }
 

@@ -25,7 +25,7 @@ func (h handle) list(*listing) (*listing, error) {
 	entries, err := os.ReadDir(string(h))
 	l := &listing{}
 	for _, e := range entries {
-		l.add(e.Name(), e.Type().IsRegular(), e.IsDir())
+		l.add(e.Name(), e.Type().IsRegular(), e.IsDir(), e.Type()&os.ModeSymlink != 0)
 	}
 	return l, err
 }

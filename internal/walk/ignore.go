@@ -175,6 +175,9 @@ func (r *rules) judge(dir string, l *listing) {
 	for i, e := range l.folders {
 		l.folders[i].verdict = firstVerdict(applying, e.name, true)
 	}
+	for i, e := range l.links {
+		l.links[i].verdict = firstVerdict(applying, e.name, false)
+	}
 	l.judgedBy = r.fingerprint
 }
 

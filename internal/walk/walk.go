@@ -37,6 +37,9 @@ type Options struct {
 	Cache *Cache
 	// Unreadable, if set, hears of each folder that could not be listed. It is called concurrently.
 	Unreadable func(path string, err error)
+	// Other, if set, hears of every folder and symbolic link, and of each file
+	// that is left out. It is called concurrently.
+	Other func(path string, selected bool)
 }
 
 // File is a regular file met by a walk. It is valid only during the visit.
@@ -192,9 +195,13 @@ func (w *walker) enter(d *folder) error {
 	}
 	var tasks []task
 	for _, e := range l.folders {
-		if w.enters(d, e) {
+		enters := w.enters(d, e)
+		if w.tell(d, e, enters); enters {
 			tasks = append(tasks, task{dir: d, sub: e.name})
 		}
+	}
+	for _, e := range l.links {
+		w.tell(d, e, w.Other != nil && w.visits(d, e))
 	}
 	for files := range slices.Chunk(l.files, filesPerTask) {
 		tasks = append(tasks, task{dir: d, files: files})
@@ -210,11 +217,20 @@ func (w *walker) run(t task) {
 		w.descend(t.dir, t.sub)
 	}
 	for _, e := range t.files {
-		if w.ctx.Err() == nil && w.visits(t.dir, e) {
-			if err := w.visit(File{t.dir, e.name}); err != nil {
-				w.stop(err)
-			}
+		if w.ctx.Err() != nil {
+			return
 		}
+		if !w.visits(t.dir, e) {
+			w.tell(t.dir, e, false)
+		} else if err := w.visit(File{t.dir, e.name}); err != nil {
+			w.stop(err)
+		}
+	}
+}
+
+func (w *walker) tell(d *folder, e entry, selected bool) {
+	if w.Other != nil {
+		w.Other(d.rel+e.name, selected)
 	}
 }
 

@@ -66,7 +66,7 @@ func offering[Input any](t *toolbox, definition *tool.Definition) *tool.Definiti
 func (t *toolbox) writeTool() *tool.Definition {
 	card := func(args writeArgs) *tool.Card { return diffCard("Write", args.Path, "", args.Content) }
 	return offering[writeInput](t, tool.Define(tool.Spec[writeArgs, writeValue]{
-		Name: "write", Description: strings.TrimSpace(writeDescription), Effects: t.effects(),
+		Name: "write", Description: strings.TrimSpace(writeDescription), Effects: t.effects(), FilesOnly: true,
 		Run: t.write,
 		Text: func(_ writeArgs, value writeValue) string {
 			opening, closing := envelope(value.Path)
@@ -125,7 +125,7 @@ func (f *file) writeText(ctx context.Context, content string, intent *machine.In
 func (t *toolbox) editTool() *tool.Definition {
 	card := func(args editArgs) *tool.Card { return diffCard("Edit", args.Path, args.Old, args.New) }
 	return offering[editInput](t, tool.Define(tool.Spec[editArgs, editValue]{
-		Name: "edit", Description: strings.TrimSpace(editDescription), Effects: t.effects(),
+		Name: "edit", Description: strings.TrimSpace(editDescription), Effects: t.effects(), FilesOnly: true,
 		Run: t.edit,
 		Text: func(args editArgs, value editValue) string {
 			if args.ReplaceAll {

@@ -42,7 +42,7 @@ var Editor = kernel.Define(kernel.Spec[EditorConfig]{
 		limits.ReadMaxBytes, limits.ReadMaxLineLength = config.MaxOutputChars, config.MaxOutputChars
 		t := newToolbox(c, limits)
 		_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[editorArgs, string]{
-			Name: "str_replace_editor", Description: strings.TrimSpace(config.Description), Effects: t.effects(),
+			Name: "str_replace_editor", Description: strings.TrimSpace(config.Description), Effects: t.effects(), FilesOnly: true,
 			Run: t.runEditor, CallCard: editorCard,
 		}))
 		return err

@@ -54,7 +54,7 @@ var Tool = kernel.Define(kernel.Spec[ToolConfig]{
 			reportDiagnostics(c, servers)
 		}
 		_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[arguments, lsp.Answer]{
-			Name: "lsp", Description: description, Effects: tool.SandboxedEffects, Parallel: true, TimeoutMs: config.TimeoutMs,
+			Name: "lsp", Description: description, Effects: tool.SandboxedEffects, FilesOnly: true, Parallel: true, TimeoutMs: config.TimeoutMs,
 			Run: func(ctx context.Context, call *tool.Call, args arguments) (lsp.Answer, error) {
 				if args.Line < 1 || args.Character < 1 {
 					return lsp.Answer{}, tool.InvalidArgs("line and character count from 1")

@@ -1,5 +1,5 @@
-// Package sessioncli is `dsh sessions`: it lists, shows, forks and removes the
-// sessions of whichever store is mounted. Stored text is printed as text,
+// Package sessioncli is `dsh sessions`: it lists, shows, searches, exports, forks
+// and removes the sessions of whichever store is mounted. Stored text is printed as text,
 // never as escape sequences.
 package sessioncli
 
@@ -29,7 +29,7 @@ var usage string
 // Command is `dsh sessions`.
 var Command = launch.Command{
 	Name:    "sessions",
-	Summary: "list, show, fork and remove stored sessions",
+	Summary: "list, show, search, export, fork and remove stored sessions",
 	Plugin: kernel.Define(kernel.Spec[kernel.NoConfig]{
 		Name: "dsh:sessions",
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
@@ -53,7 +53,9 @@ type command struct {
 }
 
 func (cmd *command) run(ctx context.Context, args []string) error {
-	verbs := map[string]func(context.Context) error{"list": cmd.list, "show": cmd.show, "fork": cmd.fork, "rm": cmd.remove}
+	verbs := map[string]func(context.Context) error{
+		"list": cmd.list, "show": cmd.show, "search": cmd.search, "export": cmd.export, "fork": cmd.fork, "rm": cmd.remove,
+	}
 	name := "list"
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		name, args = args[0], args[1:]
@@ -61,7 +63,7 @@ func (cmd *command) run(ctx context.Context, args []string) error {
 	verb, ok := verbs[name]
 	if !ok {
 		hint := suggest.Hint(name, slices.Sorted(maps.Keys(verbs)))
-		return fmt.Errorf("sessions has the commands list, show, fork and rm, and no %q%s", name, hint)
+		return fmt.Errorf("sessions has the commands list, show, search, export, fork and rm, and no %q%s", name, hint)
 	}
 	if cmd.store, ok = session.Persistence.Lookup(cmd.c); !ok {
 		return errors.New("sessions are not stored, as no plugin provides sessionPersistence; see dsh doctor")
@@ -74,17 +76,21 @@ func (cmd *command) run(ctx context.Context, args []string) error {
 
 // named parses the flags and reads the one session that the arguments name.
 func (cmd *command) named(ctx context.Context) (*session.History, error) {
-	if err := cmd.flags.Parse(cmd.args); err != nil {
-		return nil, err
-	}
-	if cmd.flags.NArg() != 1 {
-		return nil, fmt.Errorf("sessions %s takes one session's id; see dsh sessions list", cmd.flags.Name())
-	}
-	id, err := cmd.store.Resolve(ctx, cmd.flags.Arg(0))
+	id, err := cmd.id(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return cmd.store.Read(ctx, id)
+}
+
+func (cmd *command) id(ctx context.Context) (string, error) {
+	if err := cmd.flags.Parse(cmd.args); err != nil {
+		return "", err
+	}
+	if cmd.flags.NArg() != 1 {
+		return "", fmt.Errorf("sessions %s takes one session's id; see dsh sessions list", cmd.flags.Name())
+	}
+	return cmd.store.Resolve(ctx, cmd.flags.Arg(0))
 }
 
 func (cmd *command) fork(ctx context.Context) error {

@@ -121,6 +121,7 @@ func (f *files) Latest(ctx context.Context, cwd string) (string, error) {
 		switch found, err := peek(c.path, false); {
 		case err != nil:
 			f.log.Warn("passing over a session: " + err.Error())
+		case f.movedOn(c.path):
 		case found.Cwd == cwd && found.Origin == "" && found.DelegationDepth == 0 && (best == nil || newestFirst(found, best) < 0):
 			best = found
 		}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -156,6 +157,7 @@ func (f *files) resume(w *writer) (*session.History, error) {
 	}
 	w.written = position{read.events(), int64(size)}
 	w.synced, w.dirty = w.written, true // the last writer may have died before its sync
+	w.moved = read.history.Latest(string(undo.Rewound)) != nil
 	w.prompted = read.history.Latest(string(session.UserMessage)) != nil
 	if dir := w.path.dir(); read.history.Latest(string(session.TurnEnd)) == nil {
 		w.syncNames(dir, filepath.Dir(dir), f.Root)

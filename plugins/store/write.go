@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/internal/atomicfile"
 )
 
@@ -47,7 +48,9 @@ type writer struct {
 	newDirs []string
 	naming  sync.WaitGroup
 	// prompted says that the first prompt has been written.
-	prompted      bool
+	prompted bool
+	// moved says that the folder may hold the mark of a rewind.
+	moved         bool
 	lines, frames []byte
 }
 
@@ -74,8 +77,9 @@ func (w *writer) Write(log session.Log, durability session.Durability) error {
 			return err
 		}
 	}
-	for title := range log.Since(from, string(titleEvent)) {
-		w.noteTitle(title)
+	for e := range log.Since(from, string(titleEvent), string(undo.Rewound), string(session.TurnStart)) {
+		w.noteTitle(e)
+		w.noteMove(e)
 	}
 	return nil
 }

@@ -1,1 +1,5 @@
-[]
+- insert:
+    - id: undo
+      name: 'dsh:undo'
+    - id: session-text
+      name: 'dsh:session-text'

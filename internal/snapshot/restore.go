@@ -1,0 +1,265 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/dsh/dsh/internal/realfile"
+)
+
+// Plan is what it takes to undo some records.
+type Plan struct {
+	// Changes lead from the present states to the earlier ones.
+	Changes
+	// Conflicts are the paths whose present state is not the agent's work alone, or could not be brought back.
+	Conflicts []string
+}
+
+// Net joins records, oldest first, into one.
+func Net(records []Changes) Changes {
+	net := Changes{Before: Tree{}, After: Tree{}}
+	for _, record := range records {
+		for path, state := range record.Before {
+			if _, ok := net.Before[path]; !ok {
+				net.Before[path] = state
+			}
+		}
+		maps.Copy(net.After, record.After)
+		for _, note := range record.Notes {
+			if !slices.Contains(net.Notes, note) {
+				net.Notes = append(net.Notes, note)
+			}
+		}
+	}
+	return net
+}
+
+// Plan works out how to undo records, given oldest first.
+func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
+	net := Net(records)
+	plan := Plan{Changes: Changes{Before: w.Look(slices.Collect(maps.Keys(net.Before))), After: net.Before, Notes: net.Notes}}
+	if err := w.Hash(ctx, plan.Before); err != nil {
+		return plan, err
+	}
+	// A state is the agent's own if its changes alone lead to it from the first.
+	own := make(map[string][]State, len(net.Before))
+	isOwn := func(path string, state State) bool {
+		return state.Same(net.Before[path]) || slices.ContainsFunc(own[path], state.Same)
+	}
+	for _, record := range records {
+		for path, after := range record.After {
+			if !after.unsure && isOwn(path, record.Before[path]) {
+				own[path] = append(own[path], after)
+			}
+		}
+	}
+	var lost []string
+	for path, now := range plan.Before {
+		switch earlier := plan.After[path]; {
+		case now.Same(earlier):
+			plan.Drop(path)
+		case now.Kind == Unseen || earlier.HasContent() && earlier.pack == 0:
+			lost = append(lost, path)
+			plan.Drop(path)
+		case now.HasContent() && !now.summed(), (now.HasContent() || earlier.HasContent()) && !isOwn(path, now):
+			plan.Conflicts = append(plan.Conflicts, path)
+		}
+	}
+	if len(lost) > 0 {
+		plan.Notes = append(plan.Notes, "Too large or out of reach, and so not brought back: "+Some(lost)+".")
+	}
+	slices.Sort(plan.Conflicts)
+	return plan, nil
+}
+
+// Drop leaves a path out.
+func (c Changes) Drop(path string) {
+	delete(c.Before, path)
+	delete(c.After, path)
+}
+
+// Restore carries out a plan as a record of its own, and returns what it did. It
+// calls announce once all that it will overwrite is safe on disk. A path that has
+// changed since the plan is left, like any that fails, with a note.
+func (w *Workspace) Restore(ctx context.Context, plan Plan, announce func(ID) error) (Changes, error) {
+	id, v := newID(), w.view()
+	j, err := w.openJournal(id, id)
+	if err != nil {
+		return Changes{}, err
+	}
+	intent := Changes{Before: maps.Clone(plan.Before), After: plan.After}
+	err = w.fill(ctx, intent.Before, j.pack, w.MaxCopyBytes)
+	if err == nil {
+		err = errors.Join(j.write(entry{Before: intent.Before.encode(), After: intent.After.encode()}), j.file.Sync(), j.log.Sync())
+	}
+	if err == nil {
+		err = announce(id)
+	}
+	if err != nil {
+		return Changes{}, errors.Join(err, j.close())
+	}
+	notes := (&restorer{view: v, id: id, planned: plan.Before, Changes: intent}).run()
+	done, err := v.settle(context.WithoutCancel(ctx), j, id, intent)
+	done.Notes = notes
+	return done, err
+}
+
+// settle finishes the record of a restore with as much of its intent as came about.
+func (v view) settle(ctx context.Context, j *journal, id ID, intent Changes) (_ Changes, err error) {
+	defer func() { err = errors.Join(err, j.close()) }()
+	now := v.lookAll(slices.Collect(maps.Keys(intent.After)))
+	if err := v.Hash(ctx, now); err != nil {
+		return Changes{}, err
+	}
+	done, swept := Changes{Before: Tree{}, After: Tree{}}, map[string]bool{}
+	for path, wanted := range intent.After {
+		if folder := parent(path); wanted.HasContent() && !swept[folder] {
+			swept[folder] = true
+			_ = v.in(path, func(folder *os.Root, _ string) error { return folder.Remove(realfile.DraftName(uint64(id))) })
+		}
+		before, state := intent.Before[path], now[path]
+		halfway := (before.Kind == Folder || wanted.Kind == Folder) && (state.Kind == Absent || state.Kind == Folder)
+		if state.Same(wanted) {
+			state, state.unsure = wanted, false
+		} else if !halfway || state.Same(before) {
+			continue
+		}
+		done.Before[path], done.After[path] = before, state
+	}
+	return done, v.finish(j, done)
+}
+
+func (w *Workspace) in(path string, work func(folder *os.Root, name string) error) error {
+	return realfile.In(filepath.Clean(w.abs(path)), work)
+}
+
+type restorer struct {
+	view
+	Changes
+	id      ID
+	planned Tree
+	// failed holds paths by the reason.
+	failed map[string][]string
+	left   map[string]bool
+}
+
+// run opens folders, clears what is in the way from the bottom up, builds from the top down, and closes folders again.
+func (r *restorer) run() (notes []string) {
+	r.failed, r.left = map[string][]string{}, map[string]bool{}
+	down := slices.Sorted(maps.Keys(r.After))
+	up := slices.Clone(down)
+	slices.Reverse(up)
+	r.each(down, r.open)
+	r.each(up, r.clear)
+	r.each(down, r.build)
+	clear(r.left)
+	r.each(up, r.shut)
+	for _, reason := range slices.Sorted(maps.Keys(r.failed)) {
+		notes = append(notes, "Left, as "+reason+": "+Some(r.failed[reason])+".")
+	}
+	return notes
+}
+
+func (r *restorer) each(paths []string, step func(path string, now, wanted State) error) {
+	for _, path := range paths {
+		if r.left[path] {
+			continue
+		}
+		if err := step(path, r.Before[path], r.After[path]); err != nil {
+			for errors.Unwrap(err) != nil {
+				err = errors.Unwrap(err) // the cause, without the path
+			}
+			r.left[path], r.failed[err.Error()] = true, append(r.failed[err.Error()], path)
+		}
+	}
+}
+
+func (r *restorer) open(path string, now, _ State) error {
+	if now.Kind != Folder || now.Mode&0o700 == 0o700 {
+		return nil
+	}
+	return r.chmod(path, now.Mode|0o700)
+}
+
+// unchanged makes sure, as late as can be, that what is overwritten is what was planned and kept.
+func (r *restorer) unchanged(path string, now State) error {
+	if !now.Same(r.planned[path]) || !r.look(path, Tree{}).looksLike(now) {
+		return realfile.ErrChanged
+	}
+	return nil
+}
+
+var errNotEmpty = errors.New("it holds other files")
+
+func (r *restorer) clear(path string, now, wanted State) error {
+	if now.Kind == Absent || wanted.Kind != Absent && (now.Kind == Folder) == (wanted.Kind == Folder) {
+		return nil
+	}
+	if now.HasContent() {
+		if err := r.unchanged(path, now); err != nil {
+			return err
+		}
+	} else if r.look(path, Tree{}).Kind != Folder {
+		return realfile.ErrChanged
+	}
+	err := r.in(path, (*os.Root).Remove)
+	if errors.Is(err, fs.ErrExist) {
+		return errNotEmpty
+	}
+	return err
+}
+
+func (r *restorer) build(path string, now, wanted State) error {
+	abs := filepath.Clean(r.abs(path))
+	if wanted.Kind == Folder && now.Kind != Folder {
+		return realfile.MakeFolder(abs)
+	} else if !wanted.HasContent() {
+		return nil
+	}
+	content, err := r.unpack(wanted)
+	if err != nil {
+		return err
+	}
+	if now.HasContent() {
+		err = r.unchanged(path, now)
+	} else if r.look(path, Tree{}).Kind != Absent {
+		err = realfile.ErrChanged
+	}
+	if err != nil {
+		return err
+	}
+	if wanted.Kind == Link {
+		wanted.Mode = fs.ModeSymlink
+	}
+	if err = realfile.Place(abs, content, wanted.Mode, uint64(r.id)); errors.Is(err, realfile.ErrChanged) {
+		return errLinked
+	}
+	return err
+}
+
+var errLinked = errors.New("a link has taken the place of its folder")
+
+func (r *restorer) shut(path string, now, wanted State) error {
+	if wanted.Kind != Folder {
+		wanted = now // a folder that could not be removed
+	}
+	if state := r.look(path, Tree{}); wanted.Kind == Folder && state.Kind == Folder && state.Mode != wanted.Mode {
+		return r.chmod(path, wanted.Mode)
+	}
+	return nil
+}
+
+func (r *restorer) chmod(path string, mode fs.FileMode) error {
+	return r.in(path, func(folder *os.Root, name string) error {
+		info, err := folder.Lstat(name)
+		if err != nil || !info.IsDir() {
+			return realfile.ErrChanged
+		}
+		return folder.Chmod(name, mode|info.Mode()&(fs.ModeSetgid|fs.ModeSticky))
+	})
+}

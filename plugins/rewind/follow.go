@@ -1,0 +1,230 @@
+package rewind
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/snapshot"
+	"github.com/dsh/dsh/kernel"
+)
+
+// recorded is logged before the first change that a record holds.
+const recorded session.Kind[mention] = "undo/recorded"
+
+// mention names a record. It has no turn if it is a rewind's, or was carried over from turns that were rewound.
+type mention struct {
+	Record string `json:"record"`
+	Turn   int    `json:"turn,omitzero"`
+	Rewind bool   `json:"rewind,omitzero"`
+}
+
+// follower records the changes of a top-level session and its subagents.
+type follower struct {
+	mu     sync.Mutex
+	record *snapshot.Record
+	// turn is the start of the turn that the record belongs to.
+	turn *session.Event
+	// calls counts those under way that may change something.
+	calls   int
+	watched bool
+	// ending closes the record when the last call returns.
+	ending bool
+	// checked says that an earlier process has left no record unfinished.
+	checked bool
+	// unwatchable says why commands are not followed in this workspace.
+	unwatchable string
+}
+
+func topOf(a agent.Agent) (top agent.Agent) {
+	for above := range agent.Lineage(a) {
+		top = above
+	}
+	return top
+}
+
+func (u *service) aroundCall(ctx context.Context, call *tool.Call, next kernel.Next[tool.Result]) (tool.Result, error) {
+	tools, ok := tool.Service.Lookup(u.c)
+	if !ok || call.Agent == nil {
+		return next(ctx)
+	}
+	definition := tools.Get(call.Name, call.Agent)
+	if definition == nil || definition.Effects == tool.NoEffects {
+		return next(ctx)
+	}
+	s := topOf(call.Agent).Session()
+	f := u.followers.Of(s)
+	u.enter(ctx, s, f, func() bool { return !definition.FilesOnly && !u.confinedToReading(call, definition) })
+	defer u.leave(f)
+	return next(ctx)
+}
+
+func (u *service) confinedToReading(call *tool.Call, definition *tool.Definition) bool {
+	sandbox, ok := machine.Sandbox.Lookup(u.c)
+	return ok && definition.Effects == tool.SandboxedEffects && sandbox.Standing(call.Agent).Mode == machine.ReadOnly &&
+		!bytes.Contains(call.Arguments, []byte("sandbox_permissions"))
+}
+
+func (u *service) enter(ctx context.Context, s *session.Session, f *follower, needsBaseline func() bool) {
+	defer s.Hush()()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.calls++
+	if f.record != nil && f.turn != s.Latest(string(session.TurnStart)) {
+		u.close(f)
+	}
+	if !f.watched && needsBaseline() && u.open(ctx, s, f) {
+		u.watch(ctx, f)
+	}
+	if f.record != nil {
+		f.record.Working(true)
+	}
+}
+
+func (u *service) leave(f *follower) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.calls--; f.calls == 0 && f.record != nil {
+		if f.record.Working(false); f.ending {
+			u.close(f)
+		}
+	}
+}
+
+// open reports whether the follower has a record, beginning one if need be.
+func (u *service) open(ctx context.Context, s *session.Session, f *follower) bool {
+	if f.record != nil {
+		return true
+	}
+	w := u.workspace(s.Header().Cwd)
+	if last := s.Latest(string(recorded)); last != nil && !f.checked {
+		_, _ = readRecord(ctx, w, s, last) // this finishes it, before new changes can be taken for its own
+	}
+	record, err := w.Begin()
+	if err != nil {
+		u.warn(err)
+		return false
+	}
+	f.record, f.turn, f.checked = record, s.Latest(string(session.TurnStart)), true
+	u.recording.Store(f, nil)
+	start, _ := session.TurnStart.Of(f.turn)
+	u.warn(announce(s, mention{Record: record.ID().String(), Turn: start.Turn}, session.Written))
+	return true
+}
+
+func announce(s *session.Session, m mention, durability session.Durability) error {
+	if _, err := recorded.Append(s, m); err != nil {
+		return err
+	}
+	return s.Commit(durability)
+}
+
+func (u *service) watch(ctx context.Context, f *follower) {
+	if home, err := os.UserHomeDir(); err == nil {
+		if _, inside := f.record.Rel(resolved(home)); inside {
+			f.unwatchable = "the workspace holds your whole home"
+		}
+	}
+	why := f.unwatchable
+	if why == "" {
+		switch err := f.record.Watch(ctx); {
+		case err == nil:
+		case ctx.Err() != nil:
+			return
+		case errors.Is(err, snapshot.ErrTooMany):
+			f.unwatchable, why = err.Error(), err.Error()
+		default:
+			why = err.Error()
+			u.warn(err)
+		}
+	}
+	if f.watched = true; why != "" {
+		f.record.Note("What commands changed is not known: " + why + ".")
+	}
+}
+
+func (u *service) beforeChange(ctx context.Context, change machine.FileChange) error {
+	if change.Actor == nil || change.Actor.Agent == nil {
+		return nil
+	}
+	s := topOf(change.Actor.Agent).Session()
+	f := u.followers.Of(s)
+	defer s.Hush()()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !u.open(ctx, s, f) {
+		return nil
+	}
+	f.record.Working(true)
+	if path, inside := f.record.Rel(change.Target.Key); !inside {
+		f.record.Note(change.Target.Key + " is outside the workspace, so no copy of it was made.")
+	} else if err := f.record.Touch(path); err != nil {
+		u.warn(err)
+		f.record.Note("No copy of " + path + " could be made: " + err.Error() + ".")
+	}
+	return nil
+}
+
+// onEvent closes a record with its turn, or with that of a subagent that has worked on after it.
+func (u *service) onEvent(appended session.Appendix) {
+	if appended.Event.Type != string(session.TurnEnd) {
+		return
+	}
+	s := appended.Session
+	if agents, ok := agent.Service.Lookup(u.c); ok {
+		if a := agents.Get(s.ID()); a != nil {
+			s = topOf(a).Session()
+		}
+	}
+	f := u.followers.Of(s)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	end := s.Latest(string(session.TurnEnd))
+	if f.record == nil || f.turn != nil && (end == nil || end.Seq < f.turn.Seq) {
+		return
+	}
+	if f.ending = true; f.calls == 0 {
+		u.close(f)
+	}
+}
+
+// close needs the follower's lock.
+func (u *service) close(f *follower) {
+	if f.record == nil {
+		return
+	}
+	_, err := f.record.Close(context.Background())
+	u.warn(err)
+	u.sweep(f.record.Stored())
+	f.record, f.watched, f.ending, f.checked = nil, false, false, err == nil
+	u.recording.Delete(f)
+}
+
+func (u *service) closeAll() {
+	for key := range u.recording.Range {
+		f := key.(*follower)
+		f.mu.Lock()
+		u.close(f)
+		f.mu.Unlock()
+	}
+}
+
+// readRecord reads the record that an event names. Should it be unfinished, the agent's work ended with its turn's last event.
+func readRecord(ctx context.Context, w *snapshot.Workspace, s *session.Session, e *session.Event) (snapshot.Changes, error) {
+	m, _ := recorded.Of(e)
+	until := e.Time
+	for end := range s.Since(e.Seq, string(session.TurnEnd), string(session.TurnStart)) {
+		if end.Type == string(session.TurnEnd) {
+			until = end.Time
+		}
+		break
+	}
+	return w.Read(ctx, snapshot.ParseID(m.Record), time.UnixMilli(until+1))
+}

@@ -1,0 +1,152 @@
+package rewind
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/title"
+	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/snapshot"
+)
+
+// destination is the other session of a rewind: a live one, or a history and its writer. Nil is none.
+type destination struct {
+	live    *session.Session
+	history *session.History
+	writer  session.Writer
+}
+
+func (u *service) destination(ctx context.Context, r *rewind) (_ *destination, err error) {
+	if r.To == r.From {
+		return nil, nil
+	}
+	store, ok := session.Persistence.Lookup(u.c)
+	if !ok {
+		return nil, errors.New("only files can be rewound, as no plugin provides sessionPersistence")
+	}
+	d := &destination{}
+	if !r.Redo {
+		if d.history, err = forkBefore(r.session, r.point.Seq, r.To); err == nil {
+			d.writer, err = store.Create(d.history.Header())
+		}
+		return d, err
+	}
+	if sessions, ok := session.Service.Lookup(u.c); ok {
+		d.live = sessions.Get(r.To)
+	}
+	if d.live == nil {
+		if d.history, d.writer, err = store.Open(ctx, r.To); err == nil {
+			d.history.Repair()
+		}
+	}
+	return d, err
+}
+
+// forkBefore also leaves out the queueing of the turn's prompt.
+func forkBefore(s *session.Session, seq int, id string) (*session.History, error) {
+	log, boundary := s.Log(), seq-1
+	for boundary >= 0 && log.At(boundary).Type == string(agent.Spliced) {
+		boundary--
+	}
+	if boundary >= 0 {
+		return log.Fork(s.Header(), &boundary, id)
+	}
+	return session.Log{}.Fork(s.Header(), nil, id)
+}
+
+func (d *destination) release() {
+	if d != nil && d.writer != nil {
+		_ = d.writer.Close() // what it wrote is synced
+	}
+}
+
+func (d *destination) log() session.Log {
+	if d.live != nil {
+		return d.live.Log()
+	}
+	return d.history.Log()
+}
+
+// add stores events, of which only the type and data count.
+func (d *destination) add(events []*session.Event) error {
+	if d.live != nil {
+		for _, e := range events {
+			if _, err := d.live.Append(e.Type, e.Data, session.Placement{}); err != nil {
+				return err
+			}
+		}
+		return d.live.Commit(session.Synced)
+	}
+	log := d.history.Log()
+	for i, e := range events {
+		events[i] = &session.Event{Type: e.Type, Data: e.Data, Seq: log.Len() + i, Time: time.Now().UnixMilli()}
+	}
+	if err := d.history.Seed(events); err != nil {
+		return err
+	}
+	return d.writer.Write(d.history.Log(), session.Synced)
+}
+
+func event[T any](kind session.Kind[T], data T) *session.Event {
+	return &session.Event{Type: string(kind), Data: jsonx.Must(data)}
+}
+
+// log records the rewind in both sessions, and tells the model where the files no longer match the conversation.
+func (r *rewind) log(a agent.Agent, d *destination, outcome undo.Outcome) error {
+	if d != nil {
+		if err := d.add(r.handover(d.log())); err != nil {
+			return err
+		}
+	} else if len(outcome.Restored) > 0 {
+		text := "The user has returned these files to an earlier state, so read them again before you rely on them: "
+		if err := a.Inject(llm.Notice("undo", "Files were rewound", text+snapshot.Some(outcome.Restored))); err != nil {
+			return err
+		}
+	}
+	if _, err := undo.Rewound.Append(r.session, r.Rewind); err != nil {
+		return err
+	}
+	return r.session.Commit(session.Synced)
+}
+
+// handover is what the other session, with this log, needs of the one that is left.
+func (r *rewind) handover(other session.Log) (events []*session.Event) {
+	if !r.Redo {
+		events = append(events, event(session.EndSeed, struct{}{}))
+	}
+	// The user's present choices hold: going back must never widen what the agent may do.
+	for _, kind := range []string{string(machine.PresetSet), string(machine.ModeSet), string(human.PolicySet)} {
+		if e := r.session.Latest(kind); e != nil && (r.Redo || e.Seq >= other.Len()) {
+			events = append(events, e)
+		}
+	}
+	if e := r.session.Latest(string(title.Changed)); e != nil && !r.Redo && e.Seq >= other.Len() {
+		if named, _ := title.Changed.Of(e); !slices.ContainsFunc(named.MessageSeqs, func(seq int) bool { return seq >= other.Len() }) {
+			events = append(events, e)
+		}
+	}
+	// A later rewind to an earlier turn has to take these changes back too.
+	known, carried := map[string]bool{}, false
+	for e := range other.Since(0, string(recorded)) {
+		m, _ := recorded.Of(e)
+		known[m.Record] = true
+	}
+	for e := range r.session.Since(0, string(recorded)) {
+		if m, _ := recorded.Of(e); !known[m.Record] {
+			events, carried = append(events, event(recorded, mention{Record: m.Record})), true
+		}
+	}
+	if carried && r.Scope == undo.Conversation {
+		notice := llm.Notice("undo", "Files were kept", "The user took back some turns but kept the files as those turns left them. Read a file again before you rely on it.")
+		events = append(events, event(agent.Spliced, agent.Splice{Target: agent.NextStep, Inserted: []*llm.Message{notice}}))
+	}
+	return append(events, event(undo.Rewound, r.Rewind))
+}

@@ -1,0 +1,138 @@
+package rewind
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/snapshot"
+)
+
+// points folds the log into its turns, without their counts of files.
+var points = session.Fold[timeline]{
+	Kinds: []string{string(session.TurnStart), string(session.UserMessage), string(session.StepEnd)},
+	Apply: func(t *timeline, e *session.Event) {
+		if start, ok := session.TurnStart.Of(e); ok {
+			t.points, t.opening = append(t.points, undo.Point{Turn: start.Turn, Seq: e.Seq, Time: e.Time}), true
+		} else if e.Type == string(session.StepEnd) {
+			t.opening = false
+		} else if t.opening {
+			if m, _ := session.UserMessage.Of(e); m != nil && m.Source.Kind == llm.FromUser {
+				t.points[len(t.points)-1].Prompt = m
+			}
+		}
+	},
+}
+
+type timeline struct {
+	points []undo.Point
+	// opening holds during a turn's first step, whose last message from the user is its prompt.
+	opening bool
+}
+
+func pointsOf(s *session.Session) (all []undo.Point) {
+	points.Read(s, func(t *timeline) { all = append([]undo.Point{}, t.points...) })
+	return all
+}
+
+func pointAt(s *session.Session, turn int) (undo.Point, error) {
+	all := pointsOf(s)
+	if len(all) == 0 {
+		return undo.Point{}, errors.New("this session has no turns yet")
+	}
+	if i := slices.IndexFunc(all, func(p undo.Point) bool { return p.Turn == turn }); i >= 0 {
+		return all[i], nil
+	}
+	return undo.Point{}, fmt.Errorf("this session has no turn %d; its last is %d", turn, all[len(all)-1].Turn)
+}
+
+func (u *service) Points(ctx context.Context, s *session.Session) ([]undo.Point, error) {
+	w := u.workspace(s.Header().Cwd)
+	byTurn := map[int][]snapshot.Changes{}
+	for e := range s.Since(0, string(recorded)) {
+		if m, _ := recorded.Of(e); m.Turn != 0 {
+			changes, err := u.read(ctx, w, s, e)
+			if err != nil {
+				return nil, err
+			}
+			byTurn[m.Turn] = append(byTurn[m.Turn], changes)
+		}
+	}
+	all := pointsOf(s)
+	for i := range all {
+		all[i].Files = len(changedFiles(snapshot.Net(byTurn[all[i].Turn])))
+	}
+	return all, nil
+}
+
+// read returns the changes of the record that an event names, which may be open, or gone.
+func (u *service) read(ctx context.Context, w *snapshot.Workspace, s *session.Session, e *session.Event) (snapshot.Changes, error) {
+	m, _ := recorded.Of(e)
+	f := u.followers.Of(s)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.record != nil && f.record.ID().String() == m.Record {
+		return f.record.Peek(ctx)
+	}
+	changes, err := readRecord(ctx, w, s, e)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return changes, err
+	}
+	what := "an earlier rewind"
+	if m.Turn != 0 {
+		what = fmt.Sprint("turn ", m.Turn)
+	}
+	return snapshot.Changes{Notes: []string{"The changes of " + what + " are no longer kept."}}, nil
+}
+
+// records reads those that are named from seq on and wanted, oldest first.
+func (u *service) records(
+	ctx context.Context, w *snapshot.Workspace, s *session.Session, seq int, wanted func(mention) bool,
+) (all []snapshot.Changes, err error) {
+	for e := range s.Since(seq, string(recorded)) {
+		if m, ok := recorded.Of(e); ok && wanted(m) {
+			changes, err := u.read(ctx, w, s, e)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, changes)
+		}
+	}
+	return all, nil
+}
+
+func (u *service) Changes(ctx context.Context, s *session.Session, turn int) (undo.Diff, error) {
+	if turn != 0 {
+		if _, err := pointAt(s, turn); err != nil {
+			return undo.Diff{}, err
+		}
+	}
+	w := u.workspace(s.Header().Cwd)
+	records, err := u.records(ctx, w, s, 0, func(m mention) bool { return turn == 0 || m.Turn == turn })
+	if err != nil {
+		return undo.Diff{}, err
+	}
+	return diffOf(ctx, w, snapshot.Net(records))
+}
+
+// lastRewind returns the rewind that the session can take back. Of one that a kill cut short, only the record is known.
+func lastRewind(s *session.Session) (last undo.Rewind, ok bool) {
+	for e := range s.Since(0, string(recorded), string(undo.Rewound)) {
+		if rewind, is := undo.Rewound.Of(e); is {
+			last, ok = rewind, rewind.From == s.ID() || rewind.To == s.ID()
+		} else if m, _ := recorded.Of(e); m.Rewind {
+			last, ok = undo.Rewind{From: s.ID(), To: s.ID(), Record: m.Record}, true
+		}
+	}
+	return last, ok
+}
+
+func (u *service) CanRedo(s *session.Session) bool {
+	_, ok := lastRewind(s)
+	return ok
+}

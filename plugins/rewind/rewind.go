@@ -1,0 +1,200 @@
+package rewind
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/snapshot"
+)
+
+// rewind is a request with all that it takes.
+type rewind struct {
+	undo.Rewind
+	session   *session.Session
+	workspace *snapshot.Workspace
+	point     undo.Point
+	plan      snapshot.Plan
+}
+
+func (u *service) prepare(ctx context.Context, s *session.Session, request undo.Request) (_ *rewind, err error) {
+	r := &rewind{Rewind: undo.Rewind{Request: request, From: s.ID(), To: s.ID()}, session: s, workspace: u.workspace(s.Header().Cwd)}
+	r.Scope = cmp.Or(r.Scope, undo.Both)
+	wanted := func(mention) bool { return r.Scope != undo.Conversation }
+	switch {
+	case r.Scope != undo.Both && r.Scope != undo.Conversation && r.Scope != undo.Files:
+		return nil, fmt.Errorf("a rewind's scope is both, conversation or files, not %q", r.Scope)
+	case r.Force && r.Keep:
+		return nil, errors.New("a rewind cannot both overwrite your changes and keep them")
+	case r.Redo:
+		last, ok := lastRewind(s)
+		if !ok {
+			return nil, errors.New("this session has no rewind to undo")
+		}
+		r.To, wanted = last.From, func(m mention) bool { return m.Record == last.Record }
+	default:
+		if r.point, err = pointAt(s, r.Turn); err != nil {
+			return nil, err
+		}
+		if r.Scope != undo.Files {
+			r.To = session.NewID()
+		}
+	}
+	records, err := u.records(ctx, r.workspace, s, r.point.Seq, wanted)
+	if err == nil {
+		r.plan, err = r.workspace.Plan(ctx, records)
+	}
+	return r, err
+}
+
+func (u *service) Preview(ctx context.Context, s *session.Session, request undo.Request) (undo.Diff, error) {
+	r, err := u.prepare(ctx, s, request)
+	if err != nil {
+		return undo.Diff{}, err
+	}
+	diff, err := diffOf(ctx, r.workspace, r.plan.Changes)
+	for i, file := range diff.Files {
+		_, here := slices.BinarySearch(r.plan.Conflicts, file.Path)
+		_, there := slices.BinarySearch(r.plan.Conflicts, file.OldPath)
+		diff.Files[i].Conflict = here || there
+	}
+	return diff, err
+}
+
+func (u *service) Rewind(ctx context.Context, a agent.Agent, request undo.Request) (outcome undo.Outcome, err error) {
+	if a == nil {
+		return outcome, errors.New("a rewind needs an agent")
+	}
+	if u.familyAtWork(a) {
+		return outcome, llm.Fail("AGENT_BUSY", "the agent or one of its subagents is still working; stop it before you rewind")
+	}
+	err = a.RunMaintenance(ctx, func(ctx context.Context) (err error) {
+		outcome, err = u.rewind(ctx, a, request)
+		return err
+	})
+	if err == nil && outcome.SessionID != a.ID() {
+		undo.Moved.Emit(u.c, undo.Move{Subject: agent.Subject{Agent: a}, Outcome: outcome})
+	}
+	return outcome, err
+}
+
+func (u *service) familyAtWork(a agent.Agent) bool {
+	agents, ok := agent.Service.Lookup(u.c)
+	return ok && slices.ContainsFunc(agents.List(), func(other agent.Agent) bool {
+		return other.Status() == agent.Running && topOf(other).ID() == topOf(a).ID()
+	})
+}
+
+func (u *service) rewind(ctx context.Context, a agent.Agent, request undo.Request) (undo.Outcome, error) {
+	f := u.followers.Of(a.Session())
+	f.mu.Lock()
+	u.close(f)
+	f.mu.Unlock()
+	r, err := u.prepare(ctx, a.Session(), request)
+	if err != nil {
+		return undo.Outcome{}, err
+	}
+	outcome := undo.Outcome{SessionID: r.To, Restored: []string{}, Notes: append([]string{}, r.plan.Notes...)}
+	if outcome.Kept, err = u.settleConflicts(ctx, a, r); err != nil {
+		return undo.Outcome{}, err
+	}
+	// Before any file changes, so that a session that cannot be had stops it all.
+	target, err := u.destination(ctx, r)
+	if err != nil {
+		return undo.Outcome{}, err
+	}
+	defer target.release()
+	if len(r.plan.After) > 0 {
+		done, err := r.workspace.Restore(ctx, r.plan, func(id snapshot.ID) error {
+			r.Record = id.String()
+			return announce(r.session, mention{Record: r.Record, Rewind: true}, session.Synced)
+		})
+		if err != nil {
+			return undo.Outcome{}, fmt.Errorf("cannot rewind the files: %w", err)
+		}
+		outcome.Restored, outcome.Notes = changedFiles(done), append(outcome.Notes, done.Notes...)
+	}
+	if r.To != r.From {
+		outcome.Prompt = r.point.Prompt
+	}
+	outcome.Text = r.report(outcome)
+	return outcome, r.log(a, target, outcome)
+}
+
+// The answers to a conflict.
+const (
+	keepMine  = "Keep my changes"
+	overwrite = "Overwrite them"
+	cancel    = "Cancel"
+)
+
+// settleConflicts takes out of the plan the paths that are to be kept, and returns them.
+func (u *service) settleConflicts(ctx context.Context, a agent.Agent, r *rewind) (kept []string, err error) {
+	conflicts := r.plan.Conflicts
+	if len(conflicts) == 0 || r.Force {
+		return []string{}, nil
+	}
+	if !r.Keep {
+		switch answer, err := u.ask(ctx, a, conflicts); {
+		case err != nil:
+			return nil, err
+		case answer == overwrite:
+			return []string{}, nil
+		case answer != keepMine:
+			return nil, llm.Fail(llm.CodeAborted, "nothing was rewound")
+		}
+	}
+	for _, path := range conflicts {
+		r.plan.Drop(path)
+	}
+	return conflicts, nil
+}
+
+func (u *service) ask(ctx context.Context, a agent.Agent, conflicts []string) (string, error) {
+	problem := "would overwrite what may not be the agent's work, or is too large to bring back: " + snapshot.Some(conflicts)
+	questions, ok := human.QuestionService.Lookup(u.c)
+	if !ok || !questions.CanAsk(a) {
+		return "", llm.Fail(undo.CodeConflict, "nothing was rewound, as it %s. Add --keep to leave these files, or --force to overwrite them", problem)
+	}
+	answers, err := questions.Ask(ctx, human.QuestionRequest{Agent: a, Questions: []human.Question{{
+		ID: "rewind-conflict", Header: "Rewind", Question: "This rewind " + problem + ". What should happen?",
+		Options: []human.Choice{
+			{Label: keepMine, Description: "Rewind only the other files."},
+			{Label: overwrite, Description: "/rewind undo brings them back, unless they are too large."},
+			{Label: cancel, Description: "Rewind nothing."},
+		},
+	}}})
+	if err != nil || len(answers.Answers) != 1 || len(answers.Answers[0].Selected) != 1 {
+		return "", err
+	}
+	return answers.Answers[0].Selected[0], nil
+}
+
+func (r *rewind) report(outcome undo.Outcome) string {
+	what := map[undo.Scope]string{undo.Both: "the conversation and the files", undo.Conversation: "the conversation", undo.Files: "the files"}
+	lines := []string{fmt.Sprintf("Rewound %s to before turn %d.", what[r.Scope], r.Turn)}
+	if r.Redo {
+		lines[0] = "Took back the last rewind."
+	}
+	if len(outcome.Restored) > 0 {
+		lines = append(lines, "Restored: "+snapshot.Some(outcome.Restored)+".")
+	} else if r.Scope != undo.Conversation {
+		lines = append(lines, "No file was changed.")
+	}
+	if len(outcome.Kept) > 0 {
+		lines = append(lines, "Kept as they are: "+snapshot.Some(outcome.Kept)+".")
+	}
+	lines = append(lines, outcome.Notes...)
+	if r.To != r.From {
+		lines = append(lines, "The conversation goes on in "+r.To+".")
+	}
+	return strings.Join(append(lines, "/rewind undo takes this back."), "\n")
+}

@@ -1,0 +1,71 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/dsh/dsh/core/session"
+)
+
+// scanBytes is how much of a log a scan holds at once, unless one frame is larger.
+const scanBytes = 256 << 10
+
+type scanBuffers struct{ stored, lines []byte }
+
+var scans = sync.Pool{New: func() any { return &scanBuffers{stored: make([]byte, 0, scanBytes)} }}
+
+// Scan implements [session.Scanner]. An unfinished end is no error, as a writer may be at work.
+func (f *files) Scan(ctx context.Context, header session.Header, visit func(lines []byte)) error {
+	path, _, err := logIn(f.dirOf(header))
+	if err != nil {
+		if path, err = f.find(header.ID); err != nil {
+			return err
+		}
+	}
+	file, err := os.Open(string(path))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	b := scans.Get().(*scanBuffers)
+	defer scans.Put(b)
+	for b.stored = b.stored[:0]; ctx.Err() == nil; {
+		n, end := io.ReadFull(file, b.stored[len(b.stored):cap(b.stored)])
+		rest, err := b.frames(path, b.stored[:len(b.stored)+n], visit)
+		switch {
+		case err != nil || errors.Is(end, io.EOF) || errors.Is(end, io.ErrUnexpectedEOF):
+			return err
+		case end != nil:
+			return end
+		case len(rest) > maxFrameBytes:
+			return errTooLarge
+		}
+		b.stored = slices.Grow(append(b.stored[:0], rest...), len(rest))
+	}
+	return ctx.Err()
+}
+
+// frames visits the whole frames in stored, and returns the bytes after them.
+func (b *scanBuffers) frames(path logPath, stored []byte, visit func(lines []byte)) ([]byte, error) {
+	if !path.compressed() {
+		end := bytes.LastIndexByte(stored, '\n') + 1
+		visit(stored[:end])
+		return stored[end:], nil
+	}
+	for len(stored) > 0 {
+		if _, err := frameLength(stored); errors.Is(err, errTorn) {
+			break
+		}
+		var err error
+		if b.lines, stored, err = path.nextFrame(stored, b.lines); err != nil {
+			return nil, err
+		}
+		visit(b.lines)
+	}
+	return stored, nil
+}

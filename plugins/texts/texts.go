@@ -1,0 +1,60 @@
+// Package texts provides the service sessionText and the command /export.
+//
+// A search keeps no index: it streams each log and parses only the lines that
+// may match, so it is never stale and its memory does not grow with the logs.
+package texts
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/sessiontext"
+	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/kernel"
+)
+
+// Plugin is the row session-text.
+var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
+	Name: "dsh:session-text",
+	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+		t := &texts{c}
+		briefing.WithCommands(c, func(c *kernel.Context) error {
+			return human.Offer(c, human.CommandInfo{
+				Name: "export", Description: "Save this conversation as Markdown or HTML", Input: &human.CommandInput{Hint: "[FILE | markdown | html]"},
+			}, t.exportCommand)
+		})
+		return sessiontext.Service.Provide(c, t)
+	},
+})
+
+// texts implements [sessiontext.Texts].
+type texts struct{ c *kernel.Context }
+
+func (t *texts) store() (session.Store, error) {
+	if store, ok := session.Persistence.Lookup(t.c); ok {
+		return store, nil
+	}
+	return nil, errors.New("sessions are not stored, as no plugin provides sessionPersistence")
+}
+
+func (t *texts) exportCommand(ctx context.Context, invocation human.Invocation) (human.CommandResult, error) {
+	name := strings.Trim(strings.TrimSpace(invocation.RawInput), `"'`)
+	format := sessiontext.FormatOf(name)
+	if name == "md" || name == string(sessiontext.Markdown) || name == string(sessiontext.HTML) {
+		name, format = "", sessiontext.Format(name)
+	}
+	document, err := t.Export(ctx, invocation.Agent.ID(), format)
+	if err != nil {
+		return human.CommandResult{}, err
+	}
+	path := realfile.Join(briefing.Cwd(invocation.Agent), cmp.Or(name, document.Name))
+	if err := document.Save(path); err != nil {
+		return human.CommandResult{}, err
+	}
+	return human.Success("Saved " + path)
+}
