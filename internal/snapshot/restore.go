@@ -46,18 +46,7 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 	if err := w.Hash(ctx, plan.Before); err != nil {
 		return plan, err
 	}
-	// A state is the agent's own if its changes alone lead to it from the first.
-	own := make(map[string][]State, len(net.Before))
-	isOwn := func(path string, state State) bool {
-		return state.Same(net.Before[path]) || slices.ContainsFunc(own[path], state.Same)
-	}
-	for _, record := range records {
-		for path, after := range record.After {
-			if !after.unsure && isOwn(path, record.Before[path]) {
-				own[path] = append(own[path], after)
-			}
-		}
-	}
+	isOwn := ownStates(net.Before, records)
 	var lost []string
 	for path, now := range plan.Before {
 		switch earlier := plan.After[path]; {
@@ -75,6 +64,25 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 	}
 	slices.Sort(plan.Conflicts)
 	return plan, nil
+}
+
+// ownStates tells the agent's states of a path from the user's. A state is the
+// agent's if its changes alone lead there from the first, and the user never did.
+func ownStates(first Tree, records []Changes) func(path string, state State) bool {
+	own, foreign := make(map[string][]State, len(first)), map[string][]State{}
+	isOwn := func(path string, state State) bool {
+		return state.Same(first[path]) || slices.ContainsFunc(own[path], state.Same)
+	}
+	for _, record := range records {
+		for path, after := range record.After {
+			if before := record.Before[path]; !isOwn(path, before) {
+				foreign[path] = append(foreign[path], before)
+			} else if !after.unsure && !slices.ContainsFunc(foreign[path], after.Same) {
+				own[path] = append(own[path], after)
+			}
+		}
+	}
+	return isOwn
 }
 
 // Drop leaves a path out.

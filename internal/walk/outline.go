@@ -65,14 +65,14 @@ func sample(dir string, maxNames int) (l *listing, partial bool) {
 	defer f.Close()
 	entries, _ := f.ReadDir(maxNames + 1)
 	for _, e := range entries {
-		l.add(e.Name(), e.Type().IsRegular(), e.IsDir())
+		l.add(e.Name(), e.Type().IsRegular(), e.IsDir(), false)
 	}
 	if len(entries) <= maxNames {
 		return l, false
 	}
 	for _, name := range []string{".git", ".gitignore", ".ignore", ".rgignore"} { // they may lie in the unread part
 		if info, err := os.Lstat(dir + name); err == nil {
-			l.add(name, info.Mode().IsRegular(), info.IsDir())
+			l.add(name, info.Mode().IsRegular(), info.IsDir(), false)
 		}
 	}
 	return l, true

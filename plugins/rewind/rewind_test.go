@@ -313,7 +313,7 @@ func TestHomeAsWorkspaceAndAFullStore(t *testing.T) {
 	dshtest.Contains(t, command(t, w, "/diff"), "b/a.txt", "holds your whole home")
 
 	w.Configure("undo", dshtest.Args{"maxStoreBytes": 1})
-	turn(w, "more", write("b.txt", "b"))
+	turn(w, "more", write("b.txt", "more than fits"))
 	dshtest.Contains(t, command(t, w, "/rewind 1"), "The changes of turn 1 are no longer kept.")
 	if all := stored(t, w); all != "" {
 		t.Errorf("the store holds %q", all)
