@@ -3166,6 +3166,8 @@ export interface Definition {
   /** TimeoutMs, if positive, bounds the body. */
   timeoutMs?: number
   effects?: Effects
+  /** FilesOnly promises that the tool changes the workspace only through the service fs, if at all, so that undo need not look for what else it changed. */
+  filesOnly?: boolean
   /** Background adds the parameter run_in_background, with which a call becomes a job: it is admitted as usual, and what it sends through [Progress] can be read meanwhile. */
   background?: boolean
   /** Detaches means that Execute calls [Call.Detach] itself. Otherwise that comes first. */
@@ -3405,6 +3407,8 @@ export interface UndoRequest {
   redo?: boolean
   /** Force overwrites the user's changes without asking. Redo brings them back. */
   force?: boolean
+  /** Keep leaves the files that the user has changed as they are, without asking. */
+  keep?: boolean
 }
 
 /** Scope is what a rewind returns. */

@@ -36,8 +36,6 @@ func expectContent(t *testing.T, path, want string) {
 	}
 }
 
-func anyFolder(string) error { return nil }
-
 func TestResolve(t *testing.T) {
 	d := scratch(t)
 	must(t, os.MkdirAll(d+"/a/b", 0o777), os.Symlink("a/b", d+"/deep"), os.Symlink("deep/../none", d+"/dangling"),

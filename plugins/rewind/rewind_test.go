@@ -319,3 +319,29 @@ func TestHomeAsWorkspaceAndAFullStore(t *testing.T) {
 		t.Errorf("the store holds %q", all)
 	}
 }
+
+func TestAnInterfaceAsksAndFollows(t *testing.T) {
+	w := newWorld(t)
+	dshtest.Require(t, "node")
+	w.Task(write("a.txt", "a"), write("b.txt", "b"), dshtest.Say("done"))
+	w.Write("a.txt", "mine")
+	w.Plugin("face", `export const inject = ['undo', 'userQuestions', 'commands']
+export function apply(ctx) {
+  let asked, moved
+  ctx.userQuestions.registerProvider({
+    async ask({ questions: [q] }) {
+      asked = q.question
+      return { answers: [{ id: q.id, selected: [q.options[0].label] }] }
+    },
+  })
+  ctx.on('undo/moved', (move) => { moved = move.prompt.content[0].text })
+  ctx.commands.register({ name: 'back', description: 'Go back', async handler({ agent }) {
+    const [point] = await ctx.undo.points(agent.session)
+    const { files } = await ctx.undo.preview(agent.session, { turn: point.turn })
+    const { kept, restored } = await ctx.undo.rewind(agent, { turn: point.turn })
+    return { kind: 'success', text: JSON.stringify([files.map((f) => !!f.conflict), kept, restored, moved, asked]) }
+  } })
+}`)
+	dshtest.Contains(t, command(t, w, "/back"), `[[true,false],["a.txt"],["b.txt"],"Do the task.",`, ": a.txt. What")
+	expect(t, w, map[string]string{"a.txt": "mine", "b.txt": ""})
+}

@@ -251,6 +251,7 @@ func Core() *bridge.Catalog {
 				Stub: func(o *bridge.Object) any { return launchAttendance{o} },
 				Members: map[string]bridge.Member{
 					"TakeNotices": {GoOnly: true},
+					"TakeOutput":  {GoOnly: true},
 				},
 			},
 			reflect.TypeFor[launch.Loader](): {
@@ -445,6 +446,7 @@ func Core() *bridge.Catalog {
 					"IDs":    {GoOnly: true},
 					"Open":   {GoOnly: true},
 					"Read":   {GoOnly: true},
+					"Scan":   {GoOnly: true},
 				},
 			},
 			reflect.TypeFor[sessiontext.Texts](): {
@@ -1056,6 +1058,10 @@ type launchAttendance struct{ *bridge.Object }
 func (s launchAttendance) TakeNotices(a0 *kernel.Context, a1 func(launch.Notice)) (r0 []launch.Notice) {
 	s.Object.Invoke("TakeNotices", &a0, &a1, &r0)
 	return
+}
+
+func (s launchAttendance) TakeOutput(a0 *kernel.Context, a1 func(text string)) {
+	s.Object.Invoke("TakeOutput", &a0, &a1)
 }
 
 type launchLoader struct{ *bridge.Object }
@@ -1937,6 +1943,11 @@ func (s sessionStore) Remove(a0 context.Context, a1 string) (r0 error) {
 
 func (s sessionStore) Resolve(a0 context.Context, a1 string) (r0 string, r1 error) {
 	s.Object.Invoke("Resolve", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s sessionStore) Scan(a0 context.Context, a1 session.Header, a2 func(lines []byte)) (r0 error) {
+	s.Object.Invoke("Scan", &a0, &a1, &a2, &r0)
 	return
 }
 
