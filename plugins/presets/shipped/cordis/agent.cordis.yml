@@ -1,0 +1,2 @@
+- id: tool-cordis
+  name: '@deepseek-ai/dsh-tool-cordis'
