@@ -104,7 +104,7 @@ func (cmd *command) execute(ctx context.Context) error {
 	}{
 		"add": {cmd.add, "a folder, a tarball, a git URL or an npm name"}, "update": {cmd.add, ""}, "remove": {cmd.remove, "a package's name"},
 		"enable": {cmd.setEnabled, "a bundle's name or a row's id"}, "disable": {cmd.setEnabled, "a bundle's name or a row's id"},
-		"list": {cmd.list, ""}, "inspect": {cmd.inspect, ""},
+		"list": {cmd.list, ""}, "inspect": {cmd.inspect, ""}, "new": {cmd.scaffold, "a name for the folder"}, "types": {cmd.writeTypes, ""},
 	}
 	switch verb, ok := verbs[cmd.verb]; {
 	case !ok:

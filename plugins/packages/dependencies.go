@@ -25,9 +25,9 @@ func (in *install) unresolved(wanted map[string]string) map[string]string {
 	maps.Copy(missing, wanted)
 	maps.DeleteFunc(missing, func(name, _ string) bool {
 		if in.folder == "" {
-			return sdk.Owns(name) || findPackage(in.path, name)
+			return sdk.Reserved(name) || findPackage(in.path, name)
 		}
-		return sdk.Owns(name) || exists(filepath.Join(in.path, modulesDir, name))
+		return sdk.Reserved(name) || exists(filepath.Join(in.path, modulesDir, name))
 	})
 	return missing
 }

@@ -41,7 +41,7 @@ func (in *install) notef(format string, args ...any) {
 
 // prepare makes the package ready to run, and touches nothing that the profile uses.
 func (in *install) prepare(ctx context.Context) (err error) {
-	if in.source.Kind == fetch.Registry && sdk.Owns(in.source.Location) {
+	if in.source.Kind == fetch.Registry && sdk.Reserved(in.source.Location) {
 		return errSupplied
 	}
 	if in.source.Kind == fetch.Folder {
@@ -92,7 +92,7 @@ func (in *install) read(dir string) (err error) {
 	if in.source.Kind == fetch.Registry {
 		in.name = cmp.Or(in.name, in.source.Location) // whatever the archive calls itself
 	}
-	if in.name = cmp.Or(in.name, in.own.Name); sdk.Owns(in.name) {
+	if in.name = cmp.Or(in.name, in.own.Name); sdk.Reserved(in.name) {
 		return errSupplied
 	}
 	return nil
@@ -182,7 +182,7 @@ func (in *install) fileOf(specifier string) (string, error) {
 		if entry := in.own.entries()["."+subpath]; entry != "" {
 			return filepath.Join(in.path, entry), nil
 		}
-	case !fetch.ValidName(owner) || sdk.Owns(owner) || findPackage(in.path, owner) || findPackage(in.dir, owner):
+	case !fetch.ValidName(owner) || sdk.Reserved(owner) || findPackage(in.path, owner) || findPackage(in.dir, owner):
 	case !slices.ContainsFunc(in.loader.Plugins(), named(specifier)):
 		return "", fmt.Errorf("it names the package %s, which is not installed", owner)
 	}

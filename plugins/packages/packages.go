@@ -190,7 +190,7 @@ func (m *manager) Remove(ctx context.Context, names []string) error {
 	return m.change(ctx, func(t *transaction) (err error) {
 		for _, name := range names {
 			// A bundle that is listed and no dependency breaks the profile, so it can be removed too.
-			if !slices.Contains(t.profile.DSH.Profile.Bundles, name) || !fetch.ValidName(name) || sdk.Owns(name) {
+			if !slices.Contains(t.profile.DSH.Profile.Bundles, name) || !fetch.ValidName(name) || sdk.Reserved(name) {
 				if name, err = m.installedName(t.profile, name); err != nil {
 					return err
 				}

@@ -2,6 +2,7 @@ package packages_test
 
 import (
 	"archive/tar"
+	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/creack/pty"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dsh/dsh/dshtest"
@@ -126,6 +128,40 @@ func TestScriptsRunOnlyWithConsent(t *testing.T) {
 	plugin(t, w, "update", "--allow-scripts", "one")
 	if !w.Exists("helper-ran") || !w.Exists("one-ran") {
 		t.Error("a script did not run")
+	}
+}
+
+func TestADependencyFromGitNeedsConsent(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "npm")
+	w := dshtest.New(t)
+	newRegistry(t, w)
+	commit(t, w, "helper", files{"package.json": `{"name": "helper", "version": "1.0.0", "scripts": {"prepare": "touch ` + w.Path("ran") + `"}}`})
+	write(w, "one", speaker("one", "1.0.0", `"dependencies": {"helper": "git+file://`+w.Path("helper")+`"},`))
+	if dshtest.Contains(t, refused(t, w, "add", "./one"), "--allow-scripts"); w.Exists("ran") {
+		t.Error("its build ran")
+	}
+	dshtest.Contains(t, plugin(t, w, "add", "--allow-scripts", "./one"), "so it was copied")
+}
+
+func TestATerminalIsAskedAboutScripts(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "npm")
+	w := dshtest.New(t)
+	write(w, "one", speaker("one", "1.0.0", `"scripts": {"install": "touch `+w.Path("ran")+`"},`))
+	for _, answer := range []string{"\n", "y\n"} {
+		keyboard, terminal, err := pty.Open()
+		if err != nil {
+			dshtest.Skip(t, err.Error())
+		}
+		command := w.Command("plugin", "add", "--copy", "./one")
+		command.Stdin = terminal
+		_, err = keyboard.WriteString(answer)
+		out, failed := command.CombinedOutput()
+		must(t, errors.Join(err, failed, keyboard.Close(), terminal.Close()))
+		if dshtest.Contains(t, string(out), `one (install): "touch`, "[y/N]"); w.Exists("ran") != (answer == "y\n") {
+			t.Errorf("the answer %q was not obeyed", answer)
+		}
 	}
 }
 

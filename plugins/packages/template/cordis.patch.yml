@@ -1,0 +1,5 @@
+- insert:
+    - id: 'my-plugin'
+      name: 'my-plugin'
+      config:
+        greeting: Hello
