@@ -1,0 +1,3 @@
+- insert:
+    - id: mirror
+      name: ./mirror.ts

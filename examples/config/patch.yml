@@ -1,0 +1,5 @@
+- insert:
+    - id: style
+      name: ./style.ts
+      config:
+        language: French

@@ -1,0 +1,5 @@
+- insert:
+    - id: lines
+      name: ./lines.ts
+- id: headless-runner
+  disabled: true

@@ -1,0 +1,3 @@
+- insert:
+    - id: explorer
+      name: ./explorer.ts

@@ -1,0 +1,5 @@
+- insert:
+    - id: memory
+      name: ./memory.ts
+- id: fs-sandbox
+  disabled: true

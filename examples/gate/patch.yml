@@ -1,0 +1,3 @@
+- insert:
+    - id: lockfiles
+      name: ./lockfiles.ts

@@ -1,0 +1,6 @@
+import type { Context } from '@deepseek-ai/cordis'
+
+export function apply(ctx: Context) {
+  console.log('hello from a plugin')
+  ctx.effect(() => () => console.log('goodbye from a plugin'))
+}

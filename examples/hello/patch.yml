@@ -1,0 +1,3 @@
+- insert:
+    - id: hello
+      name: ./hello.ts

@@ -1,0 +1,5 @@
+- insert:
+    - id: chat
+      name: ./chat.ts
+- id: headless-runner
+  disabled: true

@@ -1,0 +1,5 @@
+- insert:
+    - id: single
+      name: ./single.ts
+- id: agent-loop
+  disabled: true

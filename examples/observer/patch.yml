@@ -1,0 +1,3 @@
+- insert:
+    - id: failures
+      name: ./failures.ts

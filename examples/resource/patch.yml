@@ -1,0 +1,3 @@
+- insert:
+    - id: journal
+      name: ./journal.ts

@@ -1,0 +1,5 @@
+- insert:
+    - id: counter
+      name: ./counter.ts
+    - id: tally
+      name: ./tally.ts

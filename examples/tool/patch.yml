@@ -1,0 +1,3 @@
+- insert:
+    - id: words
+      name: ./words.ts
