@@ -48,7 +48,10 @@ interface Scalars {
   object: Record<string, unknown>
 }
 
-export type InferValue<S> = S extends { const: infer C }
+// Before it has inferred S, the compiler tries its constraint, which contains itself.
+export type InferValue<S> = [ValueSchemaSpec] extends [S] ? unknown : InferKnown<S>
+
+type InferKnown<S> = S extends { const: infer C }
   ? C
   : S extends { enum: readonly (infer E)[] }
     ? E
