@@ -9,13 +9,13 @@ import (
 )
 
 // withTabsExpanded reads a file that the library refuses for mixing tabs with
-// spaces or dashes. It returns nil unless every usual width of a tab that gives
-// a document gives the same one.
+// spaces or dashes. It returns nil unless every width of a tab, up to 8, that
+// gives a document gives the same one.
 func withTabsExpanded(name string, text []byte) (doc *yaml.Node) {
 	if bytes.IndexByte(text, '\t') < 0 {
 		return nil
 	}
-	for _, width := range []int{2, 4, 8} {
+	for width := 2; width <= 8; width++ {
 		next, err := compose(name, expandIndents(text, width))
 		switch {
 		case err != nil:

@@ -81,6 +81,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 		"a: 1\nb: \x01\n":                        "f.yml:2: control characters",
 		"a: 1\n---\nb: 2\n":                      "f.yml:2: a second document",
 		"a: 1\nb: !!js 1\n":                      "f.yml:2: the tag !!js",
+		"a:\n    b:\n      c: 1\n\td: 2\n":       "indent with spaces, not tabs",
 		"- a:\n\tb: 2\n":                         "indent with spaces, not tabs",
 		"- a: 1\n\tb: |\n\t\tx:\n\t\t\ty\n":      "indent with spaces, not tabs",
 		"é: @scope/name\n":                       "put quotes around a value that begins with @",
