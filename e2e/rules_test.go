@@ -92,3 +92,12 @@ func TestUnreadableProjectRulesFailClosed(t *testing.T) {
 	dshtest.Contains(t, w.Task(dshtest.Bash("touch made")).Results()[0], "permissions.yaml", "denny")
 	same(t, w.Exists("made"), false)
 }
+
+func TestTheUserIsToldOfABrokenRulesFile(t *testing.T) {
+	w := plain(t)
+	w.Write(".dsh/permissions.yaml", "```yaml\ndeny: [bash]\n```\n")
+	dshtest.Contains(t, w.Run("run", "/rules").Stderr(), "permissions.yaml:1", "every call asks")
+	run := w.Task(dshtest.Bash("true"), dshtest.Bash("false"))
+	dshtest.Contains(t, run.Results()[0], "nobody to ask")
+	same(t, strings.Count(run.Stderr(), "permissions.yaml:1"), 1)
+}

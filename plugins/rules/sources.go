@@ -90,9 +90,13 @@ func (s *service) bench(a agent.Agent) bench {
 		st.root = rootOf(a)
 	}
 	if !st.current {
+		known := st.fault
 		st.current, st.fault = true, ""
 		if err := s.readProject(st); err != nil {
 			st.fault = fmt.Sprintf("the project's permission rules can't be read: %v", err)
+		}
+		if st.fault != "" && st.fault != known {
+			s.c.Log().Warn(st.fault + "; every call asks until that is mended")
 		}
 	}
 	if st.config != config {
