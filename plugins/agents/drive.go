@@ -107,7 +107,7 @@ func (a *liveAgent) claimed(target agent.Target) {
 func (a *liveAgent) runTurn(ctx context.Context) {
 	number, err := a.session.BeginTurn()
 	if err != nil {
-		a.fail(number, err)
+		_ = a.fail(number, err) // the log cannot take it
 		return
 	}
 	ending, err := a.runLoop(ctx, agent.Turn{Subject: a.subject(), Turn: number})
@@ -124,7 +124,7 @@ func (a *liveAgent) runTurn(ctx context.Context) {
 		ending.Kind = session.Completed
 	}
 	if err := a.session.EndTurn(ending); err != nil && ending.Kind != session.Errored {
-		a.fail(number, err)
+		_ = a.fail(number, err) // the log cannot take it
 	}
 }
 
