@@ -31,13 +31,14 @@
 //
 // # Directives
 //
-//	//dsh:handle    on a struct: see above; on an interface: list it in the reference
-//	//dsh:goonly    on a method or a point: leave it out
-//	//dsh:property  on a method, or a field that is a function: it reads as its result
-//	//dsh:constant  on a field that is a function: its declared type admits a plain value
-//	//dsh:name x    on a method: TypeScript calls it x
-//	//dsh:signal 2  on a method: the signal is the second argument, not the last
-//	//dsh:policy    on a method: what it registers on an agent stays, and denies, after a crash
-//	//dsh:nowait    on an Event: the emitter does not wait for TypeScript's listeners
-//	//dsh:mutable   on a Waterfall: next passes on changes to arguments that are pointers
+//	//dsh:handle        on a struct: see above; on an interface: list it in the reference
+//	//dsh:goonly        on a method or a point: leave it out
+//	//dsh:property      on a method, or a field that is a function: it reads as its result
+//	//dsh:constant      on a field that is a function: its declared type admits a plain value
+//	//dsh:typescript T  on a type that writes its own JSON: its declaration is T
+//	//dsh:name x        on a method: TypeScript calls it x
+//	//dsh:signal 2      on a method: the signal is the second argument, not the last
+//	//dsh:policy        on a method: what it registers on an agent stays, and denies, after a crash
+//	//dsh:nowait        on an Event: the emitter does not wait for TypeScript's listeners
+//	//dsh:mutable       on a Waterfall: next passes on changes to arguments that are pointers
 package core

@@ -780,7 +780,7 @@ export interface CommandRun {
 /** Commands registers and runs slash commands. Their results are logged and shown to the user, never to the model. */
 export interface Commands {
   /** Execute runs a line that the user typed. It returns nil if the line names no command, and the interface then sends it to the agent as a prompt. */
-  execute(agent: Agent, line: string, images: Block[], signal?: AbortSignal): Promise<CommandRun>
+  execute(agent: Agent, line: string, images: Block[], signal?: AbortSignal): Promise<CommandRun | undefined>
   /** Find returns an agent's command, or nil. */
   find(agent: Agent, name: string): Command | undefined
   /** List describes an agent's commands, by name. */
@@ -825,7 +825,7 @@ export interface ProjectTrust {
   /** Grant trusts files as they were read, in place of what was trusted before. */
   grant(dir: string, files: ProjectFile[], signal?: AbortSignal): Promise<void>
   /** Read returns a covered file, or nil if the project has none. */
-  read(dir: string, file: string): ProjectFile
+  read(dir: string, file: string): ProjectFile | undefined
   /** Revoke forgets a project. */
   revoke(dir: string, signal?: AbortSignal): Promise<void>
 }
@@ -1117,7 +1117,7 @@ export interface CallConfig {
 /** Chunk is one piece of a streamed reply. */
 export interface Chunk {
   type: ChunkType
-  index: number
+  index?: number
   blockType?: BlockType
   text?: string
   id?: string
@@ -1526,8 +1526,8 @@ export interface FileSystem {
   fileUrl(target: MachineTarget): string
   /** ListDir returns a folder's entries by name. */
   listDir(target: MachineTarget, signal?: AbortSignal): Promise<DirEntry[]>
-  /** Lstat is Stat of a path whose last element is not followed. */
-  lstat(path: string, options?: ResolveOptions, signal?: AbortSignal): Promise<FileInfo>
+  /** Lstat is Stat of a path whose last element is not followed: it returns nil if there is none. */
+  lstat(path: string, options?: ResolveOptions, signal?: AbortSignal): Promise<FileInfo | undefined>
   /** ProcessPath is the path by which a command can open the target. */
   processPath(target: MachineTarget): string
   /** ReadBytes returns any regular file of at most maxBytes. */
@@ -1539,7 +1539,7 @@ export interface FileSystem {
   /** SandboxMode is the mode enforced by default, or "" if nothing is confined. */
   readonly sandboxMode: MachineMode
   /** Stat describes a target, or returns nil if there is none. */
-  stat(target: MachineTarget, signal?: AbortSignal): Promise<FileInfo>
+  stat(target: MachineTarget, signal?: AbortSignal): Promise<FileInfo | undefined>
   /** StreamText gives the same text in pieces that end between characters. */
   streamText(target: MachineTarget, signal?: AbortSignal): Promise<AsyncIterable<string>>
   /** WriteText creates or replaces a file. A nil policy means the default one. */
@@ -2350,11 +2350,7 @@ export interface Surface {
 }
 
 /** SurfaceOp appends to the surface, or replaces the stretch from the node with seq Start to the node with seq End. */
-export interface SurfaceOp {
-  Replace: boolean
-  Start: number
-  End: number
-}
+export type SurfaceOp = 'append' | { op: 'replace'; start: number; end: number }
 
 /** Document is an exported session. */
 export interface Document {
@@ -2452,9 +2448,9 @@ export interface Credentials {
   /** ModifyRecord stores what modify makes of the present record, and returns it; nil leaves the record as it is. No other writer, in any process, runs meanwhile, so modify may refresh a token but must not write credentials. */
   modifyRecord(key: string, modify: (current: SettingsRecord, signal?: AbortSignal) => Promise<SettingsRecord>, signal?: AbortSignal): Promise<SettingsRecord>
   /** ReadRecord returns a record, or nil. */
-  readRecord(key: string, signal?: AbortSignal): Promise<SettingsRecord>
+  readRecord(key: string, signal?: AbortSignal): Promise<SettingsRecord | undefined>
   /** Resolve returns the secret, or nil if there is none. */
-  resolve(ref: string, signal?: AbortSignal): Promise<Credential>
+  resolve(ref: string, signal?: AbortSignal): Promise<Credential | undefined>
   /** Set stores a secret. It is refused if the inherited environment would hide it. */
   set(ref: string, value: string, signal?: AbortSignal): Promise<void>
   /** Unset removes a stored secret. */
@@ -2642,7 +2638,7 @@ export interface Lookup {
 /** Provider is a source of skills. */
 export interface SkillProvider {
   /** Get loads a skill that List returned, or returns nil if it is gone. */
-  get(candidate: Candidate, options?: Lookup, signal?: AbortSignal): Promise<SkillDefinition>
+  get(candidate: Candidate, options?: Lookup, signal?: AbortSignal): Promise<SkillDefinition | undefined>
   /** List returns the skills without their content. */
   list(options?: Lookup, signal?: AbortSignal): Promise<SkillListing>
   /** Name is unique in a scope. */
@@ -2660,7 +2656,7 @@ export interface ResourceBase {
 /** Skills merges what providers offer. Of two skills with one name, the lower rank wins. */
 export interface Skills {
   /** Get loads a skill, or returns nil. */
-  get(name: string, options?: Lookup, signal?: AbortSignal): Promise<SkillDefinition>
+  get(name: string, options?: Lookup, signal?: AbortSignal): Promise<SkillDefinition | undefined>
   /** List describes the skills, by name. A provider that fails is reported and passed over. */
   list(options?: Lookup, signal?: AbortSignal): Promise<Summary[]>
   /** Register adds a skill in c's scope. */

@@ -42,7 +42,7 @@ type FileSystem interface {
 	Contains(parent, child Target) bool
 	// Stat describes a target, or returns nil if there is none.
 	Stat(ctx context.Context, target Target) (*FileInfo, error)
-	// Lstat is Stat of a path whose last element is not followed.
+	// Lstat is Stat of a path whose last element is not followed: it returns nil if there is none.
 	Lstat(ctx context.Context, path string, options ResolveOptions) (*FileInfo, error)
 	// ReadText returns a text file without its byte-order mark.
 	ReadText(ctx context.Context, target Target) (string, error)

@@ -74,6 +74,8 @@ type Placement struct {
 
 // SurfaceOp appends to the surface, or replaces the stretch from the node with
 // seq Start to the node with seq End.
+//
+//dsh:typescript 'append' | { op: 'replace'; start: number; end: number }
 type SurfaceOp struct {
 	Replace    bool
 	Start, End int

@@ -37,61 +37,77 @@ type Pipes struct {
 	Wake io.Writer
 }
 
-// outbox queues frames, so that a sender never waits for JavaScript to read.
+// outbox sends frames without ever waiting for JavaScript to read.
 type outbox struct {
-	mu      sync.Mutex
-	queued  []byte
-	total   uint64
-	blocked int // synchronous calls from JavaScript that have no answer yet
-
-	write, wake chan struct{}
+	mu         sync.Mutex
+	data, wake spout
+	total      uint64
+	blocked    int // synchronous calls from JavaScript that have no answer yet
 }
 
-func newOutbox(pipes Pipes, done <-chan struct{}) *outbox {
-	o := &outbox{write: make(chan struct{}, 1), wake: make(chan struct{}, 1)}
-	// Each pipe has its own goroutine: either may be full while JavaScript waits on the other.
-	go o.pump(o.write, done, pipes.Out, func() (data []byte) {
-		data, o.queued = o.queued, nil
-		return data
-	})
-	go o.pump(o.wake, done, pipes.Wake, func() []byte { return binary.BigEndian.AppendUint64(nil, o.total) })
-	return o
+func newOutbox(pipes Pipes) *outbox {
+	return &outbox{data: spout{to: pipes.Out, try: eagerWriter(pipes.Out)}, wake: spout{to: pipes.Wake, try: eagerWriter(pipes.Wake)}}
 }
 
-func (o *outbox) pump(due, done <-chan struct{}, to io.Writer, take func() []byte) {
-	for {
-		select {
-		case <-done:
+// spout is one pipe. What does not fit at once is left to a goroutine; each pipe
+// has its own, as either may be full while JavaScript waits on the other.
+type spout struct {
+	to       io.Writer
+	try      func([]byte) (written int)
+	queued   []byte
+	flushing bool
+}
+
+// write is called with the lock held.
+func (o *outbox) write(s *spout, data []byte) {
+	if !s.flushing {
+		if data = data[s.try(data):]; len(data) == 0 {
 			return
-		case <-due:
 		}
-		o.mu.Lock()
-		data := take()
-		o.mu.Unlock()
-		if _, err := to.Write(data); err != nil {
-			return // the reader sees the end too
-		}
+		s.flushing = true
+		go o.flush(s)
 	}
+	s.queued = append(s.queued, data...)
 }
 
-// send queues a frame for JavaScript's event loop.
+func (o *outbox) flush(s *spout) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for len(s.queued) > 0 {
+		data := s.queued
+		s.queued = nil
+		o.mu.Unlock()
+		_, _ = s.to.Write(data) // the reader sees the end too
+		o.mu.Lock()
+	}
+	s.flushing = false
+}
+
+func (o *outbox) add(line []byte, wake bool) {
+	o.total += uint64(len(line)) + 1
+	// The count goes first: JavaScript is waking up while the frame is written.
+	if wake {
+		o.write(&o.wake, binary.BigEndian.AppendUint64(nil, o.total))
+	}
+	o.write(&o.data, append(line, '\n'))
+}
+
+// send gives a frame to JavaScript's event loop.
 func (o *outbox) send(f *frame) {
 	line := jsonx.Must(f)
 	o.mu.Lock()
-	o.add(line)
-	o.mu.Unlock()
-	signal(o.wake)
+	defer o.mu.Unlock()
+	o.add(line, true)
 }
 
-// sendSync queues a synchronous call. Go's synchronous methods have no context
+// sendSync sends a synchronous call. Go's synchronous methods have no context
 // to say which call they descend from, so one that is made while JavaScript is
 // blocked counts as a descendant.
 func (o *outbox) sendSync(f *frame) {
 	o.mu.Lock()
+	defer o.mu.Unlock()
 	f.Blocking = o.blocked > 0
-	o.add(jsonx.Must(f))
-	o.mu.Unlock()
-	signal(o.wake)
+	o.add(jsonx.Must(f), true)
 }
 
 func (o *outbox) block() {
@@ -106,18 +122,5 @@ func (o *outbox) unblock(reply *frame) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.blocked--
-	o.add(line)
-}
-
-func (o *outbox) add(line []byte) {
-	o.queued = append(append(o.queued, line...), '\n')
-	o.total += uint64(len(line)) + 1
-	signal(o.write)
-}
-
-func signal(due chan<- struct{}) {
-	select {
-	case due <- struct{}{}:
-	default:
-	}
+	o.add(line, false)
 }

@@ -70,7 +70,7 @@ func New(catalog *Catalog, pipes Pipes, hooks Hooks, root any) *Peer {
 		shapeIDs: map[reflect.Type]int{}, pending: map[int64]*pending{}, signals: map[int64]*abortSignal{},
 	}
 	p.life, p.end = context.WithCancelCause(context.Background())
-	p.out = newOutbox(pipes, p.life.Done())
+	p.out = newOutbox(pipes)
 	p.options = json.JoinOptions(jsonx.Options,
 		json.WithMarshalers(json.MarshalToFunc(p.marshalHook)),
 		json.WithUnmarshalers(json.UnmarshalFromFunc(p.unmarshalHook)))

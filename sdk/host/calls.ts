@@ -58,6 +58,7 @@ function conclude(call: CallShape, reply: Frame) {
 
 /** Removes the signal from among the arguments, or finds it in an object that is one of them. */
 function takeSignal(call: CallShape, args: unknown[]) {
+  if (!args.length) return
   const at = args.findIndex((arg) => arg instanceof AbortSignal)
   if (at >= 0) return args.splice(at, 1)[0] as AbortSignal
   if (call.signal) args.splice(call.signal - 1, 1)

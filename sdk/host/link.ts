@@ -47,7 +47,7 @@ let onEnd: () => never
 function readChunk() {
   let size: number
   try {
-    size = readSync(input, chunk)
+    size = readSync(input, chunk, 0, chunk.length, null)
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === 'EINTR') return
     size = 0
@@ -110,14 +110,20 @@ export function connect(receiver: (frame: Frame) => void, ended: () => never) {
   receive = receiver
   onEnd = ended
   const [kind, number] = wakeAddress.split(':')
-  const wake = kind === 'fd' ? new Socket({ fd: Number(number), writable: false }) : new Socket().connect(Number(number), '127.0.0.1')
-  let rest: Buffer = Buffer.alloc(0)
-  wake.on('data', (more: Buffer) => {
-    const data = rest.length ? Buffer.concat([rest, more]) : more
-    const whole = data.length - (data.length % COUNT_BYTES)
-    rest = data.subarray(whole)
-    if (whole) announced = data.readUIntBE(whole - 6, 6)
+  const counts = Buffer.alloc(COUNT_BYTES << 9)
+  const latest = Buffer.alloc(COUNT_BYTES)
+  let filled = 0
+  // Reading by callback passes by the machinery of streams.
+  const callback = (size: number) => {
+    for (let i = 0; i < size; i++) {
+      latest[filled] = counts[i] as number
+      filled = (filled + 1) % COUNT_BYTES
+      if (!filled) announced = latest.readUIntBE(2, 6)
+    }
     drain()
-  })
-  wake.on('close', ended).on('error', ended)
+    return true
+  }
+  const options = { onread: { buffer: counts, callback }, writable: kind !== 'fd' }
+  const wake = kind === 'fd' ? new Socket({ ...options, fd: Number(number) }) : new Socket(options).connect(Number(number), '127.0.0.1')
+  wake.on('end', ended).on('error', ended)
 }

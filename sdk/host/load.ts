@@ -11,7 +11,7 @@ import { checkConfig, injectsOf, isPlugin, type Plugin } from '../cordis/plugin.
 import { type Fields, OWNER } from './codec.ts'
 import { go, type Source } from './go.ts'
 import { Owner } from './refs.ts'
-import type { Callback } from './serve.ts'
+import { type Callback, withoutSignal } from './serve.ts'
 import { scripts } from './stack.ts'
 
 const internals = Module as unknown as { _load: Callback }
@@ -94,12 +94,12 @@ export function prepare(source: Source) {
   scripts.set(filename, { plugin: source.path, sourceMap: source.sourceMap })
   return {
     [OWNER]: owner,
-    async load() {
+    load: withoutSignal(async () => {
       plugin = pluginOf(await evaluate(source, filename))
       return injectsOf(plugin)
-    },
+    }),
     check: (config: unknown) => void checkConfig(plugin, config ?? undefined),
-    start: (context: Context, config: unknown) => new Fiber(plugin, config ?? undefined, source.path).run(context),
+    start: withoutSignal((context: Context, config: unknown) => new Fiber(plugin, config ?? undefined, source.path).run(context)),
     unload() {
       scripts.delete(filename)
       owner.close()

@@ -8,13 +8,13 @@ import { go } from './go.ts'
 import { connect, type Frame } from './link.ts'
 import { prepare } from './load.ts'
 import { exported, release, unpin } from './refs.ts'
-import { collectGarbage, failLostCalls, invocations, serve } from './serve.ts'
+import { collectGarbage, failLostCalls, invocations, serve, withoutSignal } from './serve.ts'
 import { shapes } from './shapes.ts'
 import { locate } from './stack.ts'
 
 const BEAT_MS = 500
 const exit = process.exit.bind(process)
-let lastBeat = performance.now()
+let lastBeat = Date.now()
 let ending = false
 
 function end(code = 0): never {
@@ -33,7 +33,7 @@ function report(error: unknown, plugin?: string) {
 }
 
 function beat() {
-  lastBeat = performance.now()
+  lastBeat = Date.now()
   void go.beat()
 }
 
@@ -53,7 +53,7 @@ function start(frame: Frame) {
     beat()
     failLostCalls()
   }, BEAT_MS)
-  go.ready({ prepare, census, ping() {} })
+  go.ready({ prepare: withoutSignal(prepare), census, ping() {} })
 }
 
 function receive(frame: Frame) {
@@ -65,7 +65,7 @@ function receive(frame: Frame) {
       return void Object.assign(shapes, frame.value)
     case 'call':
       // A long backlog keeps timers from running, and is no stall.
-      if (!frame.blocking && performance.now() - lastBeat > 2 * BEAT_MS) beat()
+      if (!frame.blocking && Date.now() - lastBeat > 2 * BEAT_MS) beat()
       return serve(frame, report)
     case 'reply':
       return settle(frame)

@@ -20,7 +20,7 @@ export function withoutSignal<F extends Callback>(callback: F) {
 
 /** An asynchronous call that has not been answered. */
 class Invocation {
-  readonly started = performance.now()
+  readonly started = Date.now()
   promise?: WeakRef<Promise<unknown>>
   private controller?: AbortController
 
@@ -112,7 +112,7 @@ let lastLook = 0
 
 /** Fails the calls whose promise nothing can settle any more, which shows in its being collected. */
 export function failLostCalls() {
-  const now = performance.now()
+  const now = Date.now()
   // A collection is due each time that a call's age has doubled.
   const due = ({ started }: Invocation) => now - started > Math.max(FIRST_LOOK_MS, 2 * (lastLook - started))
   if (![...invocations.values()].some(due)) return

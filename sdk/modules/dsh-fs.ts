@@ -2,7 +2,7 @@ import type { Context } from '../cordis/context.ts'
 import { Service } from '../cordis/service.ts'
 import { brandString } from './dsh-brand.ts'
 
-export type { FileInfo as FsInfo, Target as FsTarget } from '../api.ts'
+export type { FileInfo as FsInfo, MachineTarget as FsTarget } from '../api.ts'
 export { FsError } from '../host/errors.ts'
 
 export const FsTargetKey = brandString

@@ -160,7 +160,13 @@ func (ts *typeScript) signature(t *types.Signature, method *types.Func) (params,
 	if async && !t.Variadic() {
 		list = ts.withSignal(list, method)
 	}
-	return strings.Join(list, ", "), ts.result(t, async)
+	return strings.Join(list, ", "), ts.result(t, async, method != nil && ts.saysNil(method))
+}
+
+// saysNil reports whether a method's comment speaks of a nil result.
+func (ts *typeScript) saysNil(method *types.Func) bool {
+	doc := ts.doc(method)
+	return strings.Contains(doc, "or nil") || strings.Contains(doc, "returns nil")
 }
 
 func (ts *typeScript) withSignal(params []string, method *types.Func) []string {
@@ -207,7 +213,8 @@ func parameterName(v *types.Var, i int) string {
 	return name
 }
 
-func (ts *typeScript) result(t *types.Signature, async bool) string {
+// result spells what a call gives. Beside an error, a pointer is taken to be set unless mayBeNil.
+func (ts *typeScript) result(t *types.Signature, async, mayBeNil bool) string {
 	results := slices.Collect(t.Results().Variables())
 	fails := len(results) > 0 && results[len(results)-1].Type().String() == "error"
 	if fails {
@@ -221,7 +228,7 @@ func (ts *typeScript) result(t *types.Signature, async bool) string {
 	switch {
 	case len(each) == 0:
 		spelled = "void"
-	case len(each) == 2 && each[1] == "boolean", len(each) == 1 && !fails && nilable(results[0].Type()):
+	case len(each) == 2 && each[1] == "boolean", len(each) == 1 && nilable(results[0].Type()) && (!fails || mayBeNil):
 		spelled = each[0] + " | undefined"
 	case len(each) == 1:
 		spelled = each[0]
@@ -249,9 +256,9 @@ func (ts *typeScript) fields(t *types.Struct) (members []member) {
 			name = "'" + name + "'"
 		}
 		if callback, ok := f.Type().Underlying().(*types.Signature); ok && ts.marked(f.Var, "property") {
-			spelled = ts.result(callback, true)
+			spelled = ts.result(callback, true, false)
 		} else if ok && ts.marked(f.Var, "constant") {
-			spelled = grouped(spelled) + " | " + ts.result(callback, false)
+			spelled = grouped(spelled) + " | " + ts.result(callback, false, false)
 		}
 		switch _, isPointer := f.Type().(*types.Pointer); {
 		case f.name == "":

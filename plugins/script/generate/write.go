@@ -27,7 +27,9 @@ export type Json = any
 	writeInterface(&out, "Services", "The services, by the names that inject and ctx use.", services)
 	writeInterface(&out, "Events", "The listeners of each event.", events)
 	for _, t := range ts.named {
-		if isStruct(t) || types.IsInterface(t) {
+		if spelled, ok := ts.directive(t.Obj(), "typescript"); ok {
+			fmt.Fprintf(&out, "\n%sexport type %s = %s\n", comment("", ts.doc(t.Obj())), ts.names[t.Obj()], spelled)
+		} else if isStruct(t) || types.IsInterface(t) {
 			writeInterface(&out, ts.names[t.Obj()], ts.doc(t.Obj()), ts.members(t))
 		} else {
 			fmt.Fprintf(&out, "\n%sexport type %s = %s\n", comment("", ts.doc(t.Obj())), ts.names[t.Obj()], ts.alias(t))
