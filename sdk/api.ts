@@ -2155,7 +2155,7 @@ export interface Workspaces {
   /** List returns the workspaces in the user's order. */
   list(): Workspace[]
   /** ResolveByPath returns a folder's workspace, or nil. */
-  resolveByPath(path: string, signal?: AbortSignal): Promise<Workspace>
+  resolveByPath(path: string, signal?: AbortSignal): Promise<Workspace | undefined>
   /** UnarchiveSession brings it back. */
   unarchiveSession(sessionId: string, signal?: AbortSignal): Promise<void>
 }

@@ -206,6 +206,16 @@ func TestAPI(t *testing.T) {
 		"promises as properties": {inject: `'jobs', 'shell'`, body: `const id = ctx.jobs.start({ kind: 'mine', label: 'l', owner: exec.agent, run: () => ({ cancel() {}, done: Promise.resolve({ status: 'completed' }) }) })
 			assert.equal((await ctx.jobs.wait(id, 60000, exec.agent)).status, 'completed')
 			assert.equal((await ctx.shell.start({ command: 'exit 3', sandboxPolicy: { mode: 'danger-full-access' } }).done).exitCode, 3)`},
+		"commands and subagents": {inject: `'commands', 'subagents'`, body: `ctx.commands.register({ name: 'echo', description: 'd', handler: ({ rawInput, agent, signal }) => ({ kind: 'success', text: rawInput.trim() + (agent === exec.agent) + signal.aborted }) })
+			assert.match(JSON.stringify(await ctx.commands.execute(exec.agent, '/echo hi', [], exec.signal)), /hitruefalse/)
+			ctx.subagents.registerProvider({ name: 'mine', capabilities: {}, start: async ({ signal }) => ({
+				id: 'child', dispose() {},
+				result: new Promise((done) => signal.addEventListener('abort', () => done({ output: [], stopReason: 'aborted' }))),
+			}) })
+			const stop = new AbortController()
+			const run = await ctx.subagents.start('mine', { prompt: [{ type: 'text', text: 'x' }], parent: exec.agent, signal: stop.signal })
+			stop.abort()
+			assert.equal((await run.result).stopReason, 'aborted')`},
 		"a signal as a field": {inject: `'skills'`, body: `let given
 			const dispose = ctx.skills.registerProvider(({ signal }) => { given = signal; return { name: 'mine', list: async () => [], get: async () => undefined } })
 			assert(!given.aborted)

@@ -86,6 +86,13 @@ func TestNoCallPassesAPolicyDuringARestart(t *testing.T) {
 	}
 }
 
+func TestTheResultOfACrashIsStillReviewed(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("", "", "process.exit(1)"))
+	w.Plugin("review", "export function apply(ctx) { ctx.on('tools/post-execute', () => ({ kind: 'block', feedback: [{ type: 'text', text: 'reviewed' }] })) }")
+	wantResults(t, w.Task(callProbe, dshtest.Say("ok")), "reviewed")
+}
+
 func TestAnAgentOutlivesTheListenersOfADeadHost(t *testing.T) {
 	w := world(t)
 	w.Plugin("subject", probe("", `ctx.on('agent/created', ({ agent }) => {

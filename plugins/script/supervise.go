@@ -78,6 +78,9 @@ func (h *host) supervise() {
 }
 
 func (h *host) stalled(silence int32) bool {
+	if strings.Contains(os.Getenv("NODE_OPTIONS"), "--inspect") {
+		return false // it may be at a breakpoint
+	}
 	if h.doubt.Load() != nil {
 		return silence >= doubtTicks
 	}
@@ -176,10 +179,13 @@ func (r *resolver) forgive(file string) {
 // tools or prompt sections away, so that the crash costs one result and no more.
 func (r *resolver) holdBackDuringRecovery() {
 	tool.PostExecute.On(r.c, func(ctx context.Context, outcome tool.Outcome, next kernel.Next[tool.Review]) (tool.Review, error) {
-		if outcome.Call.Agent != nil {
-			r.awaitRecovery(ctx)
+		if outcome.Call.Agent == nil || ctx.Value(recoveredKey{}) != nil || !r.awaitRecovery(ctx) {
+			return next(ctx)
 		}
-		return next(ctx)
+		// The listeners of this dispatch went with the old host. Their successors may want to block the result.
+		return tool.PostExecute.Run(context.WithValue(ctx, recoveredKey{}, true), r.c, outcome, func(context.Context) (tool.Review, error) {
+			return tool.Review{Kind: tool.Accept}, nil
+		})
 	}, kernel.Prepend)
 	agent.PreStep.On(r.c, func(ctx context.Context, _ agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
 		r.awaitRecovery(ctx)
@@ -187,9 +193,12 @@ func (r *resolver) holdBackDuringRecovery() {
 	}, kernel.Prepend)
 }
 
-func (r *resolver) awaitRecovery(ctx context.Context) {
+type recoveredKey struct{}
+
+// awaitRecovery reports whether there was a crash to wait for.
+func (r *resolver) awaitRecovery(ctx context.Context) bool {
 	r.mu.Lock()
-	h := r.host
+	h, recovering := r.host, r.recovering > 0
 	r.mu.Unlock()
 	if h != nil {
 		if d := h.doubt.Load(); d != nil {
@@ -199,10 +208,8 @@ func (r *resolver) awaitRecovery(ctx context.Context) {
 			}
 		}
 	}
-	r.mu.Lock()
-	recovering := r.recovering > 0
-	r.mu.Unlock()
-	if recovering {
+	if recovering = recovering || h != nil && h.peer.Lifetime().Err() != nil; recovering {
 		r.c.Kernel().Pause(ctx)
 	}
+	return recovering
 }

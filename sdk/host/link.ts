@@ -109,6 +109,8 @@ export function exchange(call: Frame & { id: number }): Frame {
 export function connect(receiver: (frame: Frame) => void, ended: () => never) {
   receive = receiver
   onEnd = ended
+  // On Windows the wire is standard output.
+  if (output === 1) Object.defineProperty(process, 'stdout', { get: () => process.stderr })
   const [kind, number] = wakeAddress.split(':')
   const counts = Buffer.alloc(COUNT_BYTES << 9)
   const latest = Buffer.alloc(COUNT_BYTES)
