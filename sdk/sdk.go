@@ -5,6 +5,7 @@ package sdk
 import (
 	"embed"
 	"io/fs"
+	"slices"
 	"strings"
 )
 
@@ -12,6 +13,9 @@ import (
 //
 //go:embed api.ts adapt cordis host llm modules tools vendor
 var Files embed.FS
+
+//go:embed reserved.txt
+var reserved string
 
 const scope = "@deepseek-ai/"
 
@@ -24,4 +28,12 @@ func Modules() map[string]string {
 		modules[scope+strings.TrimSuffix(strings.TrimPrefix(file, "modules/"), ".ts")] = file
 	}
 	return modules
+}
+
+// Reserved reports whether a specifier names a package that dsh supplies, or one
+// of DeepSeek Harness's own. Such a package is never installed or loaded from disk.
+func Reserved(specifier string) bool {
+	scoped, inScope := strings.CutPrefix(specifier, scope)
+	name, _, _ := strings.Cut(scoped, "/")
+	return name == "schemastery" || inScope && slices.Contains(strings.Split(reserved, "\n"), name)
 }

@@ -38,7 +38,7 @@ type Inputs map[string]fs.FileInfo
 
 // Find returns the main file of a path, a file: URL, or a package that is installed at or above one of dirs.
 func Find(specifier string, dirs ...string) (string, error) {
-	if sdk.Owns(specifier) {
+	if sdk.Reserved(specifier) {
 		return "", fmt.Errorf("dsh has no plugin %s", specifier)
 	}
 	if address, err := url.Parse(specifier); err == nil && address.Scheme == "file" {
@@ -202,7 +202,7 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 	if args.PluginData == (resolving{}) || args.Namespace == virtual {
 		return api.OnResolveResult{}, nil
 	}
-	if sdk.Owns(args.Path) {
+	if sdk.Reserved(args.Path) {
 		return routeReserved(args)
 	}
 	found := resolve(plugin, args, append([]string{args.ResolveDir}, b.packageDirs...))
