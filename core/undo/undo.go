@@ -42,6 +42,10 @@ type Undo interface {
 	Changes(ctx context.Context, s *session.Session, turn int) (Diff, error)
 	// Uncommitted compares the files in a folder with git's HEAD, untracked ones included.
 	Uncommitted(ctx context.Context, cwd string) (Diff, error)
+	// Before undoes all of a stored session's changes in dir, a copy of its folder, and returns notes on what it could not.
+	//
+	//dsh:goonly
+	Before(ctx context.Context, h *session.History, dir string) (notes []string, err error)
 }
 
 // Point is the moment before a turn.

@@ -117,6 +117,17 @@ func (w *Workspace) Restore(ctx context.Context, plan Plan, announce func(ID) er
 	return done, err
 }
 
+// UndoIn undoes records in a copy of the workspace, whatever it holds, and keeps no record of that.
+func (w *Workspace) UndoIn(ctx context.Context, root string, records []Changes) (notes []string, err error) {
+	copied := &Workspace{Limits: w.Limits, Root: root, Store: w.Store, Hidden: func() []string { return nil }, original: w.Root}
+	plan, err := copied.Plan(ctx, records)
+	if err != nil {
+		return nil, err
+	}
+	r := &restorer{view: copied.view(), id: newID(), planned: plan.Before, Changes: plan.Changes}
+	return append(plan.Notes, r.run()...), nil
+}
+
 // settle finishes the record of a restore with as much of its intent as came about.
 func (v view) settle(ctx context.Context, j *journal, id ID, intent Changes) (_ Changes, err error) {
 	defer func() { err = errors.Join(err, j.close()) }()

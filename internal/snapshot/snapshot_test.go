@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -42,7 +43,7 @@ func plainCopy(t *testing.T, root string) map[string]string {
 			check(t, err)
 			text = string(content)
 		}
-		copied[path] = info.Mode().String() + " " + text
+		copied[path[len(root):]] = info.Mode().String() + " " + text
 		return nil
 	}))
 	return copied
@@ -169,5 +170,26 @@ func TestDamagedCopyIsNotRestored(t *testing.T) {
 	check(t, err)
 	if content, _ := os.ReadFile(w.abs("a")); string(content) != "new" || len(done.Notes) != 1 {
 		t.Errorf("the file holds %q, with the notes %q", content, done.Notes)
+	}
+}
+
+func TestUndoInACopy(t *testing.T) {
+	random, w := rand.New(rand.NewPCG(1, 1)), newWorkspace(t)
+	for range 30 {
+		meddle(t, random, w, nil)
+	}
+	first := plainCopy(t, w.Root)
+	var records []Changes
+	for range 5 {
+		changes, err := w.Read(t.Context(), randomTurn(t, random, w), time.Now())
+		check(t, err)
+		records = append(records, changes)
+	}
+	last, copied := plainCopy(t, w.Root), w.Root+"-copy"
+	check(t, exec.Command("cp", "-RPp", w.Root, copied).Run())
+	notes, err := w.UndoIn(t.Context(), copied, records)
+	check(t, err)
+	if diff := cmp.Diff(first, plainCopy(t, copied)) + cmp.Diff(last, plainCopy(t, w.Root)); diff != "" || len(notes) > 0 || cmp.Equal(first, last) {
+		t.Error(diff, notes)
 	}
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -44,10 +45,13 @@ type Workspace struct {
 	Hidden func() []string
 	// Git runs git in Root.
 	Git Git
+
+	// original is the root whose records apply, if this is a copy of it.
+	original string
 }
 
 func (w *Workspace) dir() string {
-	return filepath.Join(w.Store, fmt.Sprintf("%.8x", sha256.Sum256([]byte(w.Root))))
+	return filepath.Join(w.Store, fmt.Sprintf("%.8x", sha256.Sum256([]byte(cmp.Or(w.original, w.Root)))))
 }
 
 func (w *Workspace) abs(path string) string {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 	"sync"
 	"time"
@@ -105,7 +107,7 @@ func (u *service) open(ctx context.Context, s *session.Session, f *follower) boo
 	}
 	w := u.workspace(s.Header().Cwd)
 	if last := s.Latest(string(recorded)); last != nil && !f.checked {
-		_, _ = readRecord(ctx, w, s, last) // this finishes it, before new changes can be taken for its own
+		_, _ = readRecord(ctx, w, s.Log(), last) // this finishes it, before new changes can be taken for its own
 	}
 	record, err := w.Begin()
 	if err != nil {
@@ -217,14 +219,22 @@ func (u *service) closeAll() {
 }
 
 // readRecord reads the record that an event names. Should it be unfinished, the agent's work ended with its turn's last event.
-func readRecord(ctx context.Context, w *snapshot.Workspace, s *session.Session, e *session.Event) (snapshot.Changes, error) {
+func readRecord(ctx context.Context, w *snapshot.Workspace, log session.Log, e *session.Event) (snapshot.Changes, error) {
 	m, _ := recorded.Of(e)
 	until := e.Time
-	for end := range s.Since(e.Seq, string(session.TurnEnd), string(session.TurnStart)) {
+	for end := range log.Since(e.Seq, string(session.TurnEnd), string(session.TurnStart)) {
 		if end.Type == string(session.TurnEnd) {
 			until = end.Time
 		}
 		break
 	}
-	return w.Read(ctx, snapshot.ParseID(m.Record), time.UnixMilli(until+1))
+	changes, err := w.Read(ctx, snapshot.ParseID(m.Record), time.UnixMilli(until+1))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return changes, err
+	}
+	what := "an earlier rewind"
+	if m.Turn != 0 {
+		what = fmt.Sprint("turn ", m.Turn)
+	}
+	return snapshot.Changes{Notes: []string{"The changes of " + what + " are no longer kept."}}, nil
 }

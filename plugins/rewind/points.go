@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/dsh/dsh/core/llm"
@@ -79,15 +78,7 @@ func (u *service) read(ctx context.Context, w *snapshot.Workspace, s *session.Se
 	if f.record != nil && f.record.ID().String() == m.Record {
 		return f.record.Peek(ctx)
 	}
-	changes, err := readRecord(ctx, w, s, e)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return changes, err
-	}
-	what := "an earlier rewind"
-	if m.Turn != 0 {
-		what = fmt.Sprint("turn ", m.Turn)
-	}
-	return snapshot.Changes{Notes: []string{"The changes of " + what + " are no longer kept."}}, nil
+	return readRecord(ctx, w, s.Log(), e)
 }
 
 // records reads those that are named from seq on and wanted, oldest first.
@@ -118,6 +109,22 @@ func (u *service) Changes(ctx context.Context, s *session.Session, turn int) (un
 		return undo.Diff{}, err
 	}
 	return diffOf(ctx, w, snapshot.Net(records))
+}
+
+func (u *service) Before(ctx context.Context, h *session.History, dir string) ([]string, error) {
+	w := u.workspace(h.Header().Cwd)
+	if _, inside := (&snapshot.Workspace{Root: resolved(dir)}).Rel(w.Root); inside {
+		return nil, fmt.Errorf("%s holds the session's own folder, and is no copy of it", dir)
+	}
+	var records []snapshot.Changes
+	for e := range h.Log().Since(0, string(recorded)) {
+		changes, err := readRecord(ctx, w, h.Log(), e)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, changes)
+	}
+	return w.UndoIn(ctx, resolved(dir), records)
 }
 
 // lastRewind returns the rewind that the session can take back. Of one that a kill cut short, only the record is known.
