@@ -519,6 +519,9 @@ func Core() *bridge.Catalog {
 			},
 			reflect.TypeFor[undo.Undo](): {
 				Stub: func(o *bridge.Object) any { return undoUndo{o} },
+				Members: map[string]bridge.Member{
+					"Before": {GoOnly: true},
+				},
 			},
 			reflect.TypeFor[usage.Budgets](): {
 				Stub: func(o *bridge.Object) any { return usageBudgets{o} },
@@ -2361,6 +2364,11 @@ func (s toolTools) Schemas(a0 agent.Agent) (r0 []*llm.ToolSchema) {
 }
 
 type undoUndo struct{ *bridge.Object }
+
+func (s undoUndo) Before(a0 context.Context, a1 *session.History, a2 string) (r0 []string, r1 error) {
+	s.Object.Invoke("Before", &a0, &a1, &a2, &r0, &r1)
+	return
+}
 
 func (s undoUndo) CanRedo(a0 *session.Session) (r0 bool) {
 	s.Object.Invoke("CanRedo", &a0, &r0)
