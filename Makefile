@@ -4,19 +4,20 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # RACE=1 builds the tests, and the binary that they drive, with the race detector.
 GOFLAGS_RACE := $(if $(RACE),-race)
 GOTESTSUM := gotest.tools/gotestsum@v1.13.0
+GORELEASER := @goreleaser/goreleaser@2.18.2
 HAVE_NPM := $(shell command -v npm)
 
-.PHONY: build test lint cross generate
+.PHONY: build test lint cross generate dist test-install
 
 build:
 	CGO_ENABLED=0 go build -o $(BINARY) ./cmd/dsh
 
-test: node_modules
+test: node_modules web/node_modules
 	go build $(GOFLAGS_RACE) -o $(BINARY)-test ./cmd/dsh
 	GOBIN=$(TOOLS) go install $(GOTESTSUM)
 	DSH_BINARY=$(BINARY)-test $(TOOLS)/gotestsum -- $(GOFLAGS_RACE) -count=1 ./...
 
-lint: node_modules
+lint: node_modules web/node_modules
 	GOBIN=$(TOOLS) go install $(GOLANGCI_LINT)
 	$(TOOLS)/golangci-lint run
 	go mod tidy -diff
@@ -30,10 +31,17 @@ cross:
 generate:
 	go generate ./...
 
-node_modules: package-lock.json
+node_modules web/node_modules: %node_modules: %package-lock.json
 ifdef HAVE_NPM
-	npm ci --no-audit --no-fund
+	cd ./$* && npm ci --no-audit --no-fund
 	touch $@
 else
 	@echo "npm is missing: tests that need Node or its packages will be skipped"
 endif
+
+dist: node_modules web/node_modules
+	npx --yes $(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)
+	go run ./release/pack npm dist
+
+test-install: dist
+	go test -tags install -count=1 ./release
