@@ -4,7 +4,6 @@ GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 # RACE=1 builds the tests, and the binary that they drive, with the race detector.
 GOFLAGS_RACE := $(if $(RACE),-race)
 GOTESTSUM := gotest.tools/gotestsum@v1.13.0
-GORELEASER := @goreleaser/goreleaser@2.18.2
 HAVE_NPM := $(shell command -v npm)
 
 .PHONY: build test lint cross generate dist test-install
@@ -40,7 +39,7 @@ else
 endif
 
 dist: node_modules web/node_modules
-	npx --yes $(GORELEASER) release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)
+	goreleaser release --clean $(if $(shell git tag --points-at HEAD),,--snapshot)
 	go run ./release/pack npm dist
 
 test-install: dist
