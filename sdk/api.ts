@@ -113,6 +113,8 @@ export interface Services {
   userQuestions: Questions
   /** Service searches and fetches. */
   web: Web
+  /** RuntimeService says how the running server can be reached. */
+  webRuntime: ServerRuntime
   /** Service serves HTTP. */
   webServer: ServerServer
   /** SessionService gives API methods the sessions that the page names. */
@@ -2085,6 +2087,13 @@ export interface Route {
 
 /** RouteKind says which requests a route gets. */
 export type RouteKind = 'exact' | 'fallback' | 'prefix' | 'upgrade'
+
+/** Runtime lists the names by which the server can be reached beside loopback. */
+export interface ServerRuntime {
+  trustedHosts: string[]
+  /** LANAddresses is always empty, as dsh offers itself to no network unasked. */
+  lanAddresses: string[]
+}
 
 /** Server routes a request to its exact path, else the longest prefix, else the fallback. */
 export interface ServerServer {

@@ -33,10 +33,22 @@ type Server interface {
 	// ApplyIndexTaps passes HTML through every tap.
 	ApplyIndexTaps(html string) string
 
+	// Admit widens or narrows the door until c unloads.
+	//
+	//dsh:goonly
+	Admit(c *kernel.Context, admission Admission) (kernel.Dispose, error)
 	// SignInURL is an address that signs a browser in until the process ends, or only once.
 	//
 	//dsh:goonly
 	SignInURL(once bool) string
+}
+
+// Admission is what the door lets through.
+type Admission struct {
+	// TrustedHosts are names, as host or host:port, by which the server may be reached beside loopback.
+	TrustedHosts []string `json:"trustedHosts,omitzero"`
+	// MaxRequestBodyBytes, if positive, limits the body of any request. The default is 64 MiB.
+	MaxRequestBodyBytes int64 `json:"maxRequestBodyBytes,omitzero"`
 }
 
 // RouteKind says which requests a route gets.

@@ -12,3 +12,13 @@ type Startup struct {
 	TrustedHosts []string `json:"trustedHosts"`
 	OpenBrowser  bool     `json:"openBrowser"`
 }
+
+// RuntimeService says how the running server can be reached.
+var RuntimeService = kernel.Key[*Runtime]{Name: "webRuntime"}
+
+// Runtime lists the names by which the server can be reached beside loopback.
+type Runtime struct {
+	TrustedHosts []string `json:"trustedHosts"`
+	// LANAddresses is always empty, as dsh offers itself to no network unasked.
+	LANAddresses []string `json:"lanAddresses"`
+}

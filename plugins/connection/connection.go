@@ -22,10 +22,10 @@ import (
 const apiChannel = "/api"
 
 // Plugin is the row connection.
-var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
+var Plugin = kernel.Define(kernel.Spec[server.Admission]{
 	Name:  "@deepseek-ai/dsh-client-connection",
 	Needs: []kernel.Dep{server.Service},
-	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+	Setup: func(c *kernel.Context, admission server.Admission) error {
 		n := &connection{
 			web: server.Service.Get(c), pages: map[*page]bool{},
 			methods:    kernel.NewTable[method](c, kernel.TableOptions{Kind: "API method"}),
@@ -34,7 +34,8 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		}
 		_, calls := n.web.Register(c, server.Route{Kind: server.Prefix, Path: apiChannel, Handler: channel(apiChannel, n.dispatch)})
 		_, socket := n.web.Register(c, server.Route{Kind: server.Upgrade, Path: apiChannel + "/events", Handler: http.HandlerFunc(n.serveSocket)})
-		return errors.Join(calls, socket, server.ConnectionService.Provide(c, n))
+		_, door := n.web.Admit(c, admission)
+		return errors.Join(door, calls, socket, server.ConnectionService.Provide(c, n))
 	},
 })
 

@@ -12,6 +12,7 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/internal/walk"
 )
@@ -33,6 +34,23 @@ func (h *hub) serveChoices() error {
 			}
 			a, _ := h.Agent(h.c.Lifetime(), request.SessionID) // a session that can't be opened still has the global ones
 			return commands.List(a), nil
+		}),
+		server.Handle(h.c, "session.presets", func(ctx context.Context, _ struct{}) ([]preset.Preset, error) {
+			presets, err := need(h.c, preset.Service)
+			if err != nil {
+				return nil, err
+			}
+			return presets.List(ctx)
+		}),
+		withAgent(h, "session.selectPreset", func(ctx context.Context, a agent.Agent, request struct {
+			ref
+			preset.Selection
+		}) (any, error) {
+			presets, err := need(h.c, preset.Service)
+			if err != nil {
+				return nil, err
+			}
+			return accepted, presets.Select(ctx, a, request.AgentPreset)
 		}),
 		withAgent(h, "session.plan", func(_ context.Context, a agent.Agent, request struct {
 			ref

@@ -28,6 +28,7 @@ type place struct {
 	blank   bool                        // the copy is a new session that is stored nowhere yet
 
 	prompting sync.Mutex
+	resending atomic.Bool // the rewind that is under way sends its prompt again
 	deleted   atomic.Bool
 }
 
@@ -112,14 +113,19 @@ func (h *hub) create(ctx context.Context, p *place, id string, options session.C
 		return nil, err
 	}
 	p.dispose, p.copied, p.blank = handle.Dispose, nil, false
+	h.attach(ctx, handle.Agent)
+	return handle.Agent, nil
+}
+
+// attach adds a session to its folder's workspace, if there is one.
+func (h *hub) attach(ctx context.Context, a agent.Agent) {
 	if registry, ok := server.WorkspaceService.Lookup(h.c); ok {
-		if w, _ := registry.ResolveByPath(ctx, options.Meta.Cwd); w != nil {
-			if err := w.AttachSession(ctx, id); err != nil {
+		if w, _ := registry.ResolveByPath(ctx, a.Session().Header().Cwd); w != nil {
+			if err := w.AttachSession(ctx, a.ID()); err != nil {
 				h.c.Log().Warn("the session was not added to its workspace: " + err.Error())
 			}
 		}
 	}
-	return handle.Agent, nil
 }
 
 // close stops the agent, if it is ours. The caller holds p.opening.

@@ -1,6 +1,7 @@
 package webapi
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/usage"
@@ -67,6 +69,7 @@ func (h *hub) project() (err error) {
 		"model":      h.modelOf,
 		"planMode":   h.planModeOf,
 		"permission": h.permissionOf,
+		"preset":     h.presetOf,
 		"usage":      h.usageOf,
 		"jobs":       func(s *session.Session, _ agent.Agent) any { return h.jobsOf(s.ID()) },
 		"output":     watchOutput(h),
@@ -118,6 +121,18 @@ func (h *hub) permissionOf(s *session.Session, _ agent.Agent) any {
 		current = presets.Current(s)
 	}
 	return map[string]any{"current": current, "names": presets.Names()}
+}
+
+func (h *hub) presetOf(s *session.Session, a agent.Agent) any {
+	presets, ok := preset.Service.Lookup(h.c)
+	switch {
+	case !ok:
+		return nil
+	case a != nil:
+		return presets.Current(a)
+	}
+	chosen, _ := preset.Selected.Latest(s)
+	return cmp.Or(chosen.AgentPreset, s.Header().AgentPreset, presets.DefaultID())
 }
 
 func (h *hub) usageOf(s *session.Session, _ agent.Agent) any {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/server"
@@ -19,11 +20,11 @@ func (h *hub) servePrompts() error {
 	return errors.Join(
 		withAgent(h, "session.prompt", h.prompt),
 		withAgent(h, "session.updateQueue", updateQueue),
-		withAgent(h, "session.command", func(ctx context.Context, a agent.Agent, request struct {
+		withAgent(h, "session.command", func(_ context.Context, a agent.Agent, request struct {
 			ref
 			Line string `json:"line"`
 		}) (any, error) {
-			ran, err := h.runCommand(ctx, a, request.Line, nil)
+			ran, err := h.runCommand(a, request.Line, nil)
 			return map[string]any{"matched": ran != nil, "command": ran}, err
 		}),
 		server.Handle(h.c, "session.cancel", h.cancel))
@@ -40,31 +41,32 @@ type promptRequest struct {
 
 // part is text, or an image in base64.
 type part struct {
-	Type      llm.BlockType `json:"type"`
-	Text      string        `json:"text"`
-	MediaType string        `json:"mediaType"`
-	Data      []byte        `json:"data"`
-	Name      string        `json:"name"`
+	Type llm.BlockType `json:"type"`
+	Text string        `json:"text"`
+	attachment.Image
 }
 
 // prompt answers once the message is on disk.
 func (h *hub) prompt(ctx context.Context, a agent.Agent, request promptRequest) (any, error) {
-	var text, images []llm.Block
+	var (
+		text   []llm.Block
+		pasted []attachment.Image
+	)
 	for _, p := range request.Content {
 		if p.Type == llm.ImageBlock {
-			image, err := h.storeImage(ctx, p)
-			if err != nil {
-				return nil, err
-			}
-			images = append(images, image)
+			pasted = append(pasted, p.Image)
 		} else if strings.TrimSpace(p.Text) != "" {
 			text = append(text, llm.Text(p.Text))
 		}
 	}
+	images, err := attachment.Blocks(ctx, h.c, pasted...)
+	if err != nil {
+		return nil, err
+	}
 	if len(text)+len(images) == 0 {
 		return nil, server.Errorf("bad-request", "the message is empty")
 	}
-	if ran, err := h.runCommand(ctx, a, llm.TextOf(text), images); ran != nil || err != nil {
+	if ran, err := h.runCommand(a, llm.TextOf(text), images); ran != nil || err != nil {
 		return map[string]any{"accepted": true, "command": ran}, err
 	}
 	message := llm.NewMessage(llm.User, llm.Source{Kind: llm.FromUser}, slices.Concat(text, images)...)
@@ -92,7 +94,7 @@ func (h *hub) deliver(a agent.Agent, message *llm.Message, steer bool) error {
 }
 
 // runCommand returns nil if the line is no command. A command outlives a page that reloads.
-func (h *hub) runCommand(_ context.Context, a agent.Agent, line string, images []llm.Block) (*human.CommandResult, error) {
+func (h *hub) runCommand(a agent.Agent, line string, images []llm.Block) (*human.CommandResult, error) {
 	commands, ok := human.CommandService.Lookup(h.c)
 	if !ok {
 		return nil, nil

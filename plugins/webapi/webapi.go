@@ -35,7 +35,7 @@ func (c Config) Validate() error {
 // Plugin is the row api-gateway.
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-host-apiproxy",
-	Needs:    []kernel.Dep{launch.Service, server.ConnectionService, agent.Service, session.Service},
+	Needs:    []kernel.Dep{launch.Service, server.Service, server.ConnectionService, agent.Service, session.Service},
 	Defaults: Config{IdleMs: 300_000},
 	Setup: func(c *kernel.Context, config Config) error {
 		h := &hub{
@@ -48,6 +48,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		c.Mount(workspaceMethods, kernel.Options{})
 		return errors.Join(
 			h.takeRequests(), h.project(), h.serveSessions(), h.servePrompts(), h.serveChoices(), h.serveWork(),
+			h.serveImages(), h.servePast(),
 			server.Serve(c, "session.follow", h.follow), server.Handle(c, "session.history", h.history),
 			server.Serve(c, "session.list", h.followList), server.Handle(c, "session.list", h.list),
 			server.SessionService.Provide(c, h))

@@ -26,9 +26,10 @@ import (
 
 const (
 	// secretFile lies at the top of the home, where no tool and no confined command can read.
-	secretFile  = ".web-secret"
-	secretChars = 26 // as rand.Text gives
-	cookieLife  = 400 * 24 * time.Hour
+	secretFile       = ".web-secret"
+	secretChars      = 26 // as rand.Text gives
+	defaultBodyLimit = 64 << 20
+	cookieLife       = 400 * 24 * time.Hour
 )
 
 //go:embed locked.html
@@ -37,16 +38,18 @@ var lockedPage string
 // door decides who gets in. A token lasts no longer than the process and is
 // exchanged for a cookie, whose secret is kept in the home and so outlives it.
 type door struct {
-	config Config
-	cookie func() *http.Cookie
+	host       string
+	admissions *kernel.Table[server.Admission]
+	cookie     func() *http.Cookie
 
 	mu     sync.Mutex
 	tokens map[[sha256.Size]byte]bool // true for one that works once
 }
 
-func newDoor(c *kernel.Context, config Config) *door {
+func newDoor(c *kernel.Context, host string) *door {
 	home := launch.Service.Get(c).Home
-	return &door{config: config, tokens: map[[sha256.Size]byte]bool{}, cookie: sync.OnceValue(func() *http.Cookie {
+	admissions := kernel.NewTable[server.Admission](c, kernel.TableOptions{Kind: "admission"})
+	return &door{host: host, admissions: admissions, tokens: map[[sha256.Size]byte]bool{}, cookie: sync.OnceValue(func() *http.Cookie {
 		secret, err := loadSecret(c, filepath.Join(home, secretFile))
 		if err != nil {
 			c.Log().Warn("browsers will have to sign in again after a restart: " + err.Error())
@@ -104,8 +107,9 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request) bool {
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("X-Frame-Options", "SAMEORIGIN")
 	front := r.URL.Path == "/" && r.Method == http.MethodGet
+	trusted, limit := d.admitted()
 	switch {
-	case !d.knownHost(r.Host):
+	case !d.knownHost(r.Host, trusted):
 		http.Error(w, "This host name is not trusted. To use it, start dsh web with --trusted-host.", http.StatusForbidden)
 	case !sameOrigin(r, front):
 		http.Error(w, "Requests from other sites are refused.", http.StatusForbidden)
@@ -113,13 +117,24 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request) bool {
 		d.welcome(w, r)
 	case !d.signedIn(r):
 		refuse(w, front)
-	case r.ContentLength > d.config.MaxRequestBodyBytes:
-		http.Error(w, fmt.Sprintf("The request is larger than %d bytes.", d.config.MaxRequestBodyBytes), http.StatusRequestEntityTooLarge)
+	case r.ContentLength > limit:
+		http.Error(w, fmt.Sprintf("The request is larger than %d bytes.", limit), http.StatusRequestEntityTooLarge)
 	default:
-		r.Body = http.MaxBytesReader(w, r.Body, d.config.MaxRequestBodyBytes)
+		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		return true
 	}
 	return false
+}
+
+func (d *door) admitted() (trustedHosts []string, bodyLimit int64) {
+	bodyLimit = defaultBodyLimit
+	for _, entry := range d.admissions.List(nil) {
+		trustedHosts = append(trustedHosts, entry.Value.TrustedHosts...)
+		if entry.Value.MaxRequestBodyBytes > 0 {
+			bodyLimit = entry.Value.MaxRequestBodyBytes
+		}
+	}
+	return trustedHosts, bodyLimit
 }
 
 // welcome sets the cookie and takes the token out of the address bar.
@@ -153,10 +168,10 @@ func (d *door) signedIn(r *http.Request) bool {
 }
 
 // knownHost keeps out a site that has pointed its own name at this machine.
-func (d *door) knownHost(host string) bool {
+func (d *door) knownHost(host string, trustedHosts []string) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	return server.IsLoopback(host) || name == d.config.Host && !net.ParseIP(name).IsUnspecified() ||
-		slices.ContainsFunc(d.config.TrustedHosts, func(trusted string) bool {
+	return server.IsLoopback(host) || name == d.host && !net.ParseIP(name).IsUnspecified() ||
+		slices.ContainsFunc(trustedHosts, func(trusted string) bool {
 			return strings.EqualFold(trusted, host) || strings.EqualFold(strings.Trim(trusted, "[]"), name)
 		})
 }

@@ -26,10 +26,6 @@ type Config struct {
 	Host string `json:"host"`
 	// Port 0 takes any free one.
 	Port int `json:"port"`
-	// TrustedHosts are names, as host or host:port, by which the server may be reached beside loopback.
-	TrustedHosts []string `json:"trustedHosts,omitzero"`
-	// MaxRequestBodyBytes limits the body of any request.
-	MaxRequestBodyBytes int64 `json:"maxRequestBodyBytes"`
 }
 
 // Validate refuses what can't be listened on.
@@ -39,8 +35,6 @@ func (c Config) Validate() error {
 		return fmt.Errorf("host must be an IP address, not %q", c.Host)
 	case c.Port < 0 || c.Port > 65535:
 		return fmt.Errorf("port must be from 0 to 65535, not %d", c.Port)
-	case c.MaxRequestBodyBytes <= 0:
-		return errors.New("maxRequestBodyBytes must be positive")
 	}
 	return nil
 }
@@ -49,11 +43,10 @@ func (c Config) Validate() error {
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-host-webserver",
 	Needs:    []kernel.Dep{launch.Service},
-	Defaults: Config{Host: "127.0.0.1", Port: 3080, MaxRequestBodyBytes: 64 << 20},
+	Defaults: Config{Host: "127.0.0.1", Port: 3080},
 	Setup: func(c *kernel.Context, config Config) error {
 		if flags, ok := server.StartupService.Lookup(c); ok {
 			config.Host, config.Port = cmp.Or(flags.Host, config.Host), *cmp.Or(flags.Port, &config.Port)
-			config.TrustedHosts = slices.Concat(config.TrustedHosts, flags.TrustedHosts)
 		}
 		listener, err := net.Listen("tcp", net.JoinHostPort(config.Host, strconv.Itoa(config.Port)))
 		if err != nil {
@@ -61,7 +54,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		}
 		config.Port = listener.Addr().(*net.TCPAddr).Port
 		s := &webServer{
-			c: c, config: config, door: newDoor(c, config),
+			c: c, config: config, door: newDoor(c, config.Host),
 			routes: kernel.NewTable[server.Route](c, kernel.TableOptions{Kind: "route"}),
 			taps:   kernel.NewTable[func(string) (string, error)](c, kernel.TableOptions{Kind: "index tap"}),
 		}
@@ -95,6 +88,10 @@ func (s *webServer) serve(listener net.Listener) {
 func (s *webServer) Host() string { return s.config.Host }
 
 func (s *webServer) Port() int { return s.config.Port }
+
+func (s *webServer) Admit(c *kernel.Context, admission server.Admission) (kernel.Dispose, error) {
+	return s.door.admissions.Add(c.In(nil), "", admission)
+}
 
 func (s *webServer) SignInURL(once bool) string {
 	host := s.config.Host

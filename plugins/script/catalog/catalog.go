@@ -154,6 +154,7 @@ func Core() *bridge.Catalog {
 			{Point: usage.Service},
 			{Point: human.QuestionService},
 			{Point: web.Service},
+			{Point: server.RuntimeService},
 			{Point: server.Service},
 			{Point: server.SessionService},
 			{Point: server.StartupService},
@@ -387,6 +388,7 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[server.Server](): {
 				Stub: func(o *bridge.Object) any { return serverServer{o} },
 				Members: map[string]bridge.Member{
+					"Admit":     {GoOnly: true},
 					"Host":      {Property: true},
 					"Port":      {Property: true},
 					"SignInURL": {GoOnly: true},
@@ -1699,6 +1701,11 @@ func (s serverConnection) Stream(a0 *kernel.Context, a1 string, a2 func(ctx cont
 }
 
 type serverServer struct{ *bridge.Object }
+
+func (s serverServer) Admit(a0 *kernel.Context, a1 server.Admission) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Admit", &a0, &a1, &r0, &r1)
+	return
+}
 
 func (s serverServer) ApplyIndexTaps(a0 string) (r0 string) {
 	s.Object.Invoke("ApplyIndexTaps", &a0, &r0)

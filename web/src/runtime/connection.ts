@@ -2,6 +2,7 @@
 // reconnection and starts with the whole truth, so nothing is lost or doubled.
 
 import { page } from './context.ts'
+import { useCommonText } from './locale.ts'
 import { createStore, type Dispose } from './store.ts'
 
 export interface RpcError {
@@ -61,7 +62,10 @@ async function post<T>(channel: string, method: string, payload: unknown, signal
     if (response.ok) return (await response.json()).result
     return { ok: false, error: { code: `http-${response.status}`, message: await response.text() } }
   } catch (error) {
-    return { ok: false, error: { code: signal?.aborted ? 'cancelled' : 'offline', message: String(error) } }
+    return {
+      ok: false,
+      error: { code: signal?.aborted ? 'cancelled' : 'offline', message: useCommonText.now('offline'), details: { cause: String(error) } },
+    }
   }
 }
 

@@ -118,8 +118,7 @@ export class Context {
   constructor(readonly fiber: Fiber) {
     // biome-ignore lint/correctness/noConstructorReturn: see above
     return new Proxy(this, {
-      get: (target, key, self) =>
-        typeof key === 'string' && !(key in target) ? self.get(key) : Reflect.get(target, key, self),
+      get: (target, key, self) => (typeof key === 'string' && !(key in target) ? self.get(key) : Reflect.get(target, key, self)),
     })
   }
 

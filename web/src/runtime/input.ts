@@ -2,6 +2,7 @@
 // the composer until the host has it on disk.
 
 import { call, newId } from './connection.ts'
+import { page } from './context.ts'
 import { createStore, recall, remember } from './store.ts'
 
 export interface DraftImage {
@@ -64,18 +65,23 @@ export class Input {
     const { draft, images, phase } = this.state.getSnapshot()
     if (phase === 'submitting' || (!draft.trim() && images.length === 0)) return
     const { sessionId, messageId } = this
-    this.state.patch({ phase: 'submitting', error: undefined })
+    if (page.bail('input/submit', draft, sessionId)) return this.setDraft('')
+    // A command may take long, and the user can write on meanwhile.
+    const command = /^\/[\w:-]+(\s|$)/.test(draft)
+    if (command) this.setDraft('')
+    else this.state.patch({ phase: 'submitting', error: undefined })
     try {
       const pictures = images.map(async ({ file }) => ({ type: 'image', mediaType: file.type, name: file.name, data: await base64(file) }))
       const content = [{ type: 'text', text: draft }, ...(await Promise.all(pictures))]
       await call('session.prompt', { sessionId, messageId, mode: mode === 'steer' ? mode : 'queue', content })
       const now = this.state.getSnapshot() // the user may have typed on
-      this.setDraft(now.draft.startsWith(draft) ? now.draft.slice(draft.length) : now.draft)
+      if (!command) this.setDraft(now.draft.startsWith(draft) ? now.draft.slice(draft.length) : now.draft)
       this.setImages(now.images.filter((image) => !images.includes(image)))
     } catch (error) {
+      if (command && !this.state.getSnapshot().draft) this.setDraft(draft)
       this.state.patch({ error: (error as Error).message })
     } finally {
-      this.state.patch({ phase: 'plain' })
+      if (!command) this.state.patch({ phase: 'plain' })
     }
   }
 }

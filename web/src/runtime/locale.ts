@@ -66,6 +66,7 @@ export const locale = {
  */
 export function texts<K extends string>(table: Record<K, readonly [en: string, zh: string]>) {
   const now: Translate<K> = (key, params) => fill(table[key][state.getSnapshot().active === 'zh' ? 1 : 0], params)
+  // biome-ignore lint/correctness/noComponentHookFactories: each table is made once, at the top of a module
   function useText() {
     useStore(state, (snapshot) => snapshot.active)
     return now
@@ -87,6 +88,8 @@ const common = {
   search: ['Search', '搜索'],
   more: ['More', '更多'],
   loading: ['Loading…', '加载中…'],
+  offline: ['dsh did not answer. Is it still running?', 'dsh 没有响应，它还在运行吗？'],
+  untitled: ['New session', '新会话'],
   showAll: ['Show all {count} lines', '显示全部 {count} 行'],
   broken: ['{name} failed: {error}', '{name} 出错：{error}'],
 } as const

@@ -156,3 +156,8 @@ function guarded(definition: NodeDefinition, work: () => void) {
     console.error(`the node kind ${definition.kind} failed:`, error)
   }
 }
+
+/** The row that shows a context's state, at the place of its first event. */
+export function rowOf<State>({ key, kind, id, start, state }: NodeContext<State>): ChatNode<State> {
+  return { key, kind, id, target: 'chat', anchorSeq: start.event.seq, location: start.location, visibility: 'visible', data: state }
+}

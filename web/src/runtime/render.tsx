@@ -72,9 +72,7 @@ function choose(name: string, entries: SlotEntry[], props: object, { entryKey, o
   return fits.map((entry) => ({ entry, props }))
 }
 
-const renderSlot = (name: string, owner?: object, options?: RenderOptions) => (
-  <Slot name={name} owner={owner} {...options} />
-)
+const renderSlot = (name: string, owner?: object, options?: RenderOptions) => <Slot name={name} owner={owner} {...options} />
 
 const instances = new WeakMap<StoreHandle, Map<string | undefined, ReturnType<StoreHandle['create']>>>()
 

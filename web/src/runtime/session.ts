@@ -84,7 +84,6 @@ export class Session implements Observable<SessionSnapshot> {
   useProjection = <K extends keyof Projections, S = Projections[K] | undefined>(
     key: K,
     select?: (value: Projections[K] | undefined) => S,
-    // biome-ignore lint/correctness/useHookAtTopLevel: this member is a hook
   ) => useStore(this.values, (all) => (select ? select(all[key]) : all[key]) as S)
 
   readonly projections = {

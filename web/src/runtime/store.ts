@@ -72,6 +72,7 @@ export function useStore<T, S = T>(source: Observable<T>, select?: (value: T) =>
 export function hookOf<T>(source: Observable<T>): SelectorHook<T> {
   // An outside plugin's store may be a class, whose methods need their receiver.
   const bound: Observable<T> = { getSnapshot: () => source.getSnapshot(), subscribe: (l) => source.subscribe(l) }
+  // biome-ignore lint/correctness/noComponentHookFactories: slots give plugins their hooks as props
   return function useSelected(select, equal) {
     return useStore(bound, select, equal)
   }

@@ -150,6 +150,7 @@ export interface Projections {
   model: Selection | null
   planMode: { active: boolean } | null
   permission: { current: string; names: string[] } | null
+  preset: string | null
   usage: Usage | null
   jobs: Job[]
   /** What each running call has printed, by its id. */

@@ -46,7 +46,9 @@ export function CodeBlock({ code, language }: { code: string; language?: string 
         <CopyButton text={code} />
       </div>
       <Scroller>
-        <pre><Highlighted code={code} language={language} /></pre>
+        <pre>
+          <Highlighted code={code} language={language} />
+        </pre>
       </Scroller>
     </div>
   )
@@ -54,11 +56,20 @@ export function CodeBlock({ code, language }: { code: string; language?: string 
 
 /** Lines of a file beside their numbers. */
 export function NumberedCode({ code, first = 1, language }: { code: string; first?: number; language?: string }) {
-  const numbers = useMemo(() => code.split('\n').map((_, i) => first + i).join('\n'), [code, first])
+  const numbers = useMemo(
+    () =>
+      code
+        .split('\n')
+        .map((_, i) => first + i)
+        .join('\n'),
+    [code, first],
+  )
   return (
     <Scroller className="numbered">
       <pre aria-hidden>{numbers}</pre>
-      <pre><Highlighted code={code} language={language} /></pre>
+      <pre>
+        <Highlighted code={code} language={language} />
+      </pre>
     </Scroller>
   )
 }
@@ -71,7 +82,13 @@ export interface Hunk {
 }
 
 export function hunksOf({ oldText, newText }: FileDiff): Hunk[] {
-  const lines = (text: string | null, sign: string) => (text ? text.replace(/\n$/, '').split('\n').map((line) => sign + line) : [])
+  const lines = (text: string | null, sign: string) =>
+    text
+      ? text
+          .replace(/\n$/, '')
+          .split('\n')
+          .map((line) => sign + line)
+      : []
   const patch = structuredPatch('', '', oldText ?? '', newText, '', '', { context: 3, timeout: 200 })
   const hunks = patch?.hunks ?? [{ lines: [...lines(oldText, '-'), ...lines(newText, '+')] }]
   // The texts may be excerpts, so their line numbers mean nothing.

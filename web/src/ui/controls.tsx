@@ -54,7 +54,14 @@ export function Tabs({ label, tabs, selected, onSelect }: TabsProps) {
   return (
     <div className="tabs" role="tablist" aria-label={label} onKeyDown={(e) => moveFocus(e, 'ArrowLeft', 'ArrowRight')}>
       {tabs.map(({ id, label }) => (
-        <Button key={id} variant="ghost" role="tab" aria-selected={id === selected} tabIndex={id === selected ? 0 : -1} onClick={() => onSelect(id)}>
+        <Button
+          key={id}
+          variant="ghost"
+          role="tab"
+          aria-selected={id === selected}
+          tabIndex={id === selected ? 0 : -1}
+          onClick={() => onSelect(id)}
+        >
           {label}
         </Button>
       ))}

@@ -94,7 +94,11 @@ function decodeEntities(text: string) {
 /** A link that opens elsewhere. One to anything but the web or mail stays text. */
 export function SafeLink({ href, children }: { href: string; children: ReactNode }) {
   if (!/^(https?:\/\/|mailto:)/i.test(href)) return <span title={href}>{children}</span>
-  return <a href={href} title={href} target="_blank" rel="noreferrer">{children}</a>
+  return (
+    <a href={href} title={href} target="_blank" rel="noreferrer">
+      {children}
+    </a>
+  )
 }
 
 function draw(any: Token): ReactNode {
@@ -131,7 +135,11 @@ function draw(any: Token): ReactNode {
     case 'image':
       return <SafeLink href={token.href}>[{token.text || token.href}]</SafeLink>
     case 'maths':
-      return <Suspense fallback={token.raw}><Maths source={token.text} display={token.display} /></Suspense>
+      return (
+        <Suspense fallback={token.raw}>
+          <Maths source={token.text} display={token.display} />
+        </Suspense>
+      )
     case 'text':
       return inner ?? decodeEntities(token.text)
     case 'escape':

@@ -32,7 +32,9 @@ export function Modal({ title, onClose, width = 480, className = '', children }:
       onMouseDown={(event) => event.target === ref.current && onClose()}
     >
       <header className="row">
-        <h2 id={id} className="grow clip">{title}</h2>
+        <h2 id={id} className="grow clip">
+          {title}
+        </h2>
         <Button icon={X} label={t('close')} onClick={onClose} />
       </header>
       <div className="modal-body">{children}</div>
@@ -66,8 +68,12 @@ export function confirm(title: string, message: string, action: string) {
       <div className="stack">
         <div>{message}</div>
         <div className="actions">
-          <Button data-autofocus onClick={() => close()}>{useCommonText.now('cancel')}</Button>
-          <Button variant="danger" onClick={() => close(true)}>{action}</Button>
+          <Button data-autofocus onClick={() => close()}>
+            {useCommonText.now('cancel')}
+          </Button>
+          <Button variant="danger" onClick={() => close(true)}>
+            {action}
+          </Button>
         </div>
       </div>
     </Modal>
@@ -88,7 +94,9 @@ export function askText(title: string, initial = '', multiline = false) {
           <Field name="text" className="field" aria-label={title} defaultValue={initial} rows={5} autoComplete="off" data-autofocus />
           <div className="actions">
             <Button onClick={() => close()}>{useCommonText.now('cancel')}</Button>
-            <Button variant="primary" type="submit">{useCommonText.now('save')}</Button>
+            <Button variant="primary" type="submit">
+              {useCommonText.now('save')}
+            </Button>
           </div>
         </form>
       </Modal>

@@ -1,0 +1,164 @@
+// The chat: a session's rows, kept scrolled to the end, above the composer.
+
+import './chat.css'
+import { ArrowDown } from 'lucide-react'
+import { memo, useEffect, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import {
+  type Context,
+  page,
+  type Session,
+  type SessionProps,
+  SHIPPED,
+  Slot,
+  sessions,
+  useCurrentSession,
+  useNow,
+  useStore,
+} from '../../runtime/index.ts'
+import { Button, formatDuration, report, Spinner } from '../../ui/index.ts'
+import { nodeDefinitions } from './nodes.ts'
+import { Images, loadImage, rows } from './rows.tsx'
+import { useText } from './texts.ts'
+
+export const name = 'ui-chat'
+export const inject = ['slots', 'conversationEvents']
+
+export function apply(ctx: Context) {
+  const actions = { kind: 'list', scope: 'session' } as const
+  const children = { 'conversation.chat.user-actions': actions, 'conversation.chat.turn-actions': actions }
+  ctx.slots.register({ name: 'conversation.view', id: 'chat', label: () => useText.now('chat'), priority: SHIPPED, children }, Chat)
+  ctx.slots.register({ name: 'conversation.message.images', priority: SHIPPED }, Images)
+  for (const definition of nodeDefinitions) ctx.conversationEvents.register(definition)
+  for (const [key, row] of Object.entries(rows)) ctx.slots.register({ name: 'conversation.chat.node', key, priority: SHIPPED }, row)
+}
+
+function Chat({ useSession }: SessionProps) {
+  const t = useText()
+  const loading = useSession((snapshot) => snapshot.openState === 'loading')
+  const fresh = useSession((snapshot) => snapshot.blank && snapshot.chat.order.length === 0) && !loading
+  return (
+    <div className="chat" data-fresh={fresh}>
+      {fresh ? (
+        <div className="chat-column hero">
+          <Slot name="conversation.hero.brand.mark" owner={{ size: 36 }} />
+          <h2>{t('welcome')}</h2>
+          <div className="row">
+            <Slot name="conversation.hero.workspace" />
+            <Slot name="conversation.hero.agentPreset" />
+          </div>
+        </div>
+      ) : (
+        <Transcript />
+      )}
+      <Composer />
+    </div>
+  )
+}
+
+function Composer() {
+  const session = useStore(useCurrentSession())
+  const bar = useMemo(() => <Slot name="conversation.composer.bar" />, [])
+  return (
+    <div className="chat-column chat-foot">
+      <Slot name="conversation.composer" owner={{ session, interactions: session.pending }} fallback={bar} />
+    </div>
+  )
+}
+
+const NEAR = 48
+
+/** Keeps the end in view until the user scrolls up, and the same rows in view when earlier ones arrive. */
+function useFollowing(first: string | undefined) {
+  const ref = useRef<HTMLDivElement>(null)
+  const place = useRef({ following: true, top: 0, fromEnd: 0 })
+  const [away, setAway] = useState(false)
+  const toEnd = () => {
+    place.current.following = true
+    ref.current?.scrollTo(0, ref.current.scrollHeight)
+  }
+  useEffect(() => {
+    const area = ref.current as HTMLDivElement
+    const resized = new ResizeObserver(() => place.current.following && area.scrollTo(0, area.scrollHeight))
+    resized.observe(area)
+    resized.observe(area.firstElementChild as Element)
+    return () => resized.disconnect()
+  }, [])
+  useLayoutEffect(() => {
+    const area = ref.current as HTMLDivElement
+    if (first) area.scrollTo(0, area.scrollHeight - (place.current.following ? 0 : place.current.fromEnd))
+  }, [first])
+  const onScroll = () => {
+    const { scrollTop, scrollHeight, clientHeight } = ref.current as HTMLDivElement
+    const following = scrollHeight - scrollTop - clientHeight < NEAR || (place.current.following && scrollTop >= place.current.top)
+    place.current = { following, top: scrollTop, fromEnd: scrollHeight - scrollTop }
+    setAway(!following)
+  }
+  return { ref, away, toEnd, onScroll }
+}
+
+function ownerOf(session: Session, cwd?: string) {
+  return {
+    cwd,
+    openFile: (path: string) => page.emit('file/open', path),
+    inspectCall: (callId: string) => page.emit('call/inspect', callId),
+    forkAt: (atSeq: number) => sessions.fork({ sessionId: session.sessionId, atSeq }).then((id) => sessions.open(id), report),
+    renderMessageImages: (owner: object) => <Slot name="conversation.message.images" owner={{ ...owner, loadImage }} />,
+    fileMentions: () => undefined,
+  }
+}
+
+function Transcript() {
+  const t = useText()
+  const session = useCurrentSession()
+  const order = useStore(session, (snapshot) => snapshot.chat.order)
+  const hasMore = useStore(session, (snapshot) => snapshot.hasMore)
+  const cwd = useStore(session, (snapshot) => snapshot.header?.cwd)
+  const owner = useMemo(() => ownerOf(session, cwd), [session, cwd])
+  const { ref, away, toEnd, onScroll } = useFollowing(order[0])
+  // biome-ignore lint/correctness/useExhaustiveDependencies: toEnd uses only refs
+  useEffect(() => page.on('input/submit', () => void toEnd()), [])
+  return (
+    <div className="transcript">
+      <div ref={ref} className="transcript-scroll" onScroll={onScroll}>
+        <div className="chat-column transcript-rows">
+          {hasMore && (
+            <Button variant="ghost" onClick={() => session.loadOlder().catch(report)}>
+              {t('earlier')}
+            </Button>
+          )}
+          {order.map((key) => (
+            <Row key={key} nodeKey={key} owner={owner} />
+          ))}
+          <Status />
+        </div>
+      </div>
+      {away && (
+        <button type="button" className="button to-end" aria-label={t('latest')} onClick={toEnd}>
+          <ArrowDown aria-hidden />
+        </button>
+      )}
+    </div>
+  )
+}
+
+const Row = memo(function Row({ nodeKey, owner }: { nodeKey: string; owner: object }) {
+  const session = useCurrentSession()
+  const node = useStore(session, (snapshot) => snapshot.chat.nodes.get(nodeKey))
+  const turnData = (key: string) => node?.location.turn?.data.get(key)
+  return node && <Slot name="conversation.chat.node" entryKey={node.kind} owner={{ ...owner, node, useTurnData: turnData }} />
+})
+
+function Status() {
+  const t = useText()
+  const { running, pending, chat } = useStore(useCurrentSession())
+  const now = useNow(running ? 1000 : undefined)
+  const turn = chat.timeline.turns.get(chat.timeline.turnOrder.at(-1) ?? 0)
+  const elapsed = turn?.status === 'open' && turn.start ? now - turn.start.time : 0
+  return (
+    <div className={running ? 'row chat-status' : 'unseen'}>
+      {running && (pending.length > 0 ? <span className="dot warn" /> : <Spinner />)}
+      <span role="status">{t(running ? (pending.length > 0 ? 'waiting' : 'working') : 'finished')}</span>
+      {running && elapsed >= 1000 && formatDuration(Math.floor(elapsed / 1000) * 1000).replace('.0', '')}
+    </div>
+  )
+}

@@ -1,0 +1,87 @@
+// Completion of /commands at the start of a message and of @files anywhere in it.
+
+import { type KeyboardEvent, useEffect, useId, useState } from 'react'
+import { useCall } from '../../runtime/index.ts'
+import { useText } from './texts.ts'
+
+interface Suggestion {
+  text: string
+  hint?: string
+  description?: string
+}
+
+interface CommandInfo {
+  name: string
+  description: string
+  input?: { hint: string }
+}
+
+function useMatches(sessionId: string, word: string): Suggestion[] {
+  const query = word.slice(1)
+  const commands = useCall<CommandInfo[]>(word[0] === '/' ? 'session.commands' : undefined, { sessionId }).value ?? []
+  const files = useCall<string[]>(word[0] === '@' ? 'session.files' : undefined, { sessionId, query }).value ?? []
+  if (word[0] === '@') {
+    const fitting = files.filter((path) => path.toLowerCase().includes(query.toLowerCase()))
+    return fitting.map((path) => ({ text: /\s/.test(path) ? `@"${path}"` : `@${path}` }))
+  }
+  const rank = ({ name }: CommandInfo) => (name === query ? -1 : name.indexOf(query))
+  return (word ? commands : [])
+    .filter(({ name }) => name.includes(query))
+    .sort((a, b) => rank(a) - rank(b))
+    .map(({ name, description, input }) => ({ text: `/${name}`, hint: input?.hint, description }))
+}
+
+export function useSuggestions(sessionId: string, draft: string, caret: number, replace: (start: number, text: string) => void) {
+  const t = useText()
+  const id = useId()
+  const typed = /^\/[\w:-]*$|(?<=^|\s)@\S*$/.exec(draft.slice(0, caret))?.[0] ?? ''
+  const [choice, setChoice] = useState({ word: '', index: 0, dismissed: false })
+  const { index, dismissed } = choice.word === typed ? choice : { index: 0, dismissed: false }
+  const matches = useMatches(sessionId, dismissed ? '' : typed)
+  const chosen = matches[index]
+  const accept = ({ text }: Suggestion) => replace(caret - typed.length, `${text} `)
+  useEffect(() => {
+    document.getElementById(`${id}${index}`)?.scrollIntoView({ block: 'nearest' })
+  }, [id, index])
+
+  /** Reports whether the key was the list's. */
+  function onKey({ key, shiftKey }: KeyboardEvent) {
+    const step = { ArrowDown: 1, ArrowUp: matches.length - 1 }[key]
+    if (!chosen || shiftKey) return false
+    if (step !== undefined) setChoice({ word: typed, index: (index + step) % matches.length, dismissed: false })
+    else if (key === 'Escape') setChoice({ word: typed, index, dismissed: true })
+    else if (key === 'Tab' || (key === 'Enter' && chosen.text !== typed)) accept(chosen)
+    else return false
+    return true
+  }
+
+  const list = chosen && (
+    <div
+      id={id}
+      className="menu suggestions"
+      role="listbox"
+      tabIndex={0}
+      aria-label={t('suggestions')}
+      onMouseDown={(event) => event.preventDefault()}
+    >
+      {matches.map((match, i) => (
+        <button
+          key={match.text}
+          id={`${id}${i}`}
+          type="button"
+          role="option"
+          tabIndex={-1}
+          className="menu-item"
+          aria-selected={i === index}
+          onClick={() => accept(match)}
+        >
+          <span className="mono clip">
+            {match.text} <span className="faint">{match.hint}</span>
+          </span>
+          <span className="grow clip faint small">{match.description}</span>
+        </button>
+      ))}
+    </div>
+  )
+  return { list, onKey, aria: chosen && { 'aria-controls': id, 'aria-activedescendant': `${id}${index}` } }
+}

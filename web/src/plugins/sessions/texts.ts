@@ -1,0 +1,33 @@
+import { texts } from '../../runtime/index.ts'
+
+export const useText = texts({
+  workspaces: ['Workspaces', '工作区'],
+  add: ['Add a folder', '添加文件夹'],
+  newIn: ['New session in {name}', '在 {name} 中新建会话'],
+  actions: ['Actions for {name}', '{name} 的操作'],
+  elsewhere: ['Other folders', '其他文件夹'],
+  archived: ['Archived', '已归档'],
+  none: ['No sessions yet', '还没有会话'],
+  more: ['Show more ({count})', '显示更多（{count}）'],
+  running: ['Working', '处理中'],
+  waiting: ['Waiting for you', '等待你的回应'],
+  completed: ['Finished', '已完成'],
+  unreadable: ['Unreadable session', '无法读取的会话'],
+  fork: ['Fork', '分叉'],
+  archive: ['Archive', '归档'],
+  unarchive: ['Unarchive', '取消归档'],
+  markdown: ['Export as Markdown', '导出为 Markdown'],
+  html: ['Export as HTML', '导出为 HTML'],
+  deleteTitle: ['Delete this session?', '删除此会话？'],
+  deleteWarning: [
+    '“{name}” and its subagents’ sessions will be deleted for good. Your files stay as they are.',
+    '“{name}”及其子智能体的会话将被永久删除。你的文件不受影响。',
+  ],
+  unlist: ['Remove from the list', '从列表中移除'],
+  choose: ['Choose a folder', '选择文件夹'],
+  path: ['Path', '路径'],
+  up: ['Parent folder', '上级文件夹'],
+  newFolder: ['New folder', '新建文件夹'],
+  noFolders: ['No folders in here', '这里没有子文件夹'],
+  use: ['Work in this folder', '使用此文件夹'],
+})
