@@ -11,6 +11,7 @@ import (
 // The few files of a configuration are polled. That costs nothing at start or
 // exit, where closing an inotify descriptor takes milliseconds, and it follows
 // links, editors' renames, folders that don't exist yet and network drives alike.
+// The polls stop while nothing changes: see [livefile.Pause].
 const (
 	pollEvery = 75 * time.Millisecond
 	quietFor  = 25 * time.Millisecond // lets an editor finish writing
@@ -41,7 +42,7 @@ func (l *Loader) changedFile() (path string) {
 // Watch applies each saved change of the configuration's files until the rows unload.
 func (l *Loader) Watch() {
 	l.main.c.Go(func(ctx context.Context) {
-		for sleep(ctx, pollEvery) {
+		for livefile.Pause(ctx, pollEvery, l.Files()...) {
 			file := l.changedFile()
 			if file == "" {
 				continue

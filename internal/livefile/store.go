@@ -154,16 +154,9 @@ func (s *Store[T]) current() (*T, []byte, error) {
 
 // Follow announces outside edits until ctx ends.
 func (s *Store[T]) Follow(ctx context.Context) {
-	ticker := time.NewTicker(pollEvery)
-	defer ticker.Stop()
-	for s.watch {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			s.Get()
-			s.announce()
-		}
+	for s.watch && Pause(ctx, pollEvery, s.Path()) {
+		s.Get()
+		s.announce()
 	}
 }
 

@@ -87,6 +87,9 @@ func (u *ui) Ask(ctx context.Context, request human.QuestionRequest) (all human.
 			d.body, d.field = nil, "or say what should change"
 		}
 		a, err := u.ask(ctx, d)
+		if errors.Is(err, errDismissed) {
+			err = errors.Join(err, u.interrupt(ctx, nil))
+		}
 		if err != nil {
 			return human.Answers{}, err
 		}
@@ -97,7 +100,7 @@ func (u *ui) Ask(ctx context.Context, request human.QuestionRequest) (all human.
 }
 
 func questionDialog(q human.Question) *dialog {
-	d := &dialog{title: q.Question, interrupts: true, several: q.MultiSelect && len(q.Options) > 0, field: "type your answer"}
+	d := &dialog{title: q.Question, interrupts: true, escape: "stops", several: q.MultiSelect && len(q.Options) > 0, field: "type your answer"}
 	if q.Header != "" {
 		d.title = q.Header + ": " + q.Question
 	}

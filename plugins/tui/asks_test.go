@@ -78,3 +78,22 @@ func TestFailedPluginIsShownAndCallsAsk(t *testing.T) {
 	term.press("y")
 	term.see("└ hello", "Ran.")
 }
+
+func TestTypingDoesNotAnswerAnApproval(t *testing.T) {
+	w := world(t)
+	gate := dshtest.NewGate()
+	w.Model.Script(gate.Then(dshtest.Bash("git reset --hard")), dshtest.Say("Refused."))
+	term := start(t, w, "do it")
+	term.see("esc to stop")
+	term.press("alw")
+	term.see("┃ alw")
+	gate.Open()
+	// On a machine so slow that the typist seems to have paused, the question is up, and nothing is pressed.
+	term.until("the call", func() bool { return strings.Contains(term.screen(), "$ git reset") })
+	if !strings.Contains(term.screen(), "Allow bash?") {
+		term.press("ays")
+	}
+	term.see("Allow bash?")
+	term.press("n")
+	term.see("Refused.", "┃ alw")
+}

@@ -94,13 +94,13 @@ func (term *terminal) wrote(text string) bool {
 	return bytes.Contains(term.raw[max(0, len(term.raw)-64<<10):], []byte(text))
 }
 
-// BenchmarkIdle gives the processor time that dsh takes in a second after a turn.
+// BenchmarkIdle gives the processor time that dsh takes each second, from five seconds after a turn.
 func BenchmarkIdle(b *testing.B) {
 	w := dshtest.New(b)
 	w.Model.Script(dshtest.Bash("true"), dshtest.Say("Done."))
 	term := open(b, w)
 	term.ask("a task", "Done.")
-	time.Sleep(2 * time.Second)
+	time.Sleep(5 * time.Second)
 	before, began := processorTime(b, term.cmd.Process.Pid), time.Now()
 	for b.Loop() {
 		time.Sleep(time.Second)

@@ -46,18 +46,18 @@ func (u *ui) show(handle agent.Handle) {
 	t.Replay(log, from)
 	u.publish(a, t)
 	u.report(u.takeBack(u.ctx)) // what was queued at the last exit
-	go func() {
+	u.start("", func(ctx context.Context) error {
 		defer close(shown.drawn)
 		for cursor := a.Session().Follow(log.Len()); ; time.Sleep(frame) {
-			events, err := cursor.Next(u.ctx)
+			events, err := cursor.Next(ctx)
 			if err != nil {
-				return
+				return nil // the session or the interface has closed
 			}
 			t.Width = u.width()
 			t.Add(slices.Collect(events)...)
 			u.publish(a, t)
 		}
-	}()
+	})
 }
 
 // lastOf returns the seq of the nth last event of a kind and how many come

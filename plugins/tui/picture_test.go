@@ -40,7 +40,7 @@ class Cache(unittest.TestCase):
 		step(dshtest.ToolCall{Name: "bash", Args: dshtest.Args{"command": "python3 -m unittest -v 2>&1 | grep -e ok -e OK", "description": "Run the tests"}}),
 		dshtest.Stream(dshtest.Text("Fixed, and the test passes. An entry now ends when:\n\n```python\ntime.time() > entry.deadline  # was entry.created\n```"), dshtest.Finish("stop")))
 	term := open(t, w)
-	term.resize(84, 34)
+	term.resize(84, 31)
 	term.ask("cache entries never expire; find out why and fix it", "# was entry.created")
 	term.press("now add a test for @te")
 	term.see("~/cache", "+     if not entry or time.time()", "    OK", "› test_cache.py")

@@ -153,3 +153,28 @@ func TestSubagentShowsProgressAndAsks(t *testing.T) {
 	gate.Open()
 	term.see("All done.", idle)
 }
+
+func TestJobsAreListedWhileTheyRun(t *testing.T) {
+	w := world(t)
+	w.Model.Script(dshtest.Call("bash", dshtest.Args{"command": "until test -e go; do sleep 0.05; done", "description": "Wait", "run_in_background": true}),
+		dshtest.Say("Started."), dshtest.Say("It has ended."))
+	term := start(t, w, "start it")
+	term.see("Started.", "↳ job bash-1 running", idle)
+	w.Write("go", "")
+	term.see("◇ ", "It has ended.", idle)
+	dshtest.Lacks(t, term.screen(), "↳ job")
+}
+
+func TestOutsideEditorAndHistorySearch(t *testing.T) {
+	w := world(t)
+	w.Env["EDITOR"] = "sh " + w.Write("edit.sh", `echo "$(cat "$1") and more" > "$1"`)
+	w.Model.Script(dshtest.Say("One."))
+	term := open(t, w)
+	term.press("a draft\a")
+	term.see("┃ a draft and more")
+	term.ask("", "One.")
+	term.press("\x12")
+	term.see("History")
+	term.press("more", enter)
+	term.see("┃ a draft and more", "workspace-write")
+}

@@ -154,8 +154,7 @@ func (u *ui) inTurn(work func(ctx context.Context) error) {
 	})
 }
 
-func (u *ui) banner() []string {
-	folder := u.run.Cwd
+func (u *ui) banner(folder string) []string {
 	if home, err := os.UserHomeDir(); err == nil {
 		if rest, err := filepath.Rel(home, folder); err == nil && filepath.IsLocal(rest) {
 			folder = filepath.Join("~", rest)

@@ -79,6 +79,9 @@ func (m *model) resize(size tea.WindowSizeMsg) {
 // activity draws the unfinished end of the conversation.
 func (m *model) activity(width int) []string {
 	lines, pen := slices.Clone(m.live.Lines), cards.Pen{Width: width, Cwd: m.u.run.Cwd}
+	if len(m.unprinted) > m.height { // it would be shown ahead of its place
+		return nil
+	}
 	for _, call := range m.live.Calls {
 		lines = append(append(lines, ""), pen.Running(paint.Accent.On("○ "), call.Card, m.u.outputs.of(call.ID))...)
 	}

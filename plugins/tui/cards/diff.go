@@ -38,7 +38,8 @@ func changedLines(diff tool.Diff) (lines []string) {
 	}
 	unified := udiff.Unified("a", "b", ended(old), ended(diff.NewText))
 	for i, line := range strings.Split(unified, "\n") {
-		if i > 2 && line != "" { // after the names and the first hunk's header
+		// The names and the first hunk's header come first.
+		if i > 2 && line != "" && (line != " " || len(lines) > 0) {
 			lines = append(lines, line)
 		}
 	}
