@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"sync"
 	"time"
@@ -83,6 +84,9 @@ func watch(path string) (err error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil && target != path {
 		paths = append(paths, target)
 	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		paths = append(paths, filepath.Join(path, "*")) // so that the folder itself is watched
+	}
 	for _, name := range paths {
 		for err = fs.ErrNotExist; errors.Is(err, fs.ErrNotExist) && name != filepath.Dir(name); name = filepath.Dir(name) {
 			alarm.watched[name], err = true, alarm.watcher.Add(filepath.Dir(name))
@@ -104,7 +108,8 @@ func listen(watcher *fsnotify.Watcher) {
 		go func() { // on Windows, Add waits for this goroutine with the lock held
 			alarm.Lock()
 			defer alarm.Unlock()
-			if event.Name == "" || event.Has(fsnotify.Remove|fsnotify.Rename) || alarm.watched[event.Name] {
+			if event.Name == "" || event.Has(fsnotify.Remove|fsnotify.Rename) || alarm.watched[event.Name] ||
+				alarm.watched[filepath.Join(filepath.Dir(event.Name), "*")] {
 				stir()
 			}
 		}()

@@ -14,7 +14,7 @@ func TestAlarmRingsForEachKindOfChange(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	dir, elsewhere := t.TempDir(), filepath.Join(t.TempDir(), "target")
+	dir, folder, elsewhere := t.TempDir(), t.TempDir(), filepath.Join(t.TempDir(), "target")
 	plain, deep, link := filepath.Join(dir, "plain"), filepath.Join(dir, "a", "b", "deep"), filepath.Join(dir, "link")
 	must(os.WriteFile(elsewhere, nil, 0o600))
 	must(os.Symlink(elsewhere, link))
@@ -23,13 +23,14 @@ func TestAlarmRingsForEachKindOfChange(t *testing.T) {
 		func() error { return os.MkdirAll(filepath.Dir(deep), 0o700) },
 		func() error { return os.Rename(plain, deep) },
 		func() error { return os.WriteFile(elsewhere, []byte("new"), 0o600) },
+		func() error { return os.WriteFile(filepath.Join(folder, "new"), nil, 0o600) },
 	} {
 		var rings <-chan struct{}
 		for rings == nil {
 			alarm.Lock()
 			alarm.stirred = time.Time{}
 			alarm.Unlock()
-			rings = arm([]string{plain, deep, link})
+			rings = arm([]string{plain, deep, link, folder})
 		}
 		must(change())
 		select {

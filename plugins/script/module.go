@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/bridge"
 	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -106,16 +108,10 @@ func (m *module) changed() (changed bool) {
 
 func (m *module) watch(ctx context.Context) {
 	defer func() { m.current.unload() }()
-	ticker := time.NewTicker(lookEvery)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-m.request.Lifetime.Done():
-			return
-		case <-ticker.C:
-		}
+	wanted, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(m.request.Lifetime, stop)()
+	for livefile.Pause(wanted, lookEvery, slices.Collect(maps.Keys(m.watched))...) {
 		if !m.changed() {
 			continue
 		}
