@@ -42,6 +42,31 @@ type Route struct {
 	// CacheRetention is none, short or long.
 	CacheRetention string
 	Compat         Compat
+	// Images is nil if the model is sent text alone.
+	Images *Images
+}
+
+// SystemRole is the role of instructions in OpenAI's protocols.
+func (r *Route) SystemRole() string {
+	if r.Compat.SupportsDeveloperRole && r.Model.Reasoning != nil {
+		return "developer"
+	}
+	return "system"
+}
+
+// Images is how a request gets at the images in its messages.
+type Images struct {
+	ImageLimits
+	// Load returns an image that is within the limits.
+	Load func(ctx context.Context, image *Attachment) (mediaType string, data []byte, err error)
+}
+
+// ImageLimits is what a provider takes.
+type ImageLimits struct {
+	// MaxPixels, MaxDimension and MaxBytes bound one image.
+	MaxPixels, MaxDimension, MaxBytes int
+	// MaxCount and MaxTotalBytes bound a request's images together, in base64.
+	MaxCount, MaxTotalBytes int
 }
 
 // Thinking is the effort that a request asks for.

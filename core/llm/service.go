@@ -3,6 +3,7 @@ package llm
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -135,6 +136,9 @@ type Model struct {
 	DefaultMaxTokens int             `json:"defaultMaxTokens,omitzero"`
 	Reasoning        *ModelReasoning `json:"reasoning,omitzero"`
 }
+
+// TakesImages reports whether the model can be shown an image.
+func (m *Model) TakesImages() bool { return slices.Contains(m.InputModalities, "image") }
 
 // ModelContext is how much a model can hold.
 type ModelContext struct {

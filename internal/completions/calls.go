@@ -3,7 +3,6 @@ package completions
 import (
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"slices"
 	"strings"
 
@@ -23,12 +22,7 @@ type call struct {
 	reannounced bool
 }
 
-func (c *call) whole() bool {
-	text := strings.TrimSpace(c.Text())
-	return strings.HasSuffix(text, "}") && isObject(text)
-}
-
-func (c *call) unfinished() bool { return !c.whole() }
+func (c *call) unfinished() bool { return !c.IsObject() }
 
 // piece is one fragment of a tool call. Arguments is a JSON string.
 type piece struct {
@@ -60,7 +54,7 @@ func (r *reply) addCall(d *callDelta, follows bool) {
 		return
 	case fresh:
 		c = r.openCall(p)
-	case (bytes.HasPrefix(p.arguments, []byte(`"{`)) || p.name != "" && p.name != c.Name) && c.whole():
+	case (bytes.HasPrefix(p.arguments, []byte(`"{`)) || p.name != "" && p.name != c.Name) && c.IsObject():
 		c, p = r.afterWhole(c, p)
 	default:
 		c.reannounced = p.name != "" && p.bare()
@@ -123,9 +117,7 @@ func (r *reply) callFor(p piece) *call {
 func (r *reply) openCall(p piece) *call {
 	index, id := p.index, p.id
 	c := &call{Block: r.blocks.Open(llm.ToolCallBlock), index: index, wireID: id, opaque: map[string]jsontext.Value{}}
-	if c.ID = id; id == "" || r.history.Uses(id) || slices.ContainsFunc(r.calls, func(other *call) bool { return other.ID == id }) {
-		c.ID = "call_" + rand.Text()
-	}
+	c.Identify(id, r.history.Uses)
 	r.calls = append(r.calls, c)
 	return c
 }

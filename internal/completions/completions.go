@@ -10,9 +10,7 @@ import (
 	"bytes"
 	"context"
 	"iter"
-	"net/http"
 	"slices"
-	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,49 +21,41 @@ import (
 )
 
 // Name is the protocol's value for a provider's api.
-const Name = "openai-completions"
+const Name = llm.ChatCompletions
 
 // Protocol implements [llm.Protocol]. The zero value is ready to use.
 type Protocol struct {
 	transcripts transcript.Cache
-	preamble    atomic.Pointer[preamble]
+	preamble    transcript.Preamble
 }
 
 // Stream implements [llm.Protocol].
 func (p *Protocol) Stream(ctx context.Context, route *llm.Route, request *llm.Request) iter.Seq[llm.Chunk] {
 	return func(yield func(llm.Chunk) bool) {
-		history, done := p.transcripts.Open(request, formatFor(route))
+		history, done := p.transcripts.Open(ctx, request, formatFor(route), route.Images)
 		defer done()
-		start, err := p.preambleFor(route, request)
+		style := preamble{route.SystemRole(), cacheControl(route), route.Compat.SupportsStrictMode}
+		start, err := p.preamble.For(request, style)
 		var end []byte
 		if err == nil {
 			end, err = options(route, request)
 		}
 		if err != nil {
-			yield(llm.Failed(llm.Fail(llm.CodeInvalidRequest, "the request cannot be encoded: %v", err)))
+			yield(modelhttp.Unencodable(err))
 			return
 		}
-		messages := history.Bytes
-		if request.System == "" {
-			messages = bytes.TrimPrefix(messages, []byte(","))
-		}
+		messages := history.After(start)
 		body := slices.Concat([][]byte{start}, markLast(messages, cacheControl(route)), [][]byte{end})
-		call := modelhttp.Call{Route: route, Path: "/chat/completions", Header: http.Header{}, Body: body}
-		if route.Key != "" {
-			call.Header.Set("Authorization", "Bearer "+route.Key)
-		}
+		call := modelhttp.Call{Route: route, Path: "/chat/completions", Header: modelhttp.Bearer(route), Body: body}
 		reply := &reply{history: history}
 		call.Stream(ctx, &reply.blocks, reply)(yield)
 	}
 }
 
-// preamble is a request up to its first message after the system prompt.
+// preamble encodes a request up to its first message after the system prompt.
 type preamble struct {
-	system, role string
-	strict       bool
-	cache        string
-	tools        []*llm.ToolSchema
-	bytes        []byte
+	role, cache string
+	strict      bool
 }
 
 type tool struct {
@@ -78,27 +68,11 @@ type tool struct {
 	} `json:"function"`
 }
 
-func (p *Protocol) preambleFor(route *llm.Route, request *llm.Request) ([]byte, error) {
-	next := preamble{system: request.System, role: formatFor(route).systemRole, strict: route.Compat.SupportsStrictMode, cache: cacheControl(route)}
-	if last := p.preamble.Load(); last != nil && last.system == next.system && last.role == next.role &&
-		last.strict == next.strict && last.cache == next.cache && slices.Equal(last.tools, request.Tools) {
-		return last.bytes, nil
-	}
-	next.tools = slices.Clone(request.Tools)
-	if err := next.encode(); err != nil {
-		return nil, err
-	}
-	if request.FromLog {
-		p.preamble.Store(new(next))
-	}
-	return next.bytes, nil
-}
-
-func (p *preamble) encode() error {
+func (p preamble) Encode(system string, schemas []*llm.ToolSchema) ([]byte, error) {
 	out := []byte("{")
-	if len(p.tools) > 0 {
-		tools := make([]tool, len(p.tools))
-		for i, schema := range p.tools {
+	if len(schemas) > 0 {
+		tools := make([]tool, len(schemas))
+		for i, schema := range schemas {
 			tools[i].Type = "function"
 			f := &tools[i].Function
 			f.Name, f.Description, f.Parameters = schema.Name, schema.Description, schema.Parameters
@@ -108,15 +82,14 @@ func (p *preamble) encode() error {
 		}
 		encoded, err := jsonx.Marshal(tools)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		out = append(append(append(out, `"tools":`...), encoded...), ',')
 	}
 	out = append(out, `"messages":[`...)
-	if p.system != "" {
-		system := append(appendMessage(nil, p.role, p.system), '}')[1:]
+	if system != "" {
+		system := append(appendMessage(nil, p.role, system), '}')[1:]
 		out = append(out, bytes.Join(markLast(system, p.cache), nil)...)
 	}
-	p.bytes = out
-	return nil
+	return out, nil
 }

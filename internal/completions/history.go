@@ -2,10 +2,7 @@ package completions
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -27,34 +24,42 @@ type format struct {
 
 func formatFor(route *llm.Route) format {
 	compat := &route.Compat
-	f := format{
-		provider: route.Model.Provider, model: route.Model.ID, systemRole: "system",
+	return format{
+		provider: route.Model.Provider, model: route.Model.ID, systemRole: route.SystemRole(),
 		namedResults: compat.RequiresToolResultName, replyAfterResults: compat.RequiresAssistantAfterToolResult,
 		thinkingAsText: compat.RequiresThinkingAsText, alwaysReasoning: compat.RequiresReasoningContentOnAssistantMessages,
 		signedCalls: compat.RequiresThoughtSignature,
 	}
-	if compat.SupportsDeveloperRole && route.Model.Reasoning != nil {
-		f.systemRole = "developer"
-	}
-	return f
 }
 
 // Append implements [transcript.Format].
 func (f format) Append(dst []byte, entry transcript.Entry) []byte {
-	text := textOf(entry.Content, llm.TextBlock)
-	switch {
-	case entry.Role == llm.Assistant:
-		return f.appendAssistant(dst, entry, text)
-	case text == "":
+	if entry.Role == llm.Assistant {
+		return f.appendAssistant(dst, entry, llm.TextOf(entry.Content))
+	}
+	return f.appendPrompt(dst, entry, entry.Parts(entry.Content))
+}
+
+func (f format) appendPrompt(dst []byte, entry transcript.Entry, parts []transcript.Part) []byte {
+	if len(parts) == 0 {
 		return dst
-	case entry.AfterResults && f.replyAfterResults:
+	}
+	if entry.AfterResults && f.replyAfterResults {
 		dst = append(appendMessage(dst, "assistant", "I have the results."), '}')
 	}
 	role := "user"
 	if entry.Role == llm.System {
 		role = f.systemRole
 	}
-	return append(appendMessage(dst, role, text), '}')
+	if text, plain := transcript.Plain(parts); plain {
+		return append(appendMessage(dst, role, text), '}')
+	}
+	dst = append(dst, `,{"role":"user","content":`...)
+	return append(transcript.AppendParts(dst, parts, "text", appendImage), '}')
+}
+
+func appendImage(dst []byte, image transcript.Part) []byte {
+	return append(image.AppendURL(append(dst, `{"type":"image_url","image_url":{"url":`...)), "}}"...)
 }
 
 func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string) []byte {
@@ -66,9 +71,9 @@ func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string)
 	if entry.Source.Provider == f.provider && entry.Source.Model == f.model {
 		state = replayOf(entry.Source.ReplayState)
 	} else {
-		entry.Calls = portable(entry.Calls)
+		entry.Calls = transcript.Portable(entry.Calls)
 	}
-	reasoning := textOf(entry.Content, llm.ReasoningBlock)
+	reasoning := reasoningOf(entry.Content)
 	if f.thinkingAsText && reasoning != "" {
 		text, reasoning = strings.TrimSuffix(reasoning+"\n\n"+text, "\n\n"), ""
 	}
@@ -84,25 +89,27 @@ func (f format) appendAssistant(dst []byte, entry transcript.Entry, text string)
 	}
 	dst = appendMembers(dst, state.Message)
 	dst = append(appendCalls(dst, entry.Calls, state.Calls), '}')
+	return f.appendResults(dst, entry)
+}
+
+// appendResults puts the results' images in a message after them, as a tool's message holds only text.
+func (f format) appendResults(dst []byte, entry transcript.Entry) []byte {
+	var images []transcript.Part
 	for _, call := range entry.Calls {
-		dst = appendMessage(dst, "tool", cmp.Or(textOf(call.Result.Content, llm.TextBlock), "(no output)"))
+		text := ""
+		for _, part := range entry.Result(call) {
+			if text += part.Text; part.Image != nil {
+				text += "\n[The image follows the results.]\n"
+				images = append(images, transcript.Part{Text: "Image from call " + call.ID + ":"}, part)
+			}
+		}
+		dst = appendMessage(dst, "tool", text)
 		if dst = appendField(dst, "tool_call_id", call.ID); f.namedResults {
-			dst = appendField(dst, "name", plainName(call.Block.Name))
+			dst = appendField(dst, "name", transcript.PlainName(call.Block.Name))
 		}
 		dst = append(dst, '}')
 	}
-	return dst
-}
-
-// portable replaces the ids of another model's calls if they are longer or odder than all servers allow.
-func portable(calls []transcript.Call) []transcript.Call {
-	calls = slices.Clone(calls)
-	for i, call := range calls {
-		if len(call.ID) > 40 || plainName(call.ID) != call.ID {
-			calls[i].ID = fmt.Sprintf("call_%.12x", sha256.Sum256([]byte(call.ID)))
-		}
-	}
-	return calls
+	return f.appendPrompt(dst, transcript.Entry{Role: llm.User, AfterResults: true}, images)
 }
 
 func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext.Value) []byte {
@@ -112,8 +119,8 @@ func appendCalls(dst []byte, calls []transcript.Call, opaque map[string]jsontext
 	dst = append(dst, `,"tool_calls":[`...)
 	for _, call := range calls {
 		dst = jsonx.AppendString(append(dst, `{"id":`...), call.ID)
-		dst = jsonx.AppendString(append(dst, `,"type":"function","function":{"name":`...), plainName(call.Block.Name))
-		dst = append(appendField(dst, "arguments", argumentsObject(call.Block.Arguments)), '}')
+		dst = jsonx.AppendString(append(dst, `,"type":"function","function":{"name":`...), transcript.PlainName(call.Block.Name))
+		dst = append(appendField(dst, "arguments", call.Arguments()), '}')
 		dst = append(appendMembers(dst, opaque[call.Block.ID]), "},"...)
 	}
 	dst[len(dst)-1] = ']'
@@ -153,48 +160,11 @@ func appendMembers(dst []byte, members jsontext.Value) []byte {
 	return append(append(dst, ','), members[1:len(members)-1]...)
 }
 
-// textOf joins the blocks of one kind. Among text, a note stands in for each image.
-func textOf(blocks []llm.Block, kind llm.BlockType) string {
-	texts := make([]string, 0, 4)
+func reasoningOf(blocks []llm.Block) (text string) {
 	for i := range blocks {
-		switch block := &blocks[i]; {
-		case block.Type == kind:
-			texts = append(texts, block.Text)
-		case block.Type == llm.ImageBlock && kind == llm.TextBlock:
-			name := ""
-			if block.Attachment != nil && block.Attachment.Name != "" {
-				name = fmt.Sprintf(" %q", block.Attachment.Name)
-			}
-			texts = append(texts, "[The image"+name+" is left out: only text is sent to this model.]")
+		if blocks[i].Type == llm.ReasoningBlock {
+			text += blocks[i].Text
 		}
 	}
-	return strings.Join(texts, "")
-}
-
-// argumentsObject returns the text of a JSON object. Many servers parse the
-// arguments of past calls, and would refuse the whole history for one bad call.
-func argumentsObject(arguments string) string {
-	switch {
-	case isObject(arguments):
-		return arguments
-	case strings.TrimSpace(arguments) == "":
-		return "{}"
-	}
-	return string(jsonx.Must(object{"invalid_json": arguments}))
-}
-
-func isObject(text string) bool {
-	value := jsontext.Value(text)
-	return value.Kind() == '{' && value.IsValid(jsonx.Options)
-}
-
-// plainName makes any name fit the pattern that servers hold past calls to.
-func plainName(name string) string {
-	name = strings.Map(func(r rune) rune {
-		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
-			return r
-		}
-		return '_'
-	}, name)
-	return cmp.Or(name[:min(len(name), 128)], "unnamed")
+	return text
 }

@@ -2,6 +2,7 @@ package completions
 
 import (
 	"bytes"
+	"context"
 	"flag"
 	"io"
 	"net/http"
@@ -46,7 +47,7 @@ func result(id, text string) *llm.Message {
 func list(encoded []byte) string { return "[" + string(bytes.TrimPrefix(encoded, []byte(","))) + "]" }
 
 func encode(route *llm.Route, messages ...*llm.Message) string {
-	history, done := new(transcript.Cache).Open(request(messages...), formatFor(route))
+	history, done := new(transcript.Cache).Open(context.Background(), request(messages...), formatFor(route), nil)
 	defer done()
 	return list(history.Bytes)
 }
@@ -72,7 +73,7 @@ func checkHistory(t interface{ Fatalf(string, ...any) }, history string) {
 		}
 		owed = owed[min(1, len(owed)):]
 		for _, c := range m.Calls {
-			if used[c.ID] || c.Function.Name == "" || !isObject(c.Function.Arguments) {
+			if used[c.ID] || c.Function.Name == "" || !transcript.IsObject(c.Function.Arguments) {
 				t.Fatalf("a bad call %q in %s", c.ID, history)
 			}
 			owed, used[c.ID] = append(owed, c.ID), true
@@ -99,7 +100,7 @@ func TestAnyLogGivesAnAcceptableHistory(t *testing.T) {
 		for n := range len(log) + 1 {
 			growing := request(log[:n]...)
 			growing.FromLog = true
-			history, done := cache.Open(growing, format{})
+			history, done := cache.Open(context.Background(), growing, format{}, nil)
 			kept := list(history.Bytes)
 			done()
 			checkHistory(t, kept)

@@ -6,7 +6,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/modelhttp"
+	"github.com/dsh/dsh/internal/transcript"
 )
 
 type object = map[string]any
@@ -36,22 +37,15 @@ func options(route *llm.Route, request *llm.Request) ([]byte, error) {
 	if route.Thinking != nil {
 		addThinking(fields, compat, *route.Thinking)
 	}
-	encoded, err := jsonx.Marshal(fields)
-	if err != nil {
-		return nil, err
-	}
-	return append([]byte("],"), encoded[1:]...), nil
+	return transcript.Closing(fields)
 }
 
 // cacheControl is the mark that asks a gateway to cache an Anthropic model's prompt, or nothing.
 func cacheControl(route *llm.Route) string {
-	switch {
-	case route.Compat.CacheControlFormat != "anthropic" || route.CacheRetention == "none":
+	if route.Compat.CacheControlFormat != "anthropic" {
 		return ""
-	case route.CacheRetention == "long" && route.Compat.SupportsLongCacheRetention:
-		return `{"type":"ephemeral","ttl":"1h"}`
 	}
-	return `{"type":"ephemeral"}`
+	return modelhttp.CacheControl(route)
 }
 
 func addThinking(fields object, compat *llm.Compat, thinking llm.Thinking) {

@@ -3,7 +3,6 @@ package completions
 import (
 	"bytes"
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -49,7 +48,7 @@ func (r *reply) Frame(data []byte) error {
 	}
 	var f frame
 	if err := jsonx.Unmarshal(data, &f); err != nil {
-		return misfit(data, err)
+		return modelhttp.Misfit(Name, data, err)
 	}
 	if err := f.fault(data); err != nil {
 		return err
@@ -71,17 +70,6 @@ func (r *reply) Frame(data []byte) error {
 	return nil
 }
 
-// misfit explains a frame that could not be decoded.
-func misfit(data []byte, err error) error {
-	switch value := jsontext.Value(data); {
-	case !value.IsValid(jsonx.Options):
-		return modelhttp.ErrNotJSON
-	case value.Kind() == '[' && bytes.Contains(data, []byte(`"error"`)):
-		return modelhttp.Reported(data)
-	}
-	return llm.Fail(modelhttp.CodeWrongProtocol, "the reply is not in the %s protocol (%v)", Name, err)
-}
-
 // fault returns the error that a frame reports, or amounts to.
 func (f *frame) fault(data []byte) error {
 	other := ""
@@ -101,7 +89,7 @@ func (f *frame) fault(data []byte) error {
 		return modelhttp.Reported(data)
 	}
 	if other != "" {
-		return llm.Fail(modelhttp.CodeWrongProtocol, "the server answers in %s, not %s", other, Name)
+		return modelhttp.WrongProtocol(other, Name)
 	}
 	return nil
 }
@@ -130,7 +118,7 @@ func (r *reply) choice(c *choice) {
 		r.add(c.Delta)
 	}
 	// A closing "stop" must not hide that the reply was cut short.
-	if reason != "" && reason != "null" && (r.reason == "" || endings[strings.ToLower(r.reason)] == llm.Stop) {
+	if reason != "" && reason != "null" && (r.reason == "" || modelhttp.IsPlainStop(r.reason)) {
 		r.reason = reason
 	}
 }
@@ -210,51 +198,10 @@ func (r *reply) remember(data []byte, d *delta) {
 	}
 }
 
-// endings maps the finish reasons of replies that can be used. Tool calls are told by their presence.
-var endings = map[string]llm.FinishKind{
-	"": llm.Stop, "stop": llm.Stop, "end": llm.Stop, "end_turn": llm.Stop, "eos": llm.Stop, "eos_token": llm.Stop, "stop_sequence": llm.Stop,
-	"tool_calls": llm.Stop, "tool_call": llm.Stop, "tool_use": llm.Stop, "function_call": llm.Stop,
-	"length": llm.MaxTokens, "max_tokens": llm.MaxTokens, "max_output_tokens": llm.MaxTokens, "model_length": llm.MaxTokens,
-}
-
 func (r *reply) Finish() ([]llm.Chunk, error) {
-	reason := strings.ToLower(r.reason)
-	kind, usable := endings[reason]
-	switch {
-	case !usable:
-		return nil, badEnding(reason)
-	case kind == llm.MaxTokens:
-	case reason == "" && slices.ContainsFunc(r.calls, (*call).unfinished):
-		return nil, llm.Fail(llm.CodeStreamClosed, "the reply ended in the middle of a tool call")
-	case len(r.calls) > 0:
-		kind = llm.ToolCalls
-	case strings.Contains(reason, "tool") || reason == "function_call":
-		return nil, llm.Fail(llm.CodeEmptyResponse, "the reply announced a tool call and held none")
-	case r.text == nil || strings.TrimSpace(r.text.Text()) == "":
-		return nil, llm.Fail(llm.CodeEmptyResponse, "the reply held no answer")
-	}
-	for _, c := range r.calls {
-		if strings.TrimSpace(c.Text()) == "" {
-			c.Add([]byte(`"{}"`))
-		}
-	}
-	chunks := r.blocks.End()
+	var counts *llm.Usage
 	if r.usage != nil {
-		chunks = append(chunks, llm.Chunk{Type: llm.UsageReport, Usage: r.usage.counts()})
+		counts = r.usage.counts()
 	}
-	return append(chunks, llm.Chunk{Type: llm.Finish, Reason: &llm.FinishReason{Kind: kind}, ReplayState: r.opaque.state(r.calls)}), nil
-}
-
-func badEnding(reason string) *llm.Failure {
-	switch {
-	case reason == "insufficient_system_resource":
-		return llm.Fail(llm.CodeServer, "the server ran short of resources and broke off the reply")
-	case strings.Contains(reason, "error") || strings.Contains(reason, "malformed") || strings.HasPrefix(reason, "abort"):
-		return llm.Fail(llm.CodeServer, "the server broke off the reply (%s)", reason)
-	case reason == "model_context_window_exceeded":
-		return llm.Fail(llm.CodeContextExceeded, "the conversation has filled the model's context window")
-	case reason == "content_filter":
-		return llm.Fail("CONTENT_FILTER", "the provider's content filter stopped the reply")
-	}
-	return llm.Fail(strings.ToUpper(plainName(reason)), "the reply was stopped with the reason %q", reason)
+	return r.blocks.Finish(r.reason, counts, r.opaque.state(r.calls))
 }

@@ -1,6 +1,8 @@
 package modelhttp
 
 import (
+	"crypto/rand"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -9,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/transcript"
 )
 
 // Blocks gathers a reply's fragments and turns them into chunks. The zero value is ready to use.
@@ -63,6 +66,31 @@ func (b *Block) Text() string {
 func (b *Block) Clear() {
 	b.text.Reset()
 	b.escaped, b.sent = b.escaped[:1], 0
+}
+
+// Settle makes text the whole content, as when a server repeats a block at its end.
+func (b *Block) Settle(text string) {
+	rest, continues := strings.CutPrefix(text, b.Text())
+	if !continues {
+		b.Clear()
+	}
+	b.escaped = b.escaped[:1]
+	b.text.WriteString(rest)
+	b.touch()
+}
+
+// IsObject reports whether the content so far is a whole JSON object.
+func (b *Block) IsObject() bool {
+	text := strings.TrimSpace(b.Text())
+	return strings.HasSuffix(text, "}") && transcript.IsObject(text)
+}
+
+// Identify gives a tool call the server's id, or a new one if that is empty or in use.
+func (b *Block) Identify(id string, inHistory func(id string) bool) {
+	if id == "" || inHistory(id) || slices.ContainsFunc(b.owner.all, func(other *Block) bool { return other.ID == id }) {
+		id = "call_" + rand.Text()
+	}
+	b.ID = id
 }
 
 // decode moves the first n escaped bytes to the text.
@@ -127,8 +155,8 @@ func (b *Block) delta(text string) llm.Chunk {
 	return llm.Chunk{Type: llm.TextDelta, Index: b.index, Text: text}
 }
 
-// End returns the chunks that close every block.
-func (b *Blocks) End() []llm.Chunk {
+// end returns the chunks that close every block.
+func (b *Blocks) end() []llm.Chunk {
 	chunks := make([]llm.Chunk, 0, len(b.all)+2)
 	for _, block := range b.all {
 		block.decode(len(block.escaped))

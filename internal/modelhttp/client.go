@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/dsh/dsh/internal/proxy"
 )
 
 const maxRedirects = 5
@@ -14,7 +16,7 @@ const maxRedirects = 5
 var client = sync.OnceValue(func() *http.Client {
 	return &http.Client{
 		Transport: &http.Transport{
-			Proxy:               http.ProxyFromEnvironment,
+			Proxy:               proxy.For,
 			DialContext:         dial,
 			TLSHandshakeTimeout: 30 * time.Second,
 			ForceAttemptHTTP2:   true,
@@ -28,7 +30,7 @@ var client = sync.OnceValue(func() *http.Client {
 		},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			first := via[0].URL
-			if len(via) > maxRedirects || next.Method != http.MethodPost || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+			if len(via) > maxRedirects || next.Method != via[0].Method || next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
 				return http.ErrUseLastResponse
 			}
 			return nil

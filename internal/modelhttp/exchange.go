@@ -92,21 +92,27 @@ func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
 	x.timer = time.AfterFunc(x.patience, func() { cancel(errSilent) })
 	defer x.timer.Stop()
 
-	if err := x.send(ctx); err != nil {
+	err := x.send(ctx, http.MethodPost, "text/event-stream")
+	if err == nil {
+		defer func() { _ = x.response.Body.Close() }()
+		x.patience = cmp.Or(x.Route.IdleTimeout, time.Hour)
+		err = x.receive()
+	}
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return x.decoder.Finish()
 }
 
-func (x *exchange) send(ctx context.Context) (err error) {
-	if x.request, err = http.NewRequestWithContext(ctx, http.MethodPost, x.Route.BaseURL, nil); err != nil {
+func (x *exchange) send(ctx context.Context, method, accept string) (err error) {
+	if x.request, err = http.NewRequestWithContext(ctx, method, x.Route.BaseURL, nil); err != nil {
 		return llm.Fail(llm.CodeInvalidConfig, "the address is not a URL; change %s", x.Route.URLOrigin)
 	}
 	r := x.request
 	r.URL = endpoint(r.URL, x.Path)
 	r.Header = x.Header
 	r.Header.Set("Content-Type", "application/json")
-	r.Header.Set("Accept", "text/event-stream")
+	r.Header.Set("Accept", accept)
 	r.Header.Set("User-Agent", "dsh")
 	for name, value := range x.Route.Headers {
 		r.Header.Set(name, value)
@@ -115,15 +121,12 @@ func (x *exchange) send(ctx context.Context) (err error) {
 	for _, part := range x.Body {
 		r.ContentLength += int64(len(part))
 	}
-	r.GetBody = func() (io.ReadCloser, error) { return &parts{slices.Clone(x.Body)}, nil }
-	r.Body, _ = r.GetBody()
-	response, err := client().Do(r)
-	if err != nil {
-		return err
+	if x.Body != nil {
+		r.GetBody = func() (io.ReadCloser, error) { return &parts{slices.Clone(x.Body)}, nil }
+		r.Body, _ = r.GetBody()
 	}
-	defer func() { _ = response.Body.Close() }()
-	x.response, x.patience = response, cmp.Or(x.Route.IdleTimeout, time.Hour)
-	return x.receive()
+	x.response, err = client().Do(r)
+	return err
 }
 
 // Read passes on what has been decoded before it waits for more, so the deltas

@@ -18,6 +18,7 @@ import (
 	"unicode"
 
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/proxy"
 	"github.com/dsh/dsh/internal/sse"
 )
 
@@ -123,12 +124,12 @@ func (x *exchange) classify(ctx context.Context, err error) *llm.Failure {
 	case x.response != nil:
 		return llm.Fail(llm.CodeTransport, "the connection failed before the reply was finished: %v", err)
 	}
-	if proxy, _ := http.ProxyFromEnvironment(x.request); proxy != nil {
+	if through, _ := proxy.For(x.request); through != nil {
 		if network != nil && network.Op == "proxyconnect" {
 			err = network.Err
 		}
-		return llm.Fail(llm.CodeTransport, "cannot reach %s through the proxy %s: %v; start the proxy or unset %s_PROXY",
-			x.request.URL.Host, proxy.Host, err, strings.ToUpper(x.request.URL.Scheme))
+		return llm.Fail(llm.CodeTransport, "cannot reach %s through the proxy %s: %v; start the proxy or unset %s",
+			x.request.URL.Host, through.Host, err, proxy.Variable(x.request.URL.Scheme))
 	}
 	return llm.Fail(llm.CodeTransport, "cannot reach %s: %v; check the network and %s", x.address(), err, x.Route.URLOrigin)
 }

@@ -95,7 +95,7 @@ func (r *report) classify(status int) string {
 		return llm.CodeAuth
 	case status == http.StatusTooManyRequests:
 		return llm.CodeRateLimit
-	case r.mentions("context length", "context window", "context size", "maximum context", "prompt is too long", "input is too long",
+	case r.mentions("context length", "context window", "context size", "context limit", "maximum context", "prompt is too long", "input is too long",
 		"maximum prompt length", "exceeds the maximum number of tokens", "exceeded model token limit", "reduce the length of the messages"):
 		return llm.CodeContextExceeded
 	case status == http.StatusRequestTimeout:

@@ -8,10 +8,13 @@ package transcript
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/dsh/dsh/core/llm"
 )
@@ -29,6 +32,8 @@ type Entry struct {
 	Calls []Call
 	// AfterResults says that the entry before this one had calls.
 	AfterResults bool
+	// Before is the transcript up to this entry.
+	Before *Transcript
 }
 
 // Call is a tool call with its result.
@@ -49,6 +54,10 @@ type Format interface {
 type Transcript struct {
 	// Bytes holds the entries one after another.
 	Bytes []byte
+	// LastReply is where in Bytes the assistant's last entry starts.
+	LastReply int
+	// Prompted says that Bytes ends with something to answer.
+	Prompted bool
 
 	format       Format
 	messages     []*llm.Message
@@ -57,6 +66,9 @@ type Transcript struct {
 	// provisional says that the last calls lack results which a later request may bring.
 	provisional bool
 	expiry      *time.Timer
+	gallery     gallery
+	digest      *xxhash.Digest
+	digested    int
 }
 
 // Cache keeps one transcript for each active session. The zero value is ready to use.
@@ -66,20 +78,26 @@ type Cache struct {
 }
 
 // Open returns the request's history. The caller has it to itself until it calls done.
-func (c *Cache) Open(request *llm.Request, format Format) (t *Transcript, done func()) {
+func (c *Cache) Open(ctx context.Context, request *llm.Request, format Format, images *llm.Images) (t *Transcript, done func()) {
 	if request.FromLog {
 		t = c.take(request.SessionID, nil)
 	}
-	if t == nil || t.provisional || t.format != format ||
-		len(t.messages) > len(request.Messages) || !slices.Equal(t.messages, request.Messages[:len(t.messages)]) {
+	if !t.leadsTo(request, format) || !t.gallery.admit(ctx, images, request.Messages[len(t.messages):]) {
 		t = &Transcript{format: format, ids: map[string]int{}}
+		t.gallery.admit(ctx, images, request.Messages)
 	}
 	t.extend(request.Messages[len(t.messages):])
+	t.gallery.load = nil
 	return t, func() {
-		if request.FromLog {
+		if request.FromLog && !t.gallery.interrupted {
 			c.keep(request.SessionID, t)
 		}
 	}
+}
+
+func (t *Transcript) leadsTo(request *llm.Request, format Format) bool {
+	return t != nil && !t.provisional && t.format == format &&
+		len(t.messages) <= len(request.Messages) && slices.Equal(t.messages, request.Messages[:len(t.messages)])
 }
 
 // take removes a session's transcript; if only is set, that one and no other.
@@ -107,6 +125,16 @@ func (c *Cache) keep(session string, t *Transcript) {
 
 // Uses reports whether a call in the history has this id.
 func (t *Transcript) Uses(id string) bool { return t.ids[id] > 0 }
+
+// Digest identifies Bytes as they are now. Each byte is hashed once.
+func (t *Transcript) Digest() uint64 {
+	if t.digest == nil {
+		t.digest = xxhash.New()
+	}
+	_, _ = t.digest.Write(t.Bytes[t.digested:]) // it never fails
+	t.digested = len(t.Bytes)
+	return t.digest.Sum64()
+}
 
 func (t *Transcript) extend(messages []*llm.Message) {
 	t.messages = append(t.messages, messages...)
@@ -153,9 +181,12 @@ func (t *Transcript) addStep(messages []*llm.Message) {
 	entries[0].Calls = calls
 	for _, entry := range entries {
 		before := len(t.Bytes)
-		entry.AfterResults = t.afterResults
+		entry.AfterResults, entry.Before = t.afterResults, t
 		if t.Bytes = t.format.Append(t.Bytes, entry); len(t.Bytes) > before {
 			t.afterResults = len(entry.Calls) > 0
+			if t.Prompted = t.afterResults || entry.Role != llm.Assistant; entry.Role == llm.Assistant {
+				t.LastReply = before
+			}
 		}
 	}
 }

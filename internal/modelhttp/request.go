@@ -1,0 +1,67 @@
+package modelhttp
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/jsonx"
+)
+
+const (
+	getWait     = 20 * time.Second
+	maxDocument = 16 << 20
+)
+
+// Bearer returns the headers that carry a route's key, if it has one, as a bearer token.
+func Bearer(route *llm.Route) http.Header {
+	if route.Key == "" {
+		return http.Header{}
+	}
+	return http.Header{"Authorization": {"Bearer " + route.Key}}
+}
+
+// CacheControl is Anthropic's mark for the end of what is to be cached, or nothing.
+func CacheControl(route *llm.Route) string {
+	switch {
+	case route.CacheRetention == "none":
+		return ""
+	case route.CacheRetention == "long" && route.Compat.SupportsLongCacheRetention:
+		return `{"type":"ephemeral","ttl":"1h"}`
+	}
+	return `{"type":"ephemeral"}`
+}
+
+// Unencodable is the chunk that ends a request which could not be written.
+func Unencodable(err error) llm.Chunk {
+	return llm.Failed(llm.Fail(llm.CodeInvalidRequest, "the request cannot be encoded: %v", err))
+}
+
+// Get sends a call that has no body and decodes the JSON that answers it.
+func (call *Call) Get(ctx context.Context, into any) error {
+	x := &exchange{Call: call, patience: cmp.Or(call.Route.Timeout, getWait)}
+	limited, cancel := context.WithTimeoutCause(ctx, x.patience, errSilent)
+	defer cancel()
+	if err := x.get(limited, into); err != nil {
+		return x.explain(ctx, cmp.Or(context.Cause(limited), err))
+	}
+	return nil
+}
+
+func (x *exchange) get(ctx context.Context, into any) error {
+	if err := x.send(ctx, http.MethodGet, "application/json"); err != nil {
+		return err
+	}
+	defer func() { _ = x.response.Body.Close() }()
+	body, err := io.ReadAll(io.LimitReader(x.response.Body, maxDocument))
+	switch {
+	case x.response.StatusCode/100 != 2:
+		return x.refusal(body[:min(len(body), maxErrorBody)])
+	case err == nil && jsonx.Unmarshal(body, into) != nil:
+		return llm.Fail(llm.CodeMalformedResponse, "what %s answered is not the JSON expected; %s", x.address(), x.urlAdvice())
+	}
+	return err
+}
