@@ -1084,6 +1084,8 @@ export interface Attachment {
   width: number
   height: number
   name?: string
+  /** Original is the size before it was scaled down, if it was. */
+  originalDimensions?: Dimensions
   [key: string]: Json
 }
 
@@ -1134,6 +1136,15 @@ export interface Chunk {
 /** ChunkType says which fields of a [Chunk] apply. */
 export type ChunkType = 'block-end' | 'block-start' | 'finish' | 'reasoning-delta' | 'text-delta' | 'tool-call-delta' | 'usage'
 
+/** ConfigurableProvider says where in the settings a plugin's provider is. */
+export interface ConfigurableProvider {
+  provider: string
+  displayName: string
+  settingsNs: string
+  settingsPath: string[]
+  declared?: boolean
+}
+
 /** DefaultSelection keeps the user's choice of model. */
 export interface DefaultSelection {
   /** CurrentSelection is the model for a new agent. */
@@ -1142,12 +1153,29 @@ export interface DefaultSelection {
   saveSelection(selection: Selection, signal?: AbortSignal): Promise<void>
 }
 
+/** Dimensions is an image's size in pixels. */
+export interface Dimensions {
+  width: number
+  height: number
+}
+
 /** DiscoveredModel is a model that a provider says it has. */
 export interface DiscoveredModel {
   id: string
   name?: string
   contextWindow?: number
   maxTokens?: number
+}
+
+/** Discovery asks a server for its models. */
+export type Discovery = (request: DiscoveryRequest, signal?: AbortSignal) => Promise<DiscoveredModel[]>
+
+/** DiscoveryRequest names a stored provider, or describes one that is being typed. */
+export interface DiscoveryRequest {
+  provider?: string
+  baseURL?: string
+  api?: string
+  apiKey?: string
 }
 
 /** Effort is one level of reasoning. */
@@ -1207,6 +1235,10 @@ export interface ModelReasoning {
 
 /** Models is the registry of adapters and the one way to call a model. */
 export interface Models {
+  /** DiscoverModels runs a namespace's discovery. */
+  discoverModels(namespace: string, request?: DiscoveryRequest, signal?: AbortSignal): Promise<DiscoveredModel[]>
+  /** ListConfigurableProviders returns what plugins have registered. [Setup.List] has the built-in providers too. */
+  listConfigurableProviders(): ConfigurableProvider[]
   /** ListModels returns the models that a provider advertises. */
   listModels(provider: string, signal?: AbortSignal): Promise<Model[]>
   /** ListProviders returns the providers that have an adapter. */
@@ -1215,6 +1247,10 @@ export interface Models {
   prepareCall(config: CallConfig, signal?: AbortSignal): Promise<PreparedCall>
   /** RegisterAdapter serves the given provider ids. */
   registerAdapter(providers: string[], adapter: Adapter): () => void
+  /** RegisterConfigurableProviders says where a plugin keeps the settings of its providers. */
+  registerConfigurableProviders(entries: ConfigurableProvider[]): () => void
+  /** RegisterModelDiscovery lets a settings page ask for the models of a namespace's providers. */
+  registerModelDiscovery(namespace: string, discover: Discovery): () => void
   /** ResolveModelInfo describes one model. */
   resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<Model>
   /** Stream sends a request. Its last chunk is always a finish; errors arrive there. */
@@ -1263,6 +1299,8 @@ export interface ProviderStatus {
   usable: boolean
   /** Local marks a ready entry for a server on this machine, which needs no key. */
   local: boolean
+  /** Plugin marks a provider whose adapter and settings are another plugin's. It can be tested, but not saved. */
+  plugin?: boolean
   /** KeyName is the credential's name, such as OPENAI_API_KEY, and KeyURL the page that issues keys. */
   keyName?: string
   keyURL?: string

@@ -118,13 +118,21 @@ func (b *Block) MarshalJSONTo(out *jsontext.Encoder) error {
 
 // Attachment refers to a stored image.
 type Attachment struct {
-	ID        string         `json:"attachmentId"`
-	MediaType string         `json:"mediaType"`
-	Bytes     int            `json:"bytes"`
-	Width     int            `json:"width"`
-	Height    int            `json:"height"`
-	Name      string         `json:"name,omitzero"`
-	Extra     jsontext.Value `json:",embed"`
+	ID        string `json:"attachmentId"`
+	MediaType string `json:"mediaType"`
+	Bytes     int    `json:"bytes"`
+	Width     int    `json:"width"`
+	Height    int    `json:"height"`
+	Name      string `json:"name,omitzero"`
+	// Original is the size before it was scaled down, if it was.
+	Original *Dimensions    `json:"originalDimensions,omitzero"`
+	Extra    jsontext.Value `json:",embed"`
+}
+
+// Dimensions is an image's size in pixels.
+type Dimensions struct {
+	Width  int `json:"width"`
+	Height int `json:"height"`
 }
 
 // Text is a block of plain text.

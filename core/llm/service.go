@@ -37,6 +37,15 @@ type Models interface {
 	ResolveModelInfo(ctx context.Context, provider, model string) (Model, error)
 	// PrepareCall fills in the adapter's defaults and checks the outcome.
 	PrepareCall(ctx context.Context, config CallConfig) (PreparedCall, error)
+
+	// RegisterConfigurableProviders says where a plugin keeps the settings of its providers.
+	RegisterConfigurableProviders(c *kernel.Context, entries []ConfigurableProvider) (kernel.Dispose, error)
+	// ListConfigurableProviders returns what plugins have registered. [Setup.List] has the built-in providers too.
+	ListConfigurableProviders() []ConfigurableProvider
+	// RegisterModelDiscovery lets a settings page ask for the models of a namespace's providers.
+	RegisterModelDiscovery(c *kernel.Context, namespace string, discover Discovery) (kernel.Dispose, error)
+	// DiscoverModels runs a namespace's discovery.
+	DiscoverModels(ctx context.Context, namespace string, request DiscoveryRequest) ([]DiscoveredModel, error)
 }
 
 // Adapter speaks to one or more providers.

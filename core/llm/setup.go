@@ -42,6 +42,8 @@ type ProviderStatus struct {
 	Usable bool `json:"usable"`
 	// Local marks a ready entry for a server on this machine, which needs no key.
 	Local bool `json:"local"`
+	// Plugin marks a provider whose adapter and settings are another plugin's. It can be tested, but not saved.
+	Plugin bool `json:"plugin,omitzero"`
 	// KeyName is the credential's name, such as OPENAI_API_KEY, and KeyURL the page that issues keys.
 	KeyName string `json:"keyName,omitzero"`
 	KeyURL  string `json:"keyURL,omitzero"`
@@ -83,6 +85,26 @@ type DiscoveredModel struct {
 	Name          string `json:"name,omitzero"`
 	ContextWindow int    `json:"contextWindow,omitzero"`
 	MaxTokens     int    `json:"maxTokens,omitzero"`
+}
+
+// ConfigurableProvider says where in the settings a plugin's provider is.
+type ConfigurableProvider struct {
+	Provider    string   `json:"provider"`
+	DisplayName string   `json:"displayName"`
+	Namespace   string   `json:"settingsNs"`
+	Path        []string `json:"settingsPath"`
+	Declared    bool     `json:"declared,omitzero"`
+}
+
+// Discovery asks a server for its models.
+type Discovery func(ctx context.Context, request DiscoveryRequest) ([]DiscoveredModel, error)
+
+// DiscoveryRequest names a stored provider, or describes one that is being typed.
+type DiscoveryRequest struct {
+	Provider string `json:"provider,omitzero"`
+	BaseURL  string `json:"baseURL,omitzero"`
+	API      string `json:"api,omitzero"`
+	APIKey   string `json:"apiKey,omitzero"`
 }
 
 // TestResult is a request that succeeded.

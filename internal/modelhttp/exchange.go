@@ -13,6 +13,7 @@ import (
 	"iter"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dsh/dsh/core/llm"
@@ -26,6 +27,8 @@ type Call struct {
 	Route *llm.Route
 	// Path follows the route's base URL.
 	Path string
+	// Query is added to the base URL's own.
+	Query string
 	// Header holds the protocol's own headers, the key among them. The route's are laid over it.
 	Header http.Header
 	// Body is sent as its parts joined. They must never change.
@@ -110,6 +113,7 @@ func (x *exchange) send(ctx context.Context, method, accept string) (err error) 
 	}
 	r := x.request
 	r.URL = endpoint(r.URL, x.Path)
+	r.URL.RawQuery = strings.Trim(r.URL.RawQuery+"&"+x.Query, "&")
 	r.Header = x.Header
 	r.Header.Set("Content-Type", "application/json")
 	r.Header.Set("Accept", accept)

@@ -36,7 +36,7 @@ func (c *Config) Validate() error {
 
 var defaults = Config{ReadLimit: 2000, ReadMaxLineLength: 2000, ReadMaxBytes: 50 << 10, ReadStreamMinSize: 10 << 20}
 
-// Plugin is the row tool-fs: read, write and edit.
+// Plugin is the row tool-fs: read, read_image, write and edit.
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-tool-fs",
 	Needs:    []kernel.Dep{tool.Service, machine.FS},
@@ -48,6 +48,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 				return err
 			}
 		}
+		c.Mount(t.imagePlugin(), kernel.Options{})
 		machine.PreviewChange.On(c, t.preview)
 		return nil
 	},

@@ -2,9 +2,13 @@ package mcp
 
 import (
 	"cmp"
+	"context"
+	"encoding/base64"
 	"fmt"
 	"strings"
 
+	"github.com/dsh/dsh/core/attachment"
+	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -23,6 +27,8 @@ type content struct {
 	URI      string    `json:"uri,omitzero"`
 	Name     string    `json:"name,omitzero"`
 	Resource *resource `json:"resource,omitzero"`
+	// Image is where an image's data has been stored.
+	Image *llm.Attachment `json:"attachment,omitzero"`
 }
 
 type resource struct {
@@ -42,10 +48,40 @@ func (o outcome) text() string {
 	return "(no output)"
 }
 
+// keepImages stores the images. One that is refused, or one too many, stays a note.
+func (o outcome) keepImages(ctx context.Context, store attachment.Store) {
+	room := store.ImageLimits().MaxImagesPerMessage
+	for i := range o.Content {
+		c := &o.Content[i]
+		encoded := c.Data
+		if c.Resource != nil && strings.HasPrefix(c.Resource.MIMEType, "image/") {
+			encoded = c.Resource.Blob
+		} else if c.Type != "image" {
+			continue
+		}
+		if data, err := base64.StdEncoding.DecodeString(encoded); err == nil && room > 0 {
+			room--
+			c.Image, _ = store.SaveImage(ctx, attachment.Image{Data: data})
+		}
+	}
+}
+
+func (o outcome) blocks() []llm.Block {
+	blocks := []llm.Block{llm.Text(o.text())}
+	for _, c := range o.Content {
+		if c.Image != nil {
+			blocks = append(blocks, llm.Block{Type: llm.ImageBlock, Attachment: c.Image})
+		}
+	}
+	return blocks
+}
+
 func (c content) text() string {
 	switch {
 	case c.Type == "text":
 		return c.Text
+	case c.Image != nil:
+		return fmt.Sprintf("[%s, %dx%d]", c.Image.MediaType, c.Image.Width, c.Image.Height)
 	case c.Type == "resource_link":
 		return fmt.Sprintf("[resource %s: %s]", c.Name, c.URI)
 	case c.Resource != nil:
@@ -61,8 +97,8 @@ func (r resource) text() string {
 	return r.Text
 }
 
-func notShown(kind, base64 string) string {
-	return fmt.Sprintf("[%s, %d bytes, not shown]", kind, len(strings.TrimRight(base64, "="))*3/4)
+func notShown(kind, encoded string) string {
+	return fmt.Sprintf("[%s, %d bytes, not shown]", kind, len(strings.TrimRight(encoded, "="))*3/4)
 }
 
 func joined[T any](items []T, line func(T) string) string {

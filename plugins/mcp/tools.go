@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/mcp"
 	"github.com/dsh/dsh/core/tool"
@@ -182,10 +183,13 @@ func (x *server) call(ctx context.Context, name string, arguments jsontext.Value
 	if err == nil && result.IsError {
 		err = errors.New(value.text())
 	}
+	if store, ok := attachment.Service.Lookup(x.c); ok && err == nil {
+		value.keepImages(ctx, store)
+	}
 	return value, err
 }
 
 func render(_ jsontext.Value, given any) ([]llm.Block, error) {
 	value, err := jsonx.Convert[outcome](given)
-	return []llm.Block{llm.Text(value.text())}, err
+	return value.blocks(), err
 }

@@ -27,6 +27,8 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			Kind:    "model adapter",
 			Changed: func() { llm.AdaptersUpdated.Emit(c, kernel.Args{}) },
 		})
+		r.configurable = kernel.NewTable[[]llm.ConfigurableProvider](c, kernel.TableOptions{Kind: "configurable providers"})
+		r.discoveries = kernel.NewTable[llm.Discovery](c, kernel.TableOptions{Kind: "model discovery"})
 		return llm.Service.Provide(c, r)
 	},
 })
@@ -34,6 +36,8 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 type registry struct {
 	c            *kernel.Context
 	adapters     *kernel.Table[registration]
+	configurable *kernel.Table[[]llm.ConfigurableProvider]
+	discoveries  *kernel.Table[llm.Discovery]
 	defaultRetry *llm.RetryPolicy
 
 	mu      sync.Mutex

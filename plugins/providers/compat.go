@@ -19,7 +19,7 @@ var deepSeekCompat = llm.Compat{
 }
 
 // guessCompat takes an unknown server for OpenAI's, less the optional fields that strict servers refuse.
-func guessCompat(baseURL, model string) llm.Compat {
+func guessCompat(api, baseURL, model string) llm.Compat {
 	host := ""
 	if u, err := url.Parse(strings.TrimSpace(baseURL)); err == nil {
 		host = "." + strings.ToLower(u.Hostname())
@@ -32,12 +32,13 @@ func guessCompat(baseURL, model string) llm.Compat {
 	c := llm.Compat{
 		SupportsDeveloperRole: !relayed, SupportsReasoningEffort: true, SupportsUsageInStreaming: true, SupportsLongCacheRetention: true,
 		RequiresReasoningContentOnAssistantMessages: relayed, MaxTokensField: "max_completion_tokens", ThinkingFormat: "openai",
-		SupportsEagerToolInputStreaming: true, SupportsCacheControlOnTools: true, SupportsTemperature: true,
 	}
 	plain := llm.Compat{SupportsUsageInStreaming: true, MaxTokensField: "max_tokens", ThinkingFormat: "openai"}
 	switch {
 	case at("deepseek.com"):
 		c = deepSeekCompat
+	case at("anthropic.com"):
+		c.SupportsEagerToolInputStreaming = true
 	case at("openai.com"):
 		c.SupportsStore, c.SupportsStrictMode = true, true
 	case at("openrouter.ai"):
@@ -56,10 +57,26 @@ func guessCompat(baseURL, model string) llm.Compat {
 	case at("ant-ling.com"):
 		c = plain
 		c.ThinkingFormat = "ant-ling"
-	case at("moonshot.ai", "moonshot.cn", "x.ai", "nvidia.com", "gateway.ai.cloudflare.com"):
+	case at("moonshot.ai", "moonshot.cn", "x.ai", "volces.com", "nvidia.com", "gateway.ai.cloudflare.com"):
 		c = plain
 	}
+	c.SupportsStrictMode = c.SupportsStrictMode || api == llm.OpenAIResponses
+	c.SupportsCacheControlOnTools, c.ForceAdaptiveThinking = true, isAdaptive(model)
+	c.SupportsTemperature = !c.ForceAdaptiveThinking
 	return c
+}
+
+// isAdaptive reports whether a model is Claude 4.6 or later, which takes an effort where earlier ones took a budget.
+func isAdaptive(model string) bool {
+	_, name, isClaude := strings.Cut(strings.ToLower(model), "claude")
+	numbers := strings.FieldsFunc(name, func(r rune) bool { return r < '0' || r > '9' })
+	switch {
+	case !isClaude || len(numbers) == 0:
+		return isClaude
+	case numbers[0] == "4":
+		return len(numbers) > 1 && len(numbers[1]) == 1 && numbers[1] >= "6" // a longer number is a date
+	}
+	return numbers[0] > "4"
 }
 
 // readCompat lays each layer's keys over c.

@@ -6,6 +6,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ type Connection struct {
 	BaseURL             string      `json:"baseURL,omitzero"`
 	StreamIdleTimeoutMs float64     `json:"streamIdleTimeoutMs"`
 	RetryPolicy         RetryConfig `json:"retryPolicy"`
+
+	// keyOrigin is set if APIKey is not from settings.
+	keyOrigin string
 }
 
 // RetryConfig is a retry policy as settings spell it.
@@ -98,39 +102,52 @@ func milliseconds(ms float64) time.Duration { return time.Duration(ms * float64(
 // send completes a route with the key and passes the request to a protocol.
 // Section is the provider's place in settings.yaml.
 func (n *Connection) send(ctx context.Context, c *kernel.Context, section string, protocol llm.Protocol, route *llm.Route, request *llm.Request) iter.Seq[llm.Chunk] {
-	route.IdleTimeout = milliseconds(n.StreamIdleTimeoutMs)
-	route.BaseURL = strings.TrimSpace(route.BaseURL)
-	if u, err := url.Parse(route.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return failed(llm.Fail(llm.CodeInvalidConfig, "%s: %s must be a URL that starts with https:// or http://", request.Provider, route.URLOrigin))
-	}
-	if err := n.findKey(ctx, c, section, route); err != nil {
-		return failed(fmt.Errorf("%s: %w", request.Provider, err))
+	if err := n.complete(ctx, c, section, route); err != nil {
+		return failed(err)
 	}
 	return protocol.Stream(ctx, route, request)
 }
 
+func (n *Connection) complete(ctx context.Context, c *kernel.Context, section string, route *llm.Route) error {
+	route.IdleTimeout = milliseconds(n.StreamIdleTimeoutMs)
+	route.BaseURL = strings.TrimSpace(route.BaseURL)
+	if u, err := url.Parse(route.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return invalid("%s: %s must be a URL that starts with https:// or http://", route.Model.Provider, route.URLOrigin)
+	}
+	if err := n.findKey(ctx, c, section, route); err != nil {
+		return fmt.Errorf("%s: %w", route.Model.Provider, err)
+	}
+	return nil
+}
+
 func failed(err error) iter.Seq[llm.Chunk] { return slices.Values([]llm.Chunk{llm.Failed(err)}) }
 
-// findKey prefers an inline key. A provider that names no key, such as a local server, is sent none.
+// key prefers an inline key, and returns nil if there is none.
+func (n *Connection) key(ctx context.Context, c *kernel.Context) (*settings.Credential, error) {
+	if n.APIKey != "" {
+		return &settings.Credential{Value: n.APIKey, Source: "settings"}, nil
+	}
+	return credential(ctx, c, n.APIKeyEnv)
+}
+
+// findKey sends no key to a provider that names none, such as a local server.
 func (n *Connection) findKey(ctx context.Context, c *kernel.Context, section string, route *llm.Route) error {
-	key := n.APIKey
+	key, err := n.key(ctx, c)
 	switch {
-	case key != "":
-		route.KeyOrigin = section + ".apiKey in settings.yaml"
+	case err != nil:
+		return err
+	case n.APIKey != "":
+		route.KeyOrigin = cmp.Or(n.keyOrigin, section+".apiKey in settings.yaml")
 	case n.APIKeyEnv == "":
 		route.KeyOrigin = section + ".apiKeyEnv in settings.yaml"
 		return nil
+	case key == nil:
+		return llm.Fail(llm.CodeMissingCredential, "there is no API key; set %s in the environment, or in .credentials.yaml or .env in the dsh home%s",
+			n.APIKeyEnv, otherKey(ctx, c))
 	default:
-		found, err := credential(ctx, c, n.APIKeyEnv)
-		if err != nil {
-			return err
-		}
-		if found == nil || strings.TrimSpace(found.Value) == "" {
-			return llm.Fail(llm.CodeMissingCredential, "there is no API key; set %s in the environment, or in .credentials.yaml or .env in the dsh home", n.APIKeyEnv)
-		}
-		key, route.KeyOrigin = found.Value, n.APIKeyEnv+keySources[found.Source]
+		route.KeyOrigin = n.APIKeyEnv + keySources[key.Source]
 	}
-	route.Key = strings.TrimSpace(key)
+	route.Key = strings.TrimSpace(key.Value)
 	if strings.ContainsFunc(route.Key, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return llm.Fail("INVALID_CREDENTIAL", "the key in %s holds a space or a character that no key has; paste it again", route.KeyOrigin)
 	}
@@ -142,10 +159,19 @@ var keySources = map[string]string{
 	"project-env": " (from the project's .env)", "user-env": " (from the home's .env)",
 }
 
-func credential(ctx context.Context, c *kernel.Context, name string) (*settings.Credential, error) {
-	if credentials, ok := settings.CredentialService.Lookup(c); ok {
-		return credentials.Resolve(ctx, name)
+// credential returns nil for one that is absent or blank.
+func credential(ctx context.Context, c *kernel.Context, name string) (found *settings.Credential, err error) {
+	if name == "" {
+		return nil, nil
 	}
-	value, source := envfile.Lookup(name)
-	return &settings.Credential{Value: value, Source: string(source)}, nil
+	if credentials, ok := settings.CredentialService.Lookup(c); ok {
+		found, err = credentials.Resolve(ctx, name)
+	} else {
+		value, source := envfile.Lookup(name)
+		found = &settings.Credential{Value: value, Source: string(source)}
+	}
+	if found == nil || strings.TrimSpace(found.Value) == "" {
+		return nil, err
+	}
+	return found, err
 }

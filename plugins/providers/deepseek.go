@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"os"
 	"slices"
 
 	"github.com/dsh/dsh/core/llm"
@@ -26,9 +25,9 @@ var DeepSeek = kernel.Define(kernel.Spec[DeepSeekConfig]{
 	Needs: []kernel.Dep{llm.Service},
 	Defaults: DeepSeekConfig{
 		Connection: defaultConnection("DEEPSEEK_API_KEY"),
-		MaxTokens:  256_000, DefaultContextWindow: 1_000_000,
+		MaxTokens:  256_000, DefaultContextWindow: 1_000_000, MaxInlineRequestImageBytes: 20 << 20, MaxImagesPerRequest: 600,
 		Models: []DeepSeekModel{
-			{ID: "deepseek-flash", Name: "DeepSeek Flash"},
+			{ID: "deepseek-flash", Name: "DeepSeek Flash", InputModalities: textAndImages},
 			{ID: "deepseek-v4-pro", Name: "DeepSeek V4 Pro"},
 		},
 	},
@@ -50,11 +49,12 @@ type DeepSeekConfig struct {
 	DefaultContextWindow int             `json:"defaultContextWindow"`
 	Models               []DeepSeekModel `json:"models"`
 
-	// These limit images and their upload. They have no effect while only text is sent.
+	MaxInlineRequestImageBytes int `json:"maxInlineRequestImageBytes"`
+	MaxImagesPerRequest        int `json:"maxImagesPerRequest"`
+
+	// These concern the upload of images. They have no effect, as images are sent inline.
 	MaxRequestFilesBytes          int `json:"maxRequestFilesBytes,omitzero"`
 	MaxRequestImageBytes          int `json:"maxRequestImageBytes,omitzero"`
-	MaxInlineRequestImageBytes    int `json:"maxInlineRequestImageBytes,omitzero"`
-	MaxImagesPerRequest           int `json:"maxImagesPerRequest,omitzero"`
 	ImageOffloadByteQuantum       int `json:"imageOffloadByteQuantum,omitzero"`
 	InlineImageOffloadByteQuantum int `json:"inlineImageOffloadByteQuantum,omitzero"`
 	ImageOffloadCountQuantum      int `json:"imageOffloadCountQuantum,omitzero"`
@@ -84,24 +84,44 @@ func (d DeepSeekConfig) Validate() error {
 		return errors.New("with thinking disabled, reasoningEffort can only be off")
 	case d.MaxTokens <= 0 || d.DefaultContextWindow <= 0:
 		return errors.New("maxTokens and defaultContextWindow must be positive")
-	case slices.ContainsFunc(d.Models, func(m DeepSeekModel) bool { return m.ID == "" || m.ContextWindow < 0 || m.MaxTokens < 0 }):
+	case d.MaxInlineRequestImageBytes <= 0 || d.MaxImagesPerRequest <= 0:
+		return errors.New("maxInlineRequestImageBytes and maxImagesPerRequest must be positive")
+	case slices.ContainsFunc(d.Models, func(m DeepSeekModel) bool {
+		return m.ID == "" || min(m.ContextWindow, m.MaxTokens, m.ImagePixelBudget, m.ImageMaxBytes) < 0
+	}):
 		return errors.New("each of models needs an id, and its sizes must be positive")
 	}
 	return cmp.Or(d.validate(), oneOf("thinking", d.Thinking, "enabled", "disabled"),
 		oneOf("reasoningEffort", d.ReasoningEffort, "off", "low", "high", "max"))
 }
 
-var (
-	deepSeekEfforts = []llm.Effort{{ID: "off", Name: "Off"}, {ID: "low", Name: "Low"}, {ID: "high", Name: "High"}, {ID: "max", Name: "Max"}}
-	textOnly        = []string{"text"}
-)
+var deepSeekEfforts = []llm.Effort{{ID: "off", Name: "Off"}, {ID: "low", Name: "Low"}, {ID: "high", Name: "High"}, {ID: "max", Name: "Max"}}
+
+// deepSeekEntry is the row as setup sees it.
+func deepSeekEntry(d *DeepSeekConfig) ready {
+	entry := ready{
+		id: deepSeekID, name: "DeepSeek", api: llm.ChatCompletions, baseURL: deepSeekURL, urlVariable: "DEEPSEEK_BASE_URL",
+		keyName: "DEEPSEEK_API_KEY", keyURL: "https://platform.deepseek.com/api_keys",
+	}
+	if len(d.Models) > 0 {
+		entry.defaultModel = d.Models[0].ID
+	}
+	return entry
+}
+
+func (d *DeepSeekConfig) listed(id string) DeepSeekModel {
+	if at := slices.IndexFunc(d.Models, func(m DeepSeekModel) bool { return m.ID == id }); at >= 0 {
+		return d.Models[at]
+	}
+	if id == "deepseek-v4-flash-vision-exp" { // an old name that Flash answers to
+		return DeepSeekModel{InputModalities: textAndImages}
+	}
+	return DeepSeekModel{}
+}
 
 // model describes any id: the service knows models that the list does not.
 func (d *DeepSeekConfig) model(id string) llm.Model {
-	var listed DeepSeekModel
-	if at := slices.IndexFunc(d.Models, func(m DeepSeekModel) bool { return m.ID == id }); at >= 0 {
-		listed = d.Models[at]
-	}
+	listed := d.listed(id)
 	model := llm.Model{
 		Provider: deepSeekID, ID: id, Name: cmp.Or(listed.Name, id), Description: listed.Description, InputModalities: textOnly,
 		Context:          &llm.ModelContext{ContextWindow: cmp.Or(listed.ContextWindow, d.DefaultContextWindow)},
@@ -146,12 +166,17 @@ func (a *deepSeek) Stream(ctx context.Context, request *llm.Request) iter.Seq[ll
 	config := a.config()
 	route := &llm.Route{
 		Model: config.model(request.Model), Compat: deepSeekCompat, Thinking: &llm.Thinking{},
-		BaseURL: cmp.Or(config.BaseURL, deepSeekURL), URLOrigin: deepSeekSection + ".baseURL in settings.yaml",
+		BaseURL: config.BaseURL, URLOrigin: deepSeekSection + ".baseURL in settings.yaml",
 	}
-	// The process's environment holds nothing from a project's .env.
-	if address := os.Getenv("DEEPSEEK_BASE_URL"); address != "" && config.BaseURL == "" {
-		route.BaseURL, route.URLOrigin = address, "DEEPSEEK_BASE_URL"
+	if entry := deepSeekEntry(config); route.BaseURL == "" {
+		address, variable := entry.address()
+		route.BaseURL, route.URLOrigin = address, cmp.Or(variable, route.URLOrigin)
 	}
+	listed := config.listed(request.Model)
+	route.Images = imagesFor(a.c, &route.Model, llm.ImageLimits{
+		MaxPixels: cmp.Or(listed.ImagePixelBudget, 640_000), MaxDimension: maxImageSide, MaxBytes: cmp.Or(listed.ImageMaxBytes, 1<<20),
+		MaxCount: config.MaxImagesPerRequest, MaxTotalBytes: config.MaxInlineRequestImageBytes,
+	})
 	if effort := cmp.Or(request.ReasoningEffort, route.Model.Reasoning.DefaultEffort); effort != "off" && request.Purpose != "session-title" {
 		route.Thinking = &llm.Thinking{Enabled: true, Effort: effort}
 	}

@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/catalog"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/kernel"
 )
@@ -36,66 +37,73 @@ type ProviderConfig struct {
 	TimeoutMs            float64           `json:"timeoutMs"`
 	Compat               jsontext.Value    `json:"compat,omitzero"`
 
-	// These concern a catalogue, web sockets and images, and have no effect.
-	ModelOverrides            jsontext.Value `json:"modelOverrides,omitzero"`
-	Transport                 string         `json:"transport"`
-	WebsocketConnectTimeoutMs float64        `json:"websocketConnectTimeoutMs"`
-	MaxRequestImageBytes      int            `json:"maxRequestImageBytes"`
-	RequestImagePixelBudget   int            `json:"requestImagePixelBudget"`
-	RequestImageMaxBytes      int            `json:"requestImageMaxBytes"`
+	// ModelOverrides changes single models of a ready provider, by id.
+	ModelOverrides map[string]ModelConfig `json:"modelOverrides"`
+
+	MaxRequestImageBytes    int `json:"maxRequestImageBytes"`
+	RequestImagePixelBudget int `json:"requestImagePixelBudget"`
+	RequestImageMaxBytes    int `json:"requestImageMaxBytes"`
+
+	// These concern web sockets, and have no effect.
+	Transport                 string  `json:"transport"`
+	WebsocketConnectTimeoutMs float64 `json:"websocketConnectTimeoutMs"`
 
 	// Unknown holds the other keys, which another program that shares the home may know.
 	Unknown map[string]jsontext.Value `json:",embed"`
 }
 
-// ModelConfig is one model of a provider.
-type ModelConfig struct {
-	ID            string   `json:"id"`
-	Name          string   `json:"name"`
-	ContextWindow int      `json:"contextWindow"`
-	MaxTokens     int      `json:"maxTokens"`
-	Input         []string `json:"input"`
-	// ReasoningEfforts is false, or maps each offered level to the provider's word for it.
-	ReasoningEfforts jsontext.Value            `json:"reasoningEfforts,omitzero"`
-	Compat           jsontext.Value            `json:"compat,omitzero"`
-	Unknown          map[string]jsontext.Value `json:",embed"`
-}
-
-var levels = []string{"off", "minimal", "low", "medium", "high", "xhigh", "max"}
+var errIncomplete = errors.New("a provider needs api (such as openai-completions), baseURL and models")
 
 type provider struct {
 	ProviderConfig
-	id      string
-	models  []*model
-	unknown []string
-	warned  atomic.Bool
+	id, section, urlOrigin string
+	ready                  ready
+	models                 sync.Map // *model by id
+	unknown                []string
+	warned                 atomic.Bool
 }
 
-type model struct {
-	llm.Model
-	efforts map[string]string
-	compat  llm.Compat
-}
-
-func readProvider(id string, raw jsontext.Value) (*provider, error) {
-	defaults := ProviderConfig{Connection: defaultConnection(""), DefaultContextWindow: 262_144, DefaultMaxTokens: 32_768, DefaultInput: textOnly}
-	config, err := kernel.DecodeConfig(defaults, raw)
-	if err != nil {
-		return nil, err
-	}
-	p := &provider{ProviderConfig: config, id: id}
-	if err := cmp.Or(p.noteUnknown(config.Unknown, reflect.TypeOf(config)), p.check()); err != nil {
-		return nil, err
-	}
-	for i, listed := range config.Models {
-		m, err := p.readModel(listed)
-		if err != nil {
-			return nil, fmt.Errorf("models.%d: %w", i, err)
-		}
-		p.models = append(p.models, m)
+// readProvider lays settings over a ready entry, which may be the zero one. It loads no catalogue.
+func readProvider(id, section string, entry ready, raw jsontext.Value) (*provider, error) {
+	p := &provider{id: id, section: section, ready: entry, urlOrigin: section + ".baseURL in settings.yaml"}
+	if err := p.read(raw); err != nil {
+		return nil, invalid("settings.yaml: %s: %v", section, err)
 	}
 	return p, nil
 }
+
+func (p *provider) read(raw jsontext.Value) (err error) {
+	if p.ProviderConfig, err = kernel.DecodeConfig(p.ready.defaults(), raw); err != nil {
+		return err
+	}
+	if address, variable := p.ready.address(); p.BaseURL == "" {
+		p.BaseURL, p.urlOrigin = address, cmp.Or(variable, p.urlOrigin)
+	}
+	if err := cmp.Or(p.noteUnknown(p.Unknown, reflect.TypeFor[ProviderConfig]()), p.check(), p.checkModel(ModelConfig{ID: "any"})); err != nil {
+		return err
+	}
+	for i, listed := range p.Models {
+		if err := p.checkModel(listed); err != nil {
+			return fmt.Errorf("models.%d: %w", i, err)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.ModelOverrides)) {
+		override := p.ModelOverrides[id]
+		override.ID = id
+		if err := p.checkModel(override); err != nil {
+			return fmt.Errorf("modelOverrides.%s: %w", id, err)
+		}
+	}
+	return nil
+}
+
+func (p *provider) checkModel(listed ModelConfig) error {
+	_, err := p.describe(listed, catalog.Model{})
+	return cmp.Or(p.noteUnknown(listed.Unknown, reflect.TypeOf(listed)), err)
+}
+
+// atHome reports whether a ready provider is at its own address and not behind a relay.
+func (p *provider) atHome() bool { return origin(p.BaseURL) == origin(p.ready.baseURL) }
 
 // noteUnknown refuses the keys that are a slip or cannot be honoured, and notes the rest.
 func (p *provider) noteUnknown(keys map[string]jsontext.Value, owner reflect.Type) error {
@@ -136,8 +144,12 @@ func (p *provider) check() error {
 		}
 	}
 	switch {
-	case p.API == "" || p.BaseURL == "" || len(p.Models) == 0:
-		return errors.New("a provider needs api (such as openai-completions), baseURL and models")
+	case p.API == "" || p.BaseURL == "":
+		return errIncomplete
+	case len(p.Models) > 0 && len(p.ModelOverrides) > 0:
+		return errors.New("models replaces the catalogue and modelOverrides changes it; keep one of them")
+	case min(p.MaxRequestImageBytes, p.RequestImagePixelBudget, p.RequestImageMaxBytes) <= 0:
+		return errors.New("the limits on images must be positive")
 	case p.DefaultContextWindow <= 0 || p.DefaultMaxTokens <= 0:
 		return errors.New("defaultContextWindow and defaultMaxTokens must be positive")
 	case p.TimeoutMs < 0 || p.TimeoutMs > maxMilliseconds:
@@ -146,81 +158,20 @@ func (p *provider) check() error {
 	return cmp.Or(p.validate(), oneOf("reasoning", p.Reasoning, levels...), oneOf("cacheRetention", p.CacheRetention, "none", "short", "long"))
 }
 
-func (p *provider) readModel(listed ModelConfig) (*model, error) {
-	if err := p.noteUnknown(listed.Unknown, reflect.TypeOf(listed)); err != nil {
-		return nil, err
+func (p *provider) route(m llm.Model) *llm.Route {
+	return &llm.Route{
+		Model: m, Headers: p.Headers, Timeout: milliseconds(p.TimeoutMs), BaseURL: p.BaseURL, URLOrigin: p.urlOrigin,
+		CacheRetention: cmp.Or(p.CacheRetention, "short"),
 	}
-	if listed.ID == "" || listed.ContextWindow < 0 || listed.MaxTokens < 0 {
-		return nil, errors.New("a model needs an id, and its sizes must be positive")
-	}
-	m := &model{Model: llm.Model{
-		Provider: p.id, ID: listed.ID, Name: cmp.Or(listed.Name, listed.ID), InputModalities: p.DefaultInput,
-		Context: &llm.ModelContext{ContextWindow: cmp.Or(listed.ContextWindow, p.DefaultContextWindow)}, DefaultMaxTokens: listed.MaxTokens,
-	}}
-	if len(listed.Input) > 0 {
-		m.InputModalities = listed.Input
-	}
-	var err error
-	if m.compat, err = readCompat(guessCompat(p.BaseURL, listed.ID), p.Compat, listed.Compat); err != nil {
-		return nil, fmt.Errorf("compat: %w", err)
-	}
-	if err := m.readEfforts(listed.ReasoningEfforts, p.Reasoning); err != nil {
-		return nil, fmt.Errorf("reasoningEfforts: %w", err)
-	}
-	return m, nil
 }
 
-func (m *model) readEfforts(raw jsontext.Value, preferred string) error {
-	if len(raw) == 0 || raw.Kind() == 'f' || raw.Kind() == 'n' {
-		return nil
-	}
-	if err := jsonx.Strict(raw, &m.efforts); err != nil {
-		return err
-	}
-	for level, word := range m.efforts {
-		if !slices.Contains(levels, level) {
-			return fmt.Errorf("%q is not one of the levels %s", level, strings.Join(levels, ", "))
-		}
-		if word == "" && level != "off" {
-			return fmt.Errorf("%s needs the provider's word for it, as in %s: %s", level, level, level)
-		}
-	}
-	m.Reasoning = new(llm.ModelReasoning)
-	for _, level := range levels {
-		if _, offered := m.efforts[level]; offered {
-			m.Reasoning.Efforts = append(m.Reasoning.Efforts, llm.Effort{ID: level, Name: strings.ToUpper(level[:1]) + level[1:]})
-		}
-	}
-	if _, offered := m.efforts[preferred]; offered {
-		m.Reasoning.DefaultEffort = preferred
-	}
-	return nil
-}
-
-func (p *provider) model(id string) (*model, error) {
-	if at := slices.IndexFunc(p.models, func(m *model) bool { return m.ID == id }); at >= 0 {
-		return p.models[at], nil
-	}
-	var ids []string
-	for _, m := range p.models {
-		ids = append(ids, m.ID)
-	}
-	return nil, llm.Fail("UNKNOWN_MODEL", "provider %s has no model %q in settings.yaml%s", p.id, id,
-		cmp.Or(suggest.Hint(id, ids), "; add it to "+sectionOf(p.id)+".models"))
-}
-
-func (p *provider) route(m *model, request *llm.Request) *llm.Route {
-	route := &llm.Route{
-		Model: m.Model, Compat: m.compat, Headers: p.Headers, Timeout: milliseconds(p.TimeoutMs),
-		BaseURL: p.BaseURL, URLOrigin: sectionOf(p.id) + ".baseURL in settings.yaml",
-		CacheRetention: cmp.Or(p.CacheRetention, "short"), FallbackMaxTokens: p.DefaultMaxTokens,
-	}
-	level := request.ReasoningEffort
-	if _, offered := m.efforts["off"]; offered && request.Purpose == "session-title" {
-		level = "off"
-	}
-	if word, offered := m.efforts[level]; offered {
-		route.Thinking = &llm.Thinking{Enabled: level != "off", Effort: word, Budget: p.ThinkingBudgets[level]}
-	}
+func (p *provider) routeFor(c *kernel.Context, m *model, request *llm.Request) *llm.Route {
+	route := p.route(m.Model)
+	route.Compat, route.Thinking = m.compat, p.thinking(m, request)
+	route.FallbackMaxTokens = cmp.Or(min(m.outputLimit, maxFallbackTokens), p.DefaultMaxTokens)
+	route.Images = imagesFor(c, &m.Model, llm.ImageLimits{
+		MaxPixels: p.RequestImagePixelBudget, MaxDimension: maxImageSide, MaxBytes: p.RequestImageMaxBytes,
+		MaxCount: maxImages, MaxTotalBytes: p.MaxRequestImageBytes,
+	})
 	return route
 }

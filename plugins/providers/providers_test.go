@@ -84,7 +84,7 @@ func TestEachMistakeGetsOneLine(t *testing.T) {
 		"wrong key":        {relay + ", apiKey: " + secret, "check the key in llm-pi-ai.providers.relay.apiKey", dshtest.Status(401, "Bad key "+secret)},
 		"missing v1":       {strings.Replace(relay, "/v1", "/", 1), "ends in /v1", dshtest.Respond(404, "not found")},
 		"another protocol": {relay, "anthropic-messages", dshtest.Frame(`{"type":"message_start"}`)},
-		"unsupported api":  {keys: strings.Replace(relay, "openai-completions", "anthropic-messages", 1), says: "use openai-completions"},
+		"unsupported api":  {keys: strings.Replace(relay, "openai-completions", "bedrock-converse", 1), says: "use openai-completions"},
 		"OAuth":            {keys: relay + ", oauth: {clientId: x}", says: `remove "oauth"`},
 		"OAuth as a value": {keys: relay + ", auth: oauth", says: `remove "auth"`},
 		"unset variable":   {keys: relay + ", apiKeyEnv: RELAY_KEY", says: "set RELAY_KEY"},

@@ -16,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/web"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/proxy"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -103,7 +104,7 @@ func (c *FetchConfig) get(ctx context.Context, address string) (result web.Fetch
 	request.Header.Set("User-Agent", c.UserAgent)
 	request.Header.Set("Accept", "text/markdown, text/html;q=0.9, */*;q=0.8")
 	client := &http.Client{
-		Transport: newGuard(c.Allow, http.ProxyFromEnvironment),
+		Transport: newGuard(c.Allow, proxy.For),
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if len(via) > c.MaxRedirects {
 				return web.Errorf("WEB_REDIRECT_BLOCKED", "the page redirects more than %d times", c.MaxRedirects)

@@ -1154,6 +1154,16 @@ func (s llmDefaultSelection) SaveSelection(a0 context.Context, a1 llm.Selection)
 
 type llmModels struct{ *bridge.Object }
 
+func (s llmModels) DiscoverModels(a0 context.Context, a1 string, a2 llm.DiscoveryRequest) (r0 []llm.DiscoveredModel, r1 error) {
+	s.Object.Invoke("DiscoverModels", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s llmModels) ListConfigurableProviders() (r0 []llm.ConfigurableProvider) {
+	s.Object.Invoke("ListConfigurableProviders", &r0)
+	return
+}
+
 func (s llmModels) ListModels(a0 context.Context, a1 string) (r0 []llm.Model, r1 error) {
 	s.Object.Invoke("ListModels", &a0, &a1, &r0, &r1)
 	return
@@ -1171,6 +1181,16 @@ func (s llmModels) PrepareCall(a0 context.Context, a1 llm.CallConfig) (r0 llm.Pr
 
 func (s llmModels) RegisterAdapter(a0 *kernel.Context, a1 []string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error) {
 	s.Object.Invoke("RegisterAdapter", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+func (s llmModels) RegisterConfigurableProviders(a0 *kernel.Context, a1 []llm.ConfigurableProvider) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("RegisterConfigurableProviders", &a0, &a1, &r0, &r1)
+	return
+}
+
+func (s llmModels) RegisterModelDiscovery(a0 *kernel.Context, a1 string, a2 llm.Discovery) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("RegisterModelDiscovery", &a0, &a1, &a2, &r0, &r1)
 	return
 }
 
