@@ -1,0 +1,181 @@
+package conformance
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/dshtest"
+)
+
+// outline is a reply in one line: its blocks and how it ended, or its failure's code.
+func outline(reply *llm.Reply) string {
+	if failure := reply.Reason().Failure; failure != nil {
+		return failure.Code
+	}
+	var parts []string
+	for _, block := range reply.Blocks() {
+		if parts = append(parts, block.Text+block.Name+block.Arguments); block.Type == llm.ReasoningBlock {
+			parts[len(parts)-1] = "(" + block.Text + ")"
+		}
+	}
+	return strings.Join(append(parts, string(reply.Reason().Kind)), " | ")
+}
+
+func hello() *llm.Request { return &llm.Request{Messages: []*llm.Message{llm.UserText("hi")}} }
+
+func (s *server) ask(step any) *llm.Reply {
+	s.play(step)
+	return llm.Collect(s.client.Stream(s.t.Context(), s.route, hello()))
+}
+
+var busy = answer{thought: "hm, so", text: []string{"Look", "ing \"😀\"\n"}, calls: []call{{"a", "read", `{"path":"x"}`}, {"b", "list", ""}}}
+
+func TestReplies(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		started := s.frames(busy, "")[:3]
+		for name, test := range map[string]struct {
+			step any
+			want string
+		}{
+			"text":                   {answer{text: []string{"a", "", "b"}}, "ab | stop"},
+			"thought, text, calls":   {busy, "(hm, so) | Looking \"😀\"\n | read{\"path\":\"x\"} | list{} | tool-calls"},
+			"limit inside a call":    {answer{text: []string{"a"}, calls: []call{{"a", "write", `{"pa`}}, long: true}, "a | max-tokens"},
+			"only a thought":         {answer{thought: "hm"}, llm.CodeEmptyResponse},
+			"filtered":               {answer{text: []string{"a"}, filtered: true}, "CONTENT_FILTER"},
+			"overload after 200":     {streaming(append(slices.Clip(started), s.failure("overloaded_error", "Overloaded"))...), llm.CodeServer},
+			"rate limit after 200":   {streaming(s.failure("rate_limit_error", "Slow down")), llm.CodeRateLimit},
+			"overflow after 200":     {streaming(s.failure("context_length_exceeded", "Too much")), llm.CodeContextExceeded},
+			"529":                    {status(529, `{"type":"error","error":{"type":"overloaded_error","message":"Overloaded"}}`), llm.CodeServer},
+			"prompt is too long":     {status(400, `{"error":{"message":"prompt is too long: 250000 tokens > 200000 maximum"}}`), llm.CodeContextExceeded},
+			"no credit":              {status(400, `{"error":{"message":"Your credit balance is too low"}}`), llm.CodeQuota},
+			"a web page":             {status(200, "<html>"), llm.CodeMalformedResponse},
+			"a frame that's no JSON": {status(200, "data: {oops\n\n"), llm.CodeMalformedResponse},
+			"unknown events":         {streaming(append([]any{object{"type": "novelty"}}, s.frames(answer{text: []string{"a"}}, "")...)...), "a | stop"},
+		} {
+			if got := outline(s.ask(test.step)); got != test.want {
+				t.Errorf("%s: got %q, want %q", name, got, test.want)
+			}
+		}
+		if got := *s.ask(busy).Usage; got != (llm.Usage{InputTokens: 10, CacheReadTokens: 90, OutputTokens: 5}) {
+			t.Errorf("usage is %+v", got)
+		}
+	})
+}
+
+func TestAReplyCutAnywhereRunsNoCall(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		frames := s.frames(busy, "")
+		if s.api == llm.AnthropicMessages {
+			frames = frames[:len(frames)-1] // the reason has come by then
+		}
+		for n := range frames {
+			if got := outline(s.ask(streaming(frames[:n]...))); got != llm.CodeStreamClosed {
+				t.Errorf("after %d frames: %s", n, got)
+			}
+		}
+	})
+}
+
+func TestAnotherProtocolIsNamed(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		for _, other := range dialects {
+			if other.api != s.api {
+				dshtest.Contains(t, s.ask(streaming(other.frames(busy, "")...)).Reason().Failure.Message, "answers in "+other.api)
+			}
+		}
+	})
+}
+
+func TestFailuresAdviseAndHideTheKey(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		failure := s.ask(status(401, `{"error":{"message":"bad key `+key+`"}}`)).Reason().Failure
+		dshtest.Contains(t, failure.Code+failure.Message, llm.CodeAuth, "THE_KEY")
+		dshtest.Lacks(t, failure.Message, key)
+		if failure := s.ask(status(429, "")).Reason().Failure; failure.RetryAfterMs != 2000 {
+			t.Errorf("got %+v", failure)
+		}
+	})
+}
+
+func TestTextArrivesBeforeTheEndAndCancelHangsUp(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		frames, hungUp := s.frames(answer{text: []string{"first"}}, ""), make(chan struct{})
+		s.play(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			writeFrames(w, frames[:min(4, len(frames)-1)]...)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+			close(hungUp)
+		}))
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		var reply llm.Reply
+		for chunk := range s.client.Stream(ctx, s.route, hello()) {
+			if reply.Add(chunk); chunk.Text == "first" {
+				cancel()
+			}
+		}
+		if <-hungUp; reply.Reason().Kind != llm.Aborted || llm.TextOf(reply.Blocks()) != "first" {
+			t.Errorf("got %s", outline(&reply))
+		}
+	})
+}
+
+func TestRepeatedCallIDsAreReplaced(t *testing.T) {
+	eachDialect(t, func(t *testing.T, s *server) {
+		blocks := s.ask(answer{calls: []call{{"a", "read", "{}"}, {"a", "list", "{}"}}}).Blocks()
+		if len(blocks) != 2 || blocks[0].ID != "a" || blocks[1].ID == "a" {
+			t.Errorf("got %+v", blocks)
+		}
+	})
+}
+
+func TestWholeRepliesAndServerQuirks(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		dialect    int
+		body, want string
+	}{
+		"a whole response": {1, `{"object":"response","status":"completed","error":null,"output":[{"type":"message","content":[{"type":"refusal","refusal":"no"}]},
+			{"type":"function_call","call_id":"a","name":"t","arguments":"{}"}]}`, "no | t{} | tool-calls"},
+		"items without positions": {1, `{"type":"response.output_item.added","item":{"type":"function_call","call_id":"a","name":"t"}}
+			{"type":"response.function_call_arguments.delta","item_id":"a","delta":"{}"}
+			{"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"t","arguments":"{}"}}
+			{"type":"response.completed","response":{"output":[{"type":"function_call","call_id":"a","name":"t","arguments":"{}"}]}}`, "t{} | tool-calls"},
+		"ids that change": {1, `{"type":"response.output_text.delta","output_index":0,"item_id":"1","delta":"a"}
+			{"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"2","content":[{"text":"ab"}]}}
+			{"type":"response.completed","response":{"output":[{"type":"message","id":"3","content":[{"text":"ab"}]}]}}`, "ab | stop"},
+		"a whole message": {2, `{"type":"message","stop_reason":"tool_use","content":[{"type":"text","text":"a"},{"type":"tool_use","id":"a","name":"t","input":{"n":1}}]}`,
+			`a | t{"n":1} | tool-calls`},
+		"a delta without a start": {2, `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a"}}{"type":"message_stop"}`, "a | stop"},
+		"a stop inside a call":    {2, `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a","name":"t","input":{}}}{"type":"message_stop"}`, llm.CodeStreamClosed},
+		"a full window":           {2, `{"type":"message_delta","delta":{"stop_reason":"model_context_window_exceeded"}}`, llm.CodeContextExceeded},
+	} {
+		if got := outline(newServer(t, dialects[test.dialect]).ask(status(200, test.body))); got != test.want {
+			t.Errorf("%s: got %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func BenchmarkFragments(b *testing.B) {
+	for _, d := range dialects {
+		b.Run(d.api, func(b *testing.B) {
+			s, recorded := newServer(b, d), newRecording(d.frames(answer{text: slices.Repeat([]string{"word "}, 50_000)}, ""))
+			for b.Loop() {
+				if reply := s.ask(recorded); reply.Reason().Kind != llm.Stop {
+					b.Fatal(outline(reply))
+				}
+			}
+		})
+	}
+}
+
+func newRecording(frames []any) http.HandlerFunc {
+	recorder := httptest.NewRecorder()
+	writeFrames(recorder, frames...)
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(recorder.Body.Bytes()) }
+}
