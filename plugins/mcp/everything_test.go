@@ -90,6 +90,7 @@ func TestTheReferenceServer(t *testing.T) {
 			for i, want := range []string{"is 5", "[image/png, ", "s demo://resource/dynamic/text/{resourceId}", "Resource 7", "those are: s"} {
 				dshtest.Contains(t, run.Results()[i], want)
 			}
+			dshtest.Contains(t, string(run.Last().Body), "data:image/png;base64,")
 			dshtest.Lacks(t, run.Stderr(), "MCP server")
 		})
 	}
