@@ -32,8 +32,11 @@ func ParseID(text string) ID {
 
 func (w *Workspace) packPath(id ID) string { return filepath.Join(w.dir(), id.String()+".pack") }
 
-// compressFrom is the size below which compressing saves less than it costs.
-const compressFrom = 1 << 10
+// Below these sizes, of one content and of its pack, compressing saves less than it costs.
+const (
+	compressFrom      = 512
+	compressPacksFrom = 256 << 10
+)
 
 // The coders' options are constant, so making one cannot fail.
 var (
@@ -78,9 +81,12 @@ func (p *pack) put(state State, content []byte) (State, error) {
 	}
 	p.mu.Lock()
 	at, held := p.held[state.Sum]
+	large := state.Size >= compressFrom && p.size+state.Size >= compressPacksFrom
 	p.mu.Unlock()
 	if !held {
-		content = compress(content)
+		if large {
+			content = compress(content)
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if _, err := p.file.WriteAt(content, p.size); err != nil {
@@ -95,9 +101,6 @@ func (p *pack) put(state State, content []byte) (State, error) {
 }
 
 func compress(content []byte) []byte {
-	if len(content) < compressFrom {
-		return content
-	}
 	encoder := encoders.Get().(*zstd.Encoder)
 	defer encoders.Put(encoder)
 	if packed := encoder.EncodeAll(content, nil); len(packed) < len(content) {

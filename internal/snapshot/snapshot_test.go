@@ -67,7 +67,7 @@ func meddle(t *testing.T, random *rand.Rand, w *Workspace, r *Record) {
 	switch choice {
 	case 0, 1, 2:
 		_ = os.MkdirAll(filepath.Dir(path), 0o755)
-		_ = os.WriteFile(path, []byte(strings.Repeat(fmt.Sprint(random.IntN(3)), []int{0, 5, 5, 3000}[random.IntN(4)])), 0o644)
+		_ = os.WriteFile(path, []byte(strings.Repeat(fmt.Sprint(random.IntN(3)), []int{0, 5, 5, compressPacksFrom}[random.IntN(4)])), 0o644)
 	case 3:
 		_ = os.RemoveAll(path)
 	case 4:
