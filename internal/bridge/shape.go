@@ -17,7 +17,7 @@ import (
 // Any is a value whose Go type is only known at run time. It goes to JavaScript alone.
 type Any struct{ Value reflect.Value }
 
-// NoWait, as a callback's only result, lets its caller go on at once. The call
+// NoWait is the result of a callback whose caller goes on at once. The call
 // keeps its place among all others.
 type NoWait struct{}
 
