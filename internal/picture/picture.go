@@ -58,14 +58,18 @@ func (f File) shrinkage(limits Limits) float64 {
 // Fit decodes the whole file, of an animation the first frame, and returns it within limits.
 // A drawing stays lossless if it can; otherwise quality is given up before size.
 func (f File) Fit(limits Limits) (File, error) {
+	facing := orientation(f.exif())
+	if f.MediaType == PNG {
+		f.Data = pixelChunks(f.Data)
+	}
 	source, _, err := image.Decode(bytes.NewReader(f.Data))
-	if err != nil || f.Fits(limits) {
+	if err != nil || facing <= 1 && f.Fits(limits) {
 		return f, err
 	}
 	for factor, lossless := f.shrinkage(limits), f.MediaType != JPEG; ; factor, lossless = factor*0.75, false {
 		side := func(full int) int { return max(1, int(float64(full)*factor+1e-6)) }
 		scaled := scale(source, side(f.Width), side(f.Height))
-		fitted, err := encode(turn(scaled, orientation(f.exif())), lossless, cmp.Or(limits.Bytes, math.MaxInt))
+		fitted, err := encode(turn(scaled, facing), lossless, cmp.Or(limits.Bytes, math.MaxInt))
 		if err != nil || limits.Bytes == 0 || len(fitted.Data) <= limits.Bytes || fitted.Width*fitted.Height == 1 {
 			return fitted, err
 		}

@@ -86,6 +86,16 @@ func TestPhotosAreTurnedUprightAndLoseTheirExif(t *testing.T) {
 	}
 }
 
+func TestDamagedMetadataIsDropped(t *testing.T) {
+	t.Parallel()
+	plain := file(t, image.NewGray(image.Rect(0, 0, 4, 4)), png.Encode)
+	const afterHeader = 33
+	f, _ := Probe(slices.Concat(plain.Data[:afterHeader], []byte("\x00\x00\x00\x03tEXtGPS????"), plain.Data[afterHeader:]))
+	if fitted, _ := fit(t, f, Limits{}); !bytes.Equal(fitted.Data, plain.Data) {
+		t.Errorf("got %q", fitted.Data)
+	}
+}
+
 func TestWebPBecomesPNG(t *testing.T) {
 	t.Parallel()
 	data, _ := base64.StdEncoding.DecodeString("UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==")

@@ -26,6 +26,21 @@ func (f File) exif() []byte {
 	return nil
 }
 
+// pixelChunks returns a PNG file without its metadata, in which viewers overlook damage and the decoder does not.
+func pixelChunks(file []byte) []byte {
+	const signature, frame = 8, 12 // a chunk's frame is its length, type and checksum
+	kept := append(make([]byte, 0, len(file)), file[:signature]...)
+	for rest := file[signature:]; len(rest) >= frame; {
+		size := min(uint64(binary.BigEndian.Uint32(rest))+frame, uint64(len(rest)))
+		switch string(rest[4:8]) {
+		case "IHDR", "PLTE", "tRNS", "IDAT", "IEND":
+			kept = append(kept, rest[:size]...)
+		}
+		rest = rest[size:]
+	}
+	return kept
+}
+
 // orientation returns the tag that says how a camera was held, from 1 to 8, or 0.
 func orientation(exif []byte) int {
 	const tag, entrySize = 0x0112, 12
