@@ -101,14 +101,15 @@ func watch(path string) (err error) {
 func listen(watcher *fsnotify.Watcher) {
 	for {
 		var event fsnotify.Event
+		var lost error
 		select {
 		case event = <-watcher.Events:
-		case <-watcher.Errors: // events were lost
+		case lost = <-watcher.Errors:
 		}
 		go func() { // on Windows, Add waits for this goroutine with the lock held
 			alarm.Lock()
 			defer alarm.Unlock()
-			if event.Name == "" || event.Has(fsnotify.Remove|fsnotify.Rename) || alarm.watched[event.Name] ||
+			if lost != nil || event.Has(fsnotify.Remove|fsnotify.Rename) || alarm.watched[event.Name] ||
 				alarm.watched[filepath.Join(filepath.Dir(event.Name), "*")] {
 				stir()
 			}

@@ -39,7 +39,7 @@ type dialog struct {
 
 	ticked    []string
 	presented bool
-	answered  chan *answer // nil if dismissed
+	answered  chan *answer // gets nil for a dismissal, and is nil once used
 }
 
 // answer is the values of the chosen options, and what was typed.
@@ -50,11 +50,12 @@ type answer struct {
 
 // ask shows a dialog when those before it are done, and waits for the answer.
 func (u *ui) ask(ctx context.Context, d *dialog) (answer, error) {
-	d.answered = make(chan *answer, 1)
+	answered := make(chan *answer, 1)
+	d.answered = answered
 	u.post(func(m *model) { m.dialogs = append(m.dialogs, d) })
 	defer u.post(func(m *model) { m.dialogs = without(m.dialogs, d) })
 	select {
-	case a := <-d.answered:
+	case a := <-answered:
 		if a == nil {
 			return answer{}, errDismissed
 		}
@@ -114,9 +115,8 @@ func (d *dialog) shown() []option {
 func (d *dialog) typing() bool { return d.field != filterField && d.editor.Shown() != "" }
 
 func (d *dialog) finish(a *answer) {
-	answered := d.answered
+	d.answered <- a
 	d.answered = nil
-	answered <- a
 }
 
 func (d *dialog) paste(text string) {
