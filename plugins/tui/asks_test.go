@@ -5,6 +5,7 @@ package tui_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dsh/dsh/dshtest"
 )
@@ -85,12 +86,12 @@ func TestTypingDoesNotAnswerAnApproval(t *testing.T) {
 	w.Model.Script(gate.Then(dshtest.Bash("git reset --hard")), dshtest.Say("Refused."))
 	term := start(t, w, "do it")
 	term.see("esc to stop")
+	typed := time.Now()
 	term.press("alw")
 	term.see("┃ alw")
 	gate.Open()
-	// On a machine so slow that the typist seems to have paused, the question is up, and nothing is pressed.
 	term.until("the call", func() bool { return strings.Contains(term.screen(), "$ git reset") })
-	if !strings.Contains(term.screen(), "Allow bash?") {
+	if time.Since(typed) < 300*time.Millisecond { // on a slow machine the typist has paused by now
 		term.press("ays")
 	}
 	term.see("Allow bash?")
