@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/connection"
+	"github.com/dsh/dsh/plugins/halves"
 	"github.com/dsh/dsh/plugins/webapi"
 	"github.com/dsh/dsh/plugins/webapp"
 	"github.com/dsh/dsh/plugins/webserver"
@@ -10,5 +11,5 @@ import (
 )
 
 var serverRows = rows{
-	plugins: []*kernel.Plugin{webapp.Startup, webserver.Plugin, connection.Plugin, workspaces.Plugin, webapi.Plugin, webapp.Plugin},
+	plugins: []*kernel.Plugin{webapp.Startup, webserver.Plugin, connection.Plugin, halves.Plugin, halves.Alone, workspaces.Plugin, webapi.Plugin, webapp.Plugin},
 }

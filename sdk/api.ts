@@ -25,6 +25,8 @@ export interface Services {
   attendance: Attendance
   /** BudgetService limits what agents spend. */
   budget: Budgets
+  /** ModulesService gives the page the browser halves of outside plugins. */
+  clientModules: Modules
   /** CmdlineArgs gives the arguments that the launcher did not take. */
   cmdlineArgs: Arguments
   /** Service runs programs. */
@@ -2113,6 +2115,14 @@ export interface Connection {
   method(name: string, handler: (payload: Json, signal?: AbortSignal) => Promise<Json>): () => void
   /** RPC holds plugins' own channels. */
   readonly rpc: Channels
+}
+
+/** Modules follows the rows whose packages have a browser half. */
+export interface Modules {
+  /** Publish emits an event in every page. Until c unloads, the last one of each name also reaches the pages and listeners that come later. */
+  publish(event: string, args: Json[]): void
+  /** Shares reports whether c's package names its browser half in dsh.bundles. What such a plugin passes to ctx.emit is published for it. */
+  shares(): boolean
 }
 
 /** Route has a Handler, or a Forward if another process answers. */

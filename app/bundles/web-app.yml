@@ -9,6 +9,8 @@
       inject: [webStartup]
     - id: connection
       name: '@deepseek-ai/dsh-client-connection'
+    - id: modules
+      name: '@deepseek-ai/dsh-client-modules'
     - id: api-gateway
       name: '@deepseek-ai/dsh-host-apiproxy'
     - id: web-runtime

@@ -60,6 +60,9 @@ type Row struct {
 // a plugin that isn't compiled in, and unloads it after every row.
 const ResolverName = "dsh:resolver"
 
+// BrowserOnlyName is the name of the compiled-in plugin in the row of a bundle that has only a browser half.
+const BrowserOnlyName = "dsh:browser-only"
+
 // ResolverService loads plugins that aren't compiled in.
 //
 //dsh:goonly

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/loader/rowset"
 )
@@ -86,7 +87,7 @@ func (m manifest) layers(name, path string, watch func(string)) ([]*rowset.Layer
 	case err != nil || halves.Host+halves.Client == "":
 		return nil, fmt.Errorf("%s: %s is not a bundle, as it has neither dsh.bundle.patch nor dsh.bundles.host", path, name)
 	case halves.Host == "":
-		return nil, nil
+		return []*rowset.Layer{rowset.OneRow(name, path, name, launch.BrowserOnlyName)}, nil
 	}
 	return []*rowset.Layer{rowset.OneRow(name, path, name, filepath.Join(dir, halves.Host))}, nil
 }

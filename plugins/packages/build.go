@@ -12,6 +12,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -35,17 +36,7 @@ func (m *manifest) entries() map[string]string {
 }
 
 func exported(target any) string {
-	conditions, ok := target.(map[string]any)
-	if !ok {
-		file, _ := target.(string)
-		return file
-	}
-	for _, condition := range []string{"node", "import", "browser", "default", "require"} {
-		if file := exported(conditions[condition]); file != "" {
-			return file
-		}
-	}
-	return ""
+	return compile.Exported(target, "node", "import", "browser", "default", "require")
 }
 
 // unbuilt maps the entries whose file is missing to the source that it is made from.
@@ -53,26 +44,12 @@ func (in *install) unbuilt() map[string]string {
 	sources := map[string]string{}
 	for key, file := range in.own.entries() {
 		if !exists(filepath.Join(in.path, file)) && slices.Contains([]string{".js", ".mjs", ".cjs"}, path.Ext(file)) {
-			if source := sourceOf(in.path, path.Clean(file)); source != "" {
+			if source := compile.SourceOf(in.path, path.Clean(file)); source != "" {
 				sources[key] = source
 			}
 		}
 	}
 	return sources
-}
-
-// sourceOf takes lib/a/b.js to src/a/b.ts, a/b.ts, src/b.ts and the like.
-func sourceOf(dir, file string) string {
-	for stem, more := strings.TrimSuffix(file, path.Ext(file)), true; more; _, stem, more = strings.Cut(stem, "/") {
-		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem} {
-			for _, extension := range []string{".ts", ".tsx", ".mts", ".js", ".jsx"} {
-				if source := filepath.Join(dir, base+extension); exists(source) {
-					return source
-				}
-			}
-		}
-	}
-	return ""
 }
 
 // build compiles the entries that a checkout lacks. The package's own build is code, so it is not run.

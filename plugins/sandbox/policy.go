@@ -21,6 +21,7 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/prompt"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/core/tool"
@@ -98,11 +99,14 @@ func (p *policies) layers() []string {
 	return nil
 }
 
-func (p *policies) sources() []string {
+func (p *policies) sources() (files []string) {
 	if resolver, ok := launch.ResolverService.Lookup(p.c); ok {
-		return resolver.Files()
+		files = resolver.Files()
 	}
-	return nil
+	if halves, ok := server.ModulesService.Lookup(p.c); ok {
+		files = append(files, halves.Files()...)
+	}
+	return files
 }
 
 func (p *policies) Standing(a agent.Agent) machine.Policy {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -40,7 +39,7 @@ type module struct {
 
 	// Once the module is resolved, only its watcher uses these.
 	current *version
-	watched map[string]fs.FileInfo
+	watched compile.Inputs
 }
 
 func (m *module) packageDirs() []string {
@@ -72,11 +71,11 @@ func (m *module) build(ctx context.Context, main string) (*kernel.Plugin, *versi
 func (m *module) follow(inputs compile.Inputs, failed bool) {
 	maps.DeleteFunc(inputs, func(path string, _ fs.FileInfo) bool { return strings.Contains(path, "node_modules") })
 	m.inputs.Store(&inputs)
-	m.watched = map[string]fs.FileInfo{}
+	m.watched = compile.Inputs{}
 	for path, info := range inputs {
 		m.watched[path] = info
 		if failed { // what is missing may be a file
-			m.watched[filepath.Dir(path)] = stat(filepath.Dir(path))
+			m.watched.Note(filepath.Dir(path))
 		}
 	}
 	// An update moves the link to an installed package, and an editor may replace a linked file.
@@ -84,26 +83,7 @@ func (m *module) follow(inputs compile.Inputs, failed bool) {
 	if !filepath.IsAbs(link) {
 		link = filepath.Join(m.packageDirs()[0], "node_modules", link, "package.json")
 	}
-	if _, known := m.watched[link]; !known {
-		m.watched[link] = stat(link)
-	}
-}
-
-func stat(path string) fs.FileInfo {
-	info, _ := os.Stat(path) // an absent file is nil
-	return info
-}
-
-// changed reports whether any watched path differs from the last look.
-func (m *module) changed() (changed bool) {
-	for path, old := range m.watched {
-		now := stat(path)
-		if now == nil && old == nil || now != nil && old != nil && os.SameFile(now, old) && now.Size() == old.Size() && now.ModTime().Equal(old.ModTime()) {
-			continue
-		}
-		m.watched[path], changed = now, true
-	}
-	return changed
+	m.watched.Note(link)
 }
 
 func (m *module) watch(ctx context.Context) {
@@ -112,10 +92,10 @@ func (m *module) watch(ctx context.Context) {
 	defer stop()
 	defer context.AfterFunc(m.request.Lifetime, stop)()
 	for livefile.Pause(wanted, lookEvery, slices.Collect(maps.Keys(m.watched))...) {
-		if !m.changed() {
+		if !m.watched.Changed() {
 			continue
 		}
-		for again := true; again && ctx.Err() == nil; again = m.changed() {
+		for again := true; again && ctx.Err() == nil; again = m.watched.Changed() {
 			time.Sleep(saveTakes)
 		}
 		if err := m.reload(ctx); err != nil && ctx.Err() == nil && m.request.Lifetime.Err() == nil {

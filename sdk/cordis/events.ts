@@ -5,6 +5,7 @@ import { adaptListener } from '../adapt/index.ts'
 import { type GoEvent, go } from '../host/go.ts'
 import { type Callback, withoutSignal } from '../host/serve.ts'
 import type { Context } from './context.ts'
+import { tellPages } from './pages.ts'
 
 export interface ListenOptions {
   prepend?: boolean
@@ -99,6 +100,7 @@ export function dispatch(context: Context, mode: keyof typeof modes, args: unkno
     const last = mode === 'waterfall' ? [args.pop()] : []
     return event.dispatch(context, ...Array.from({ length: event.arity }, (_, i) => args[i]), ...last)
   }
+  if (mode === 'emit') tellPages(context, name, args)
   const heard = local.get(name)?.filter((listener) => listener.global || (receiver?.[FILTER]?.(listener.context) ?? true)) ?? []
   const callbacks = heard.map(({ callback }) => callback.bind(receiver))
   return modes[mode](callbacks, args)

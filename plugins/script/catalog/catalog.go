@@ -72,6 +72,7 @@ func Core() *bridge.Catalog {
 			{Point: attachment.Service},
 			{Point: launch.Attended},
 			{Point: usage.BudgetService},
+			{Point: server.ModulesService},
 			{Point: launch.CmdlineArgs},
 			{Point: code.Service},
 			{Point: human.CommandService},
@@ -383,6 +384,12 @@ func Core() *bridge.Catalog {
 				Members: map[string]bridge.Member{
 					"RPC":    {Property: true},
 					"Stream": {GoOnly: true},
+				},
+			},
+			reflect.TypeFor[server.Modules](): {
+				Stub: func(o *bridge.Object) any { return serverModules{o} },
+				Members: map[string]bridge.Member{
+					"Files": {GoOnly: true},
 				},
 			},
 			reflect.TypeFor[server.Server](): {
@@ -1717,6 +1724,22 @@ func (s serverConnection) RPC() (r0 server.Channels) {
 
 func (s serverConnection) Stream(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value, send server.Send) error) (r0 kernel.Dispose, r1 error) {
 	s.Object.Invoke("Stream", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
+type serverModules struct{ *bridge.Object }
+
+func (s serverModules) Files() (r0 []string) {
+	s.Object.Invoke("Files", &r0)
+	return
+}
+
+func (s serverModules) Publish(a0 *kernel.Context, a1 string, a2 []jsontext.Value) {
+	s.Object.Invoke("Publish", &a0, &a1, &a2)
+}
+
+func (s serverModules) Shares(a0 *kernel.Context) (r0 bool) {
+	s.Object.Invoke("Shares", &a0, &r0)
 	return
 }
 

@@ -6,6 +6,7 @@ import * as attention from './attention/index.tsx'
 import * as chat from './chat/index.tsx'
 import * as composer from './composer/index.tsx'
 import * as conversation from './conversation/index.tsx'
+import * as halves from './halves/index.ts'
 import * as layout from './layout/index.tsx'
 import * as requests from './requests/index.tsx'
 import * as rewind from './rewind/index.tsx'
@@ -27,4 +28,5 @@ export const plugins: Plugin[] = [
   rewind,
   search,
   attention,
+  halves,
 ]

@@ -16,6 +16,9 @@ export type Plugin = Described & (Apply | { apply: Apply } | (new (ctx: Context,
 const services = new Map<string, unknown>()
 const listeners = new Map<string, Listener[]>()
 
+/** The arguments of the last event of each name that a plugin's host half has emitted. */
+export const retained = new Map<string, unknown[]>()
+
 /** Every mounted plugin. It changes whenever one starts, stops or fails. */
 export const fibers = createStore<readonly Fiber[]>([])
 
@@ -199,6 +202,9 @@ export class Context {
     const others = listeners.get(event) ?? []
     const first = typeof options === 'object' ? options.prepend : options
     listeners.set(event, first ? [listener, ...others] : [...others, listener])
+    const missed = retained.get(event)
+    const due = () => retained.get(event) === missed && listeners.get(event)?.includes(listener)
+    if (missed) queueMicrotask(() => due() && attempt(`a listener of ${event}`, () => listener(...(missed as never[]))))
     return this.adopt(() => listeners.set(event, listeners.get(event)?.filter((l) => l !== listener) ?? []))
   }
 

@@ -51,7 +51,7 @@ const builtIn = {
   'single session': `details c.details.tool c.session c.session.header c.session.header.lineage c.message.images
     c.input.plan c.input.model`,
   'single session-maybe': 'conversation c.composer.bar c.input.attachments',
-  'list root': `shell.overlay sidebar.footer.action settings.section settings.action settings.onboarding
+  'list root': `shell.overlay sidebar.tab sidebar.footer.action settings.section settings.action settings.onboarding
     settings.general.item settings.plugins.tab`,
   'list session': `c.view c.session.header.actions c.session.header.utilities c.input.left c.input.right c.input.dock
     c.input.overlay c.composer.dock c.chat.assistant-actions`,

@@ -2,6 +2,7 @@ import './sidebar.css'
 import { Search, SquarePen } from 'lucide-react'
 import { type Context, page, SHIPPED, Slot, workspaces } from '../../runtime/index.ts'
 import { Button, report } from '../../ui/index.ts'
+import { SidebarTabs } from './tabs.tsx'
 import { useText } from './texts.ts'
 
 export const name = 'ui-sidebar'
@@ -35,9 +36,9 @@ function Sidebar() {
       <Button variant="ghost" className="sidebar-item" icon={Search} onClick={() => page.emit('search/open')}>
         {t('search')}
       </Button>
-      <div className="sidebar-list">
+      <SidebarTabs>
         <Slot name="sidebar.workspaces" owner={{ wide: true, expandSidebar() {} }} />
-      </div>
+      </SidebarTabs>
       <div className="sidebar-footer">
         <Slot name="sidebar.footer.action" owner={{ wide: true }} />
         <Slot name="sidebar.settings" owner={{ wide: true }} />

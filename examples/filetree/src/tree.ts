@@ -1,0 +1,5 @@
+export interface Entry {
+  name: string
+  /** Only a folder has them. */
+  children?: Entry[]
+}

@@ -1,0 +1,127 @@
+package compile
+
+import (
+	"encoding/base64"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"github.com/dsh/dsh/internal/textfile"
+)
+
+// Browser compiles the browser half of the package id into a script that hands
+// it to the page's module loader. A file that is such a script stays as it is.
+// The page supplies the external modules too. There are inputs even after an error.
+func Browser(id, main string, external ...string) (script string, inputs Inputs, err error) {
+	inputs = Inputs{}
+	var mu sync.Mutex
+	read := func(file string) (string, error) {
+		info, _ := os.Stat(file) // an absent file is nil
+		mu.Lock()
+		inputs[file] = info
+		mu.Unlock()
+		data, err := os.ReadFile(file)
+		if document, undecoded := textfile.Decode(data); undecoded == nil && loaders[filepath.Ext(file)] != api.LoaderNone {
+			return document.Text, err
+		}
+		return string(data), err
+	}
+	text, err := read(main)
+	if err != nil || loaders[filepath.Ext(main)] == api.LoaderJS && strings.Contains(text, "__ModuleLoader__") {
+		return text, inputs, err
+	}
+	dir := filepath.Dir(main)
+	options := api.BuildOptions{
+		EntryPoints: []string{main}, AbsWorkingDir: dir, Outfile: filepath.Join(dir, "dsh-output.js"),
+		Bundle: true, Platform: api.PlatformBrowser, Format: api.FormatCommonJS, Target: api.ES2022, JSX: api.JSXAutomatic,
+		Charset: api.CharsetUTF8, Sourcemap: api.SourceMapExternal, Supported: map[string]bool{"dynamic-import": false},
+		External: append([]string{"react", "react-dom", "@deepseek-ai/*"}, external...),
+		Define:   map[string]string{"process.env.NODE_ENV": `"production"`},
+		Loader:   map[string]api.Loader{},
+		Banner:   map[string]string{"js": "window.__ModuleLoader__.load({id:" + quote(id) + ",factory(require){var module={exports:{}},exports=module.exports;"},
+		Plugins: []api.Plugin{{Name: "dsh", Setup: func(build api.PluginBuild) {
+			build.OnLoad(api.OnLoadOptions{Filter: ".", Namespace: "file"}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+				text, err := read(args.Path)
+				return api.OnLoadResult{Contents: &text, Loader: api.LoaderDefault}, err
+			})
+		}}},
+	}
+	for _, extension := range []string{".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".woff", ".woff2", ".ttf"} {
+		options.Loader[extension] = api.LoaderDataURL
+	}
+	result := api.Build(options)
+	if len(result.Errors) > 0 {
+		return "", inputs, describe(dir, result.Errors)
+	}
+	return assemble(result.OutputFiles), inputs, nil
+}
+
+func assemble(files []api.OutputFile) string {
+	output := map[string][]byte{}
+	for _, file := range files {
+		output[strings.TrimPrefix(filepath.Base(file.Path), "dsh-output")] = file.Contents
+	}
+	return fmt.Sprintf("%s\nreturn module.exports},css:%s});\n//# sourceMappingURL=data:application/json;base64,%s\n",
+		output[".js"], quote(string(output[".css"])), base64.StdEncoding.EncodeToString(output[".js.map"]))
+}
+
+// SourceOf finds what a package's built file is made from, or gives "". It
+// takes lib/a/b.js to src/a/b.ts, a/b.ts, src/b.ts and the like.
+func SourceOf(dir, file string) string {
+	for stem, more := strings.TrimSuffix(file, path.Ext(file)), true; more; _, stem, more = strings.Cut(stem, "/") {
+		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem} {
+			for _, extension := range []string{".ts", ".tsx", ".mts", ".js", ".jsx"} {
+				source := filepath.Join(dir, base+extension)
+				if _, err := os.Stat(source); err == nil && source != filepath.Join(dir, file) {
+					return source
+				}
+			}
+		}
+	}
+	return ""
+}
+
+// Note adds a path as it is now, unless it is there. An absent file is nil.
+func (in Inputs) Note(path string) {
+	if _, known := in[path]; !known {
+		in[path], _ = os.Stat(path)
+	}
+}
+
+// Changed reports whether any path differs from the last look.
+func (in Inputs) Changed() (changed bool) {
+	for path, old := range in {
+		now, _ := os.Stat(path)
+		if !same(now, old) {
+			in[path], changed = now, true
+		}
+	}
+	return changed
+}
+
+func same(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// Exported gives the file of a target in a package's exports, by the first of the conditions that it has.
+func Exported(target any, conditions ...string) string {
+	choices, _ := target.(map[string]any)
+	for _, condition := range conditions {
+		if choice, ok := choices[condition]; ok {
+			if file := Exported(choice, conditions...); file != "" {
+				return file
+			}
+		}
+	}
+	file, _ := target.(string)
+	return file
+}

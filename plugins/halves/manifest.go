@@ -1,0 +1,105 @@
+package halves
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/textfile"
+	"github.com/dsh/dsh/sdk"
+)
+
+// manifest is what a package.json says of a browser half.
+type manifest struct {
+	Name    string `json:"name"`
+	Exports any    `json:"exports"`
+	DSH     struct {
+		Bundles any `json:"bundles"`
+		Client  *struct {
+			Platform string   `json:"platform"`
+			External []string `json:"external"`
+		} `json:"client"`
+	} `json:"dsh"`
+
+	dir string
+}
+
+func readManifest(dir string) (*manifest, error) {
+	file, m := filepath.Join(dir, "package.json"), &manifest{dir: dir}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	document, err := textfile.Decode(data)
+	if err == nil {
+		err = jsonx.Unmarshal([]byte(document.Text), m)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	m.Name = cmp.Or(m.Name, filepath.Base(dir))
+	return m, nil
+}
+
+func (m *manifest) bundled() string {
+	halves, _ := m.DSH.Bundles.(map[string]any)
+	file, _ := halves["client"].(string)
+	return file
+}
+
+func (m *manifest) client() string {
+	subpaths, _ := m.Exports.(map[string]any)
+	return cmp.Or(m.bundled(), compile.Exported(subpaths["./client"], "browser", "default", "import", "require"))
+}
+
+func (m *manifest) external() []string {
+	if m.DSH.Client == nil {
+		return nil
+	}
+	return m.DSH.Client.External
+}
+
+// packageOf finds the package that a row's plugin belongs to, if that has a browser half.
+func packageOf(row launch.Row, profileDir string) *manifest {
+	if sdk.Reserved(row.Name) {
+		return nil
+	}
+	name, place := row.Name, filepath.Dir(row.Place)
+	var m *manifest
+	switch {
+	case name == launch.BrowserOnlyName:
+		m = nearest(place, "")
+	case strings.HasPrefix(name, "."):
+		m = nearest(filepath.Join(place, name), "")
+	case filepath.IsAbs(name):
+		m = nearest(name, "")
+	case strings.HasPrefix(name, "file:"):
+		main, _ := compile.Find(name) // the row itself reports a missing file
+		m = nearest(main, "")
+	default:
+		parts := strings.SplitN(name, "/", 3)
+		if name = parts[0]; strings.HasPrefix(name, "@") && len(parts) > 1 {
+			name += "/" + parts[1]
+		}
+		m = cmp.Or(nearest(profileDir, "node_modules/"+name), nearest(place, "node_modules/"+name))
+	}
+	if m == nil || m.bundled() == "" && (m.DSH.Client == nil || cmp.Or(m.DSH.Client.Platform, "web") != "web") {
+		return nil
+	}
+	return m
+}
+
+// nearest reads the manifest in the folder below, at or above dir.
+func nearest(dir, below string) *manifest {
+	for ; filepath.IsAbs(dir) && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if m, err := readManifest(filepath.Join(dir, below)); err == nil {
+			return m
+		}
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Keeps the mounted halves equal to the host's list. One that fails is named, and holds up no other.
+
+import { type Context, connection, type Fiber, type Plugin, page, retained, texts } from '../../runtime/index.ts'
+import { toast } from '../../ui/index.ts'
+import { definitions, forget, importModule } from './modules.ts'
+import { provideServices } from './services.ts'
+
+export interface Listed {
+  id: string
+  url?: string
+  rev?: string
+  /** Why the saved version was not built. The rest is then of the last good one. */
+  error?: string
+}
+
+const useText = texts({
+  failed: ['{id} failed: {error}', '{id} 出错：{error}'],
+  waiting: ['{id} can’t start: the page has no service {names}', '{id} 无法启动：页面没有服务 {names}'],
+})
+
+const mounted = new Map<string, Listed & { fiber?: Fiber }>()
+
+function complain(id: string, error: unknown) {
+  toast(useText.now('failed', { id, error: error instanceof Error ? error.message : error }), 'warn')
+}
+
+/** Runs a half's script, which only defines its module. */
+function fetchScript({ id, url }: Listed) {
+  return new Promise<void>((resolve, reject) => {
+    const before = definitions.get(id)
+    const script = Object.assign(document.createElement('script'), { src: url })
+    script.onload = () => (definitions.get(id) === before ? reject(new Error(`its script defines no module ${id}`)) : resolve())
+    script.onerror = () => reject(new Error(`${url} could not be fetched`))
+    document.head.append(script)
+    script.remove()
+  })
+}
+
+function unmount(id: string) {
+  mounted.get(id)?.fiber?.dispose()
+  forget(id)
+}
+
+/** A half that can't be loaded is a plugin that fails, so that it is listed with the rest. */
+function pluginOf(id: string, failure: unknown): Plugin {
+  try {
+    if (failure) throw failure
+    const exports = importModule(id) as Plugin & { default?: Plugin }
+    const plugin = typeof exports?.apply === 'function' ? exports : exports?.default
+    if (typeof plugin?.apply !== 'function') throw new Error('it exports no apply')
+    if (typeof plugin !== 'function') return { ...plugin, name: id, apply: plugin.apply.bind(plugin) } as Plugin
+    return Object.defineProperty(plugin, 'name', { value: id })
+  } catch (error) {
+    return { name: id, apply: () => Promise.reject(error) }
+  }
+}
+
+async function reconcile(ctx: Context, list: Listed[]) {
+  Object.assign(window, { __DSH_BOOT__: { rev: list.map((half) => half.rev).join(), entries: list } })
+  for (const id of mounted.keys()) {
+    if (list.some((half) => half.id === id)) continue
+    unmount(id)
+    mounted.delete(id)
+    definitions.delete(id)
+  }
+  const fresh = list.filter(({ id, rev }) => !mounted.has(id) || mounted.get(id)?.rev !== rev)
+  for (const half of list.filter((half) => half.rev && half.error && half.error !== mounted.get(half.id)?.error)) complain(half.id, half.error)
+  const failures = await Promise.all(fresh.map((half) => (half.url ? fetchScript(half).catch((error) => error) : new Error(half.error))))
+  for (const { id } of fresh) unmount(id)
+  for (const half of list) mounted.set(half.id, { ...half, fiber: mounted.get(half.id)?.fiber })
+  const started = fresh.map((half, i) => {
+    const fiber = ctx.plugin(pluginOf(half.id, failures[i]))
+    mounted.set(half.id, { ...half, fiber })
+    return fiber
+  })
+  void explain(started)
+}
+
+async function explain(started: Fiber[]) {
+  const settle = (fiber: Fiber) => fiber.await().catch((error) => complain(fiber.name, error))
+  const waited = started.filter((fiber) => fiber.state === 'pending')
+  await Promise.all(started.map(settle))
+  for (const fiber of waited) {
+    if (fiber.state === 'pending') toast(useText.now('waiting', { id: fiber.name, names: fiber.missing.join(', ') }), 'warn')
+    else void settle(fiber)
+  }
+}
+
+function hearHost() {
+  let after = 0
+  return connection.stream<{ seq: number; name: string; args: unknown[] }[]>('modules.events', {
+    payload: () => ({ after }),
+    item(events) {
+      for (const { seq, name, args } of events) {
+        after = seq
+        retained.set(name, args)
+        page.emit(name, ...args)
+      }
+    },
+  })
+}
+
+/** Gives the function that takes each new list. */
+export function start(ctx: Context) {
+  provideServices(ctx)
+  ctx.effect(hearHost)
+  let done = Promise.resolve()
+  return (list: Listed[]) => {
+    done = done.then(() => reconcile(ctx, list)).catch((error) => complain('client-modules', error))
+  }
+}

@@ -1,0 +1,19 @@
+import { type ReactNode, useState } from 'react'
+import { entriesOf, labelOf, listed, Slot, useStore } from '../../runtime/index.ts'
+import { Tabs } from '../../ui/index.ts'
+import { useText } from './texts.ts'
+
+/** The list of sessions, with plugins' tabs beside it. */
+export function SidebarTabs({ children }: { children: ReactNode }) {
+  const t = useText()
+  const [wanted, setWanted] = useState('')
+  const added = listed(useStore(entriesOf('sidebar.tab'))).map((entry) => ({ id: entry.options.id as string, label: labelOf(entry) }))
+  const shown = added.some((tab) => tab.id === wanted) ? wanted : ''
+  const tabs = [{ id: '', label: t('sessions') }, ...added]
+  return (
+    <>
+      {added.length > 0 && <Tabs label={t('sessions')} tabs={tabs} selected={shown} onSelect={setWanted} />}
+      <div className="sidebar-list">{shown ? <Slot name="sidebar.tab" only={shown} /> : children}</div>
+    </>
+  )
+}
