@@ -1,0 +1,224 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/driver"
+	"github.com/dsh/dsh/internal/rpc"
+	"github.com/dsh/dsh/kernel"
+)
+
+// thread is a session that the client has open.
+type thread struct {
+	agent.Handle
+	*server
+	// id is the client's name for it, which stays when a rewind moves the conversation.
+	id      string
+	servers []mcpServer
+	feed    *driver.Feed
+	view    *view
+	models  func() []llm.Model
+
+	prompting atomic.Pointer[context.CancelFunc]
+	failure   atomic.Pointer[llm.Failure]
+	movedTo   atomic.Pointer[string]
+}
+
+type opening struct {
+	target
+	Cwd        string      `json:"cwd"`
+	Servers    []mcpServer `json:"mcpServers"`
+	Additional []string    `json:"additionalDirectories"`
+}
+
+func (p opening) folder() (string, error) {
+	if len(p.Additional) > 0 {
+		return "", rpc.Invalid("additionalDirectories is not supported; list them under sandbox.writable in settings.yaml")
+	}
+	return driver.Folder(p.Cwd)
+}
+
+func (s *server) create(ctx context.Context, request *rpc.Request, p opening) (_ any, err error) {
+	request.Yield()
+	t := &thread{server: s, servers: p.Servers}
+	options := agent.CreateOptions{Start: t.start(agent.Options{Provider: s.config.Provider, Model: s.config.Model})}
+	if options.Meta.Cwd, err = p.folder(); err != nil {
+		return nil, err
+	}
+	if t.Handle, err = agent.Service.Get(s.c).Create(ctx, s.c, options); err != nil {
+		return nil, err
+	}
+	t.id = t.Agent.ID()
+	t.prepare()
+	state := t.state()
+	state["sessionId"] = t.id
+	t.register()
+	request.After = t.follow // the client drops updates for an id that it has not been given
+	return state, nil
+}
+
+func (s *server) reopen(withHistory bool) rpc.Handler {
+	return rpc.Method(func(ctx context.Context, request *rpc.Request, p opening) (any, error) {
+		request.Yield()
+		if _, err := p.folder(); err != nil {
+			return nil, err
+		}
+		t, err := s.resume(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if withHistory {
+			t.feed.Then(t.view.showHistory)
+			if err := t.feed.CatchUp(ctx); err != nil {
+				return nil, err
+			}
+		}
+		request.After = func() { t.feed.Then(t.view.showCommands) }
+		return t.state(), nil
+	})
+}
+
+func (s *server) resume(ctx context.Context, p opening) (t *thread, err error) {
+	if t, err = s.thread(p.SessionID); err == nil {
+		return t, nil
+	}
+	t = &thread{server: s, id: p.SessionID, servers: p.Servers}
+	return t, t.resume(ctx, p.SessionID, agent.Options{})
+}
+
+func (t *thread) resume(ctx context.Context, stored string, options agent.Options) (err error) {
+	if t.Handle, err = driver.Resume(ctx, t.c, stored, t.start(options)); err != nil {
+		return err
+	}
+	t.prepare()
+	t.register()
+	t.c.Go(t.run)
+	return nil
+}
+
+func (t *thread) start(options agent.Options) agent.Start {
+	return agent.Start{Options: options, Setup: func(_ context.Context, own *kernel.Context) error {
+		a := agent.Of(own)
+		agent.Failed.On(own, func(fault agent.Fault) {
+			if fault.Agent == a {
+				t.failure.Store(fault.Error)
+			}
+		})
+		undo.Moved.On(own, func(move undo.Move) { t.movedTo.Store(&move.SessionID) })
+		if questions, ok := human.QuestionService.Lookup(t.c); ok {
+			if _, err := questions.RegisterProvider(own, t.server); err != nil {
+				return err
+			}
+		}
+		return t.connect(own, a.Session().Header().Cwd)
+	}}
+}
+
+func (t *thread) prepare() {
+	log := t.Agent.Session()
+	t.feed = driver.NewFeed(log, log.Seq())
+	t.view = &view{thread: t, mode: t.mode(), model: t.Agent.Model(), calls: map[string]session.Call{}, output: map[string]*output{}}
+	t.models = sync.OnceValue(t.listModels)
+}
+
+func (t *thread) register() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.threads[t.id] = t
+}
+
+func (t *thread) follow() {
+	t.feed.Then(t.view.showCommands)
+	t.c.Go(t.run)
+}
+
+func (t *thread) run(ctx context.Context) { t.feed.Run(ctx, t.view.show) }
+
+// followRewind goes on in the session that a rewind has forked, under the same id.
+func (t *thread) followRewind(ctx context.Context) error {
+	fork := t.movedTo.Swap(nil)
+	if fork == nil {
+		return nil
+	}
+	next := &thread{server: t.server, id: t.id, servers: t.servers}
+	if err := next.resume(ctx, *fork, t.Agent.Options()); err != nil {
+		return err
+	}
+	return t.Dispose(ctx)
+}
+
+func (t *thread) close(ctx context.Context) error {
+	t.mu.Lock()
+	delete(t.threads, t.id)
+	t.mu.Unlock()
+	t.interrupt()
+	return errors.Join(t.Dispose(context.WithoutCancel(ctx)), t.feed.CatchUp(ctx))
+}
+
+func (s *server) closeSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
+	t, err := s.thread(p.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	request.Yield()
+	return nil, t.close(ctx)
+}
+
+func (s *server) deleteSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
+	request.Yield()
+	if t, err := s.thread(p.SessionID); err == nil {
+		if err := t.close(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if store, ok := session.Persistence.Lookup(s.c); ok {
+		if err := store.Remove(ctx, p.SessionID); !errors.Is(err, session.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+type page struct {
+	Cwd    string `json:"cwd"`
+	Cursor string `json:"cursor"`
+}
+
+func (s *server) list(ctx context.Context, request *rpc.Request, p page) (any, error) {
+	const pageSize = 100
+	request.Yield()
+	skip, err := strconv.Atoi(cmp.Or(p.Cursor, "0"))
+	if err != nil || skip < 0 {
+		return nil, rpc.Invalid("%q is not a cursor that session/list gave", p.Cursor)
+	}
+	var stored []session.Listing
+	if store, ok := session.Persistence.Lookup(s.c); ok {
+		if stored, err = store.List(ctx); err != nil {
+			return nil, err
+		}
+	}
+	var found []object
+	for _, one := range stored {
+		if one.Problem == "" && one.DelegationDepth == 0 && (p.Cwd == "" || one.Cwd == filepath.Clean(p.Cwd)) {
+			updated := time.UnixMilli(one.UpdatedAt).UTC().Format(time.RFC3339)
+			found = append(found, object{"sessionId": one.ID, "cwd": one.Cwd, "title": one.Title, "updatedAt": updated})
+		}
+	}
+	found = found[min(skip, len(found)):]
+	if len(found) > pageSize {
+		return object{"sessions": found[:pageSize], "nextCursor": strconv.Itoa(skip + pageSize)}, nil
+	}
+	return object{"sessions": found}, nil
+}
