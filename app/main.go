@@ -81,6 +81,7 @@ func newLauncher(extra []Extension) *launcher {
 }
 
 func (l *launcher) main(args []string) (code int) {
+	args = l.argsFromSDK(args)
 	var err error
 	attended := term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))
 	if l.invocation, err = parse(args, l.commands, attended); err != nil {

@@ -60,7 +60,7 @@ type server struct {
 	quit   func()
 	config Config
 
-	setup  atomic.Pointer[setup]
+	setup atomic.Pointer[setup]
 
 	mu    sync.Mutex
 	slots map[string]*slot
