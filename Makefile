@@ -11,7 +11,7 @@ HAVE_NPM := $(shell command -v npm)
 build:
 	CGO_ENABLED=0 go build -o $(BINARY) ./cmd/dsh
 
-test: node_modules web/node_modules
+test: bin/python node_modules web/node_modules
 	go build $(GOFLAGS_RACE) -o $(BINARY)-test ./cmd/dsh
 	GOBIN=$(TOOLS) go install $(GOTESTSUM)
 	DSH_BINARY=$(BINARY)-test $(TOOLS)/gotestsum -- $(GOFLAGS_RACE) -count=1 ./...
@@ -44,3 +44,10 @@ dist: node_modules web/node_modules
 
 test-install: dist
 	go test -tags install -count=1 ./release
+
+# The Python SDK without the runtime that it would bring, as the tests point it at ours.
+bin/python:
+	@if python3 -m pip --version >/dev/null 2>&1; then \
+		python3 -m pip install --quiet --upgrade --target $@.new 'pydantic==2.13.4' && \
+		python3 -m pip install --quiet --upgrade --target $@.new --no-deps 'deepseek-harness-sdk==0.2.1rc2' && mv $@.new $@; \
+	else echo "Python or pip is missing: the test of the Python SDK will be skipped"; fi

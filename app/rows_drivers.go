@@ -7,14 +7,17 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/acp"
 	"github.com/dsh/dsh/plugins/acpagent"
+	"github.com/dsh/dsh/plugins/replay"
 	"github.com/dsh/dsh/plugins/sdkserver"
 )
 
 var driversRows = rows{
-	plugins: []*kernel.Plugin{acp.Plugin, acpagent.Plugin, sdkserver.Plugin},
+	plugins:  []*kernel.Plugin{acp.Plugin, acpagent.Plugin, sdkserver.Plugin},
+	commands: []launch.Command{replay.Command},
 }
 
 // argsFromSDK recognises the Python SDK before 0.2, which starts its runtime

@@ -75,6 +75,8 @@ type PresetChange struct {
 type Policy struct {
 	Mode          Mode   `json:"mode"`
 	WorkspaceRoot string `json:"workspaceRoot"`
+	// Spared is a folder that workspace-write leaves read-only, even within the temporary folder.
+	Spared string `json:"spared,omitzero"`
 }
 
 // Escalation is embedded in the arguments of a tool that may ask for a wider mode.

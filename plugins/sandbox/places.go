@@ -125,6 +125,10 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 			readOnly, unborn = append(readOnly, layer), append(unborn, layer)
 		}
 	}
+	if spared := canonical(policy.Spared); policy.Spared != "" {
+		l.writable = slices.DeleteFunc(l.writable, func(dir string) bool { return dir != root && within(dir, spared) })
+		readOnly = append(readOnly, spared)
+	}
 	if nearest(p.user, l.writable) > 0 {
 		present, absent := loginFiles(p.user)
 		readOnly, l.unborn = append(readOnly, present...), absent
