@@ -1648,6 +1648,8 @@ export interface PermissionPresets {
 export interface Policy {
   mode: MachineMode
   workspaceRoot: string
+  /** Spared is a folder that workspace-write leaves read-only, even within the temporary folder. */
+  spared?: string
 }
 
 /** Preset is a sandbox mode with an approval policy. */
