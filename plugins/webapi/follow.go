@@ -54,10 +54,10 @@ func (h *hub) follow(ctx context.Context, request followRequest, send server.Sen
 		known = map[string]jsontext.Value{}
 	)
 	return h.changed.Follow(ctx, func() error {
+		s, err := h.View(ctx, request.SessionID)
 		if p.deleted.Load() {
 			return server.Errorf("session-removed", "the session has been deleted")
 		}
-		s, err := h.View(ctx, request.SessionID)
 		if err != nil {
 			return err
 		}

@@ -90,6 +90,9 @@ func (h *hub) fork(ctx context.Context, request forkRequest) (ref, error) {
 	if last < 0 {
 		return ref{}, server.Errorf("fork-unavailable", "the session has no finished turn to fork from")
 	}
+	if request.AtSeq == nil && source.Latest(string(session.TurnStart)).Seq < last {
+		last = log.Len() - 1 // a title or a choice may follow the last turn
+	}
 	id := session.NewID()
 	history, err := log.Fork(source.Header(), &last, id)
 	if err != nil {

@@ -5,6 +5,7 @@ export function formatCount(count: number) {
 }
 
 export function formatCost(dollars: number) {
+  if (dollars > 0 && dollars < 0.0001) return '<$0.0001'
   return `$${dollars.toFixed(dollars > 0 && dollars < 0.1 ? 4 : 2)}`
 }
 
