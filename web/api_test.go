@@ -269,6 +269,7 @@ export function apply(ctx) {
 	s := serve(t, w, "--trusted-host", "tunnel.test")
 	c := signIn(t, s)
 	dshtest.Contains(t, s.Stderr(), "no database")
+	dshtest.Lacks(t, s.Stderr(), "row mine")
 	if _, header, body := c.request("PUT", "/echo/a?b=1", "sent"); body != "sent" || header.Get("X-Url") != "/echo/a?b=1" {
 		t.Errorf("the route gave %q, %v", body, header)
 	}

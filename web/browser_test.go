@@ -51,6 +51,9 @@ type site struct {
 
 func serve(t testing.TB, w *dshtest.World, flags ...string) site {
 	t.Helper()
+	for _, patch := range w.Patches {
+		flags = append(flags, "--patch", patch)
+	}
 	p := w.Start(append([]string{"web", "--no-open", "--port", "0"}, flags...)...)
 	p.WaitOutput("token=")
 	found := regexp.MustCompile(`http://127\.0\.0\.1:(\d+)/\S+`).FindStringSubmatch(p.Stdout())

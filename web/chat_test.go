@@ -64,6 +64,35 @@ func TestTextStaysText(t *testing.T) {
 		assert.equal(await page.locator('.transcript :is(img, script, b, a, [href])').count(), 0)`)
 }
 
+func TestAnApprovalHidesNothingAndCanBeDenied(t *testing.T) {
+	w := dshtest.New(t)
+	wider := args{"command": "touch made # \u202eok", "description": "d", "sandbox_permissions": "danger-full-access", "justification": "j"}
+	w.Model.Script(dshtest.Call("bash", wider), dshtest.Say("understood"))
+	open(t, serve(t, w)).do(`await send('go'); await page.locator('.request', {hasText: 'u{202e}ok'}).waitFor()
+		await button('Deny').click(); await see('understood'); await see('failed')`)
+	if w.Exists("made") {
+		t.Error("the command ran")
+	}
+}
+
+func TestAPlanIsReviewedAndATurnSteeredAndStopped(t *testing.T) {
+	w, gate := dshtest.New(t), dshtest.NewGate()
+	w.Model.Script(dshtest.Call("exit_plan_mode", args{"plan": "# Plan\n\n1. Read the code\n2. Mend it"}),
+		gate.Then(dshtest.Bash("true")), dshtest.Stream(dshtest.Text("half a thought"), dshtest.Hang()))
+	s := serve(t, w)
+	b := open(t, s)
+	b.do(`await page.locator('.composer textarea').pressSequentially('/pl'); await page.getByRole('option').first().waitFor(); await inspect('commands')
+		await page.keyboard.press('Enter'); await page.keyboard.press('Enter'); await page.locator('[aria-label=Plan][aria-pressed=true]').waitFor()
+		await send('plan it'); await see('Review the plan'); await inspect('plan')
+		await page.getByRole('radio').first().check(); await button('Answer').click()`)
+	gate.Reached(t)
+	b.do(`await send('use tabs'); await button('Edit the queued message').click(); await page.locator('dialog textarea').fill('use spaces')
+		await button('Save').click(); await see('use spaces'); await button('Steer this turn').click(); await see('Next step')`)
+	gate.Open()
+	b.do(`await see('half a thought'); await button('Stop').click(); await see('Stopped.')
+		assert.deepEqual(await page.locator('.bubble, .reply').allInnerTexts(), ['plan it', 'use spaces', 'half a thought'])`)
+}
+
 func TestADroppedConnectionAndARestartLoseAndDoubleNothing(t *testing.T) {
 	w, dropped, killed := dshtest.New(t), dshtest.NewGate(), dshtest.NewGate()
 	w.Model.Script(
@@ -160,9 +189,9 @@ func TestJobsSubagentsImagesAndRetriesInChinese(t *testing.T) {
 		await page.setInputFiles('.composer input[type=file]', %q); await page.locator('.attachments img').waitFor()
 		await send('看看这张图'); await see('都办好了'); await see('已重试')
 		await page.waitForFunction(() => document.querySelector('.chat-images img').naturalWidth === 40); await inspect('chat-zh')
-		await button('后台任务').click(); await page.getByRole('menuitem').click(); await see('ready2'); await inspect('job-zh')
+		await button(/^后台任务/).click(); await page.getByRole('menuitem').click(); await see('ready2'); await inspect('job-zh')
 		await button('停止此任务').click(); await page.locator('dialog .badge', {hasText: '已停止'}).waitFor(); await page.keyboard.press('Escape')
-		await button('子智能体').click(); await page.getByRole('menuitem', {name: '调查'}).click(); await see('这是子智能体的会话'); await see('子任务完成')`,
+		await button(/^子智能体/).click(); await page.getByRole('menuitem', {name: '调查'}).click(); await see('这是子智能体的会话'); await see('子任务完成')`,
 		w.Write("shot.png", picture.String()))
 }
 

@@ -27,12 +27,12 @@ func (h *hub) serveChoices() error {
 	files := new(fileList)
 	return errors.Join(
 		server.Handle(h.c, "session.models", h.models),
-		server.Handle(h.c, "session.commands", func(_ context.Context, request ref) ([]human.CommandInfo, error) {
+		server.Handle(h.c, "session.commands", func(ctx context.Context, request ref) ([]human.CommandInfo, error) {
 			commands, err := need(h.c, human.CommandService)
 			if err != nil {
 				return nil, err
 			}
-			a, _ := h.Agent(h.c.Lifetime(), request.SessionID) // a session that can't be opened still has the global ones
+			a, _ := h.Agent(context.WithoutCancel(ctx), request.SessionID) // a session that can't be opened still has the global ones
 			return commands.List(a), nil
 		}),
 		server.Handle(h.c, "session.presets", func(ctx context.Context, _ struct{}) ([]preset.Preset, error) {

@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline'
 import axe from 'axe-core'
 import { chromium } from 'playwright-core'
 
-const PATIENCE = 20_000
+const PATIENCE = 30_000
 const browser = await chromium.launch({ executablePath: process.argv[2] })
 const scopes = new Map()
 

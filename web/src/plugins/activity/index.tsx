@@ -116,7 +116,7 @@ function Jobs({ useProjection }: SessionProps) {
     <>
       <Menu variant="ghost" label={t('jobs')} items={[{ label: t('jobs') }, ...items]}>
         {jobs.some(isLive) ? <Spinner /> : <Activity aria-hidden />}
-        {jobs.length}
+        <span className="unseen">{t('jobs')}</span> {jobs.length}
       </Menu>
       {shown && <JobOutput job={shown} onClose={() => show(undefined)} />}
     </>
@@ -190,7 +190,7 @@ function Subagents({ sessionId, useSessions }: SessionProps) {
   return (
     <Menu variant="ghost" label={t('subagents')} items={[{ label: t('subagents') }, ...items]}>
       {tree.some(({ id }) => list.byId[id]?.running) ? <Spinner /> : <Bot aria-hidden />}
-      {tree.length}
+      <span className="unseen">{t('subagents')}</span> {tree.length}
     </Menu>
   )
 }

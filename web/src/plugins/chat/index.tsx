@@ -93,7 +93,13 @@ function useFollowing(first: string | undefined) {
     place.current = { following, top: scrollTop, fromEnd: scrollHeight - scrollTop }
     setAway(!following)
   }
-  return { ref, away, toEnd, onScroll }
+  // A row that the user opens stays where it is, however far it pushes the end.
+  const onClickCapture = ({ target }: React.MouseEvent) => {
+    if (!(target as Element).closest('[aria-expanded="false"]')) return
+    place.current.following = false
+    requestAnimationFrame(() => ref.current && onScroll())
+  }
+  return { ref, away, toEnd, onScroll, onClickCapture }
 }
 
 function ownerOf(session: Session, cwd?: string) {
@@ -114,12 +120,12 @@ function Transcript() {
   const hasMore = useStore(session, (snapshot) => snapshot.hasMore)
   const cwd = useStore(session, (snapshot) => snapshot.header?.cwd)
   const owner = useMemo(() => ownerOf(session, cwd), [session, cwd])
-  const { ref, away, toEnd, onScroll } = useFollowing(order[0])
+  const { ref, away, toEnd, ...handlers } = useFollowing(order[0])
   // biome-ignore lint/correctness/useExhaustiveDependencies: toEnd uses only refs
   useEffect(() => page.on('input/submit', () => void toEnd()), [])
   return (
     <div className="transcript">
-      <div ref={ref} className="transcript-scroll" onScroll={onScroll}>
+      <div ref={ref} className="transcript-scroll" {...handlers}>
         <div className="chat-column transcript-rows">
           {hasMore && (
             <Button variant="ghost" onClick={() => session.loadOlder().catch(report)}>

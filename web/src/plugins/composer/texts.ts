@@ -20,7 +20,7 @@ export const useText = texts({
   providers: ['Providers…', '模型提供方…'],
   permission: ['Permission', '权限'],
   'read-only': ['Read only', '只读'],
-  'workspace-write': ['Workspace', '工作区可写'],
+  'workspace-write': ['Workspace write', '工作区可写'],
   'danger-full-access': ['Full access', '完全访问'],
   custom: ['Custom', '自定义'],
   'read-only?': ['Changes nothing without asking', '未经询问不做任何修改'],

@@ -2,9 +2,9 @@
 
 import './requests.css'
 import { CircleHelp, ShieldAlert } from 'lucide-react'
-import { type FormEvent, type ReactNode, useEffect, useRef, useState } from 'react'
+import { type FormEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import {
-  type Context,
+  type Card, type Context,
   call,
   type PendingRequest,
   type Question,
@@ -25,7 +25,7 @@ const useText = texts({
   'allowed-session': ['For this session', '本会话内允许'],
   'allowed-always': ['Always', '始终允许'],
   rejected: ['Deny', '拒绝'],
-  rules: ['For this session and Always allow', '“本会话”和“始终”将允许'],
+  rules: ['Rule for this session, or for always:', '“本会话”或“始终”将记住的规则：'],
   child: ['from a subagent', '来自子智能体'],
   more: ['{count} more waiting', '还有 {count} 个待处理'],
   question: ['A question for you', '有个问题需要你回答'],
@@ -86,8 +86,8 @@ function Panel({ request, others, title, keys, children }: PanelProps) {
   const armedAt = useRef(performance.now() + SETTLE_MS)
   useEffect(() => {
     const writing = document.activeElement?.matches('input, textarea') && (document.activeElement as HTMLInputElement).value
-    if (!writing) ref.current?.focus()
-  }, [])
+    if (!writing || session.input.state.getSnapshot().phase === 'submitting') ref.current?.focus()
+  }, [session])
   const onKeyDown = (event: React.KeyboardEvent) => {
     if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return
     const act = keys?.[event.key.toLowerCase()]
@@ -118,16 +118,23 @@ const outcomes = [
   ['y', 'allowed-once'],
 ] as const
 
+/** Spells out the characters that could hide or reorder part of what is being approved. */
+function unmasked(card: Card): Card {
+  const spelled = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`)
+  return JSON.parse(JSON.stringify(card), (_, value) => (typeof value === 'string' ? spelled(value) : value))
+}
+
 function Approval(props: RequestProps) {
   const t = useText()
   const { request } = props
   const cwd = useStore(useCurrentSession(), (snapshot) => snapshot.header?.cwd)
+  const card = useMemo(() => request.card && unmasked(request.card), [request])
   const offered = outcomes.filter(([key]) => request.rules || key === 'n' || key === 'y')
   const keys = Object.fromEntries(offered.map(([key, outcome]) => [key, () => respond(request, { outcome })]))
   return (
     <Panel {...props} title={t('allow', { tool: request.toolName })} keys={{ ...keys, escape: keys.n }}>
       {request.reason && <div className="request-reason">{request.reason}</div>}
-      {request.card && <CardBody card={request.card} cwd={cwd} running />}
+      {card && <CardBody card={card} cwd={cwd} running />}
       {request.rules && (
         <div className="faint small request-reason">
           {t('rules')} <code>{request.rules.join(', ')}</code>

@@ -59,7 +59,11 @@ function Search({ close }: { close(): void }) {
           placeholder={t('hint')}
           data-autofocus
           onChange={({ target }) => setTyped(target.value)}
-          onKeyDown={({ key, nativeEvent }) => key === 'Enter' && !nativeEvent.isComposing && open(found[0]?.id)}
+          onKeyDown={(event) => {
+ if (event.key !== 'Enter' || event.nativeEvent.isComposing) return
+ event.preventDefault() // or the composer, which gets the focus, would get the key too
+ open(found[0]?.id)
+ }}
         />
         {error && (
           <div className="notice error">
