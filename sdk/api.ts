@@ -2101,22 +2101,16 @@ export interface ChannelOptions {
   authority?: string
 }
 
-/** Channels are families of calls at POST /<channel>/<endpoint>. */
-export interface Channels {
-  /** Handle answers a channel, such as "/mine". */
-  handle(channel: string, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
-  /** Intercept answers those endpoints of the channel "/api" that match and that no method has. */
-  intercept(channel: string, matches: (endpoint: string) => boolean, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
-}
-
 /** Connection is how plugins extend the page's API. Go code uses [Handle] and [Serve]. */
 export interface Connection {
   /** Broadcast emits an event in the context of every open page. It never waits. */
   broadcast(event: string, args: Json[]): void
+  /** Channel answers POST /<channel>/<endpoint> for a channel such as "/mine". TypeScript knows it as rpc.handle. */
+  channel(channel: string, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
+  /** Intercept answers those endpoints of the channel "/api" that match and that no method has. TypeScript knows it as rpc.intercept. */
+  intercept(channel: string, matches: (endpoint: string) => boolean, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
   /** Method answers POST /api/<name>. */
   method(name: string, handler: (payload: Json, signal?: AbortSignal) => Promise<Json>): () => void
-  /** RPC holds plugins' own channels. */
-  readonly rpc: Channels
 }
 
 /** Modules follows the rows whose packages have a browser half. */

@@ -23,10 +23,10 @@ var (
 
 // Connection is how plugins extend the page's API. Go code uses [Handle] and [Serve].
 type Connection interface {
-	// RPC holds plugins' own channels.
-	//
-	//dsh:property
-	RPC() Channels
+	// Channel answers POST /<channel>/<endpoint> for a channel such as "/mine". TypeScript knows it as rpc.handle.
+	Channel(c *kernel.Context, channel string, handler ChannelHandler, options ChannelOptions) (kernel.Dispose, error)
+	// Intercept answers those endpoints of the channel "/api" that match and that no method has. TypeScript knows it as rpc.intercept.
+	Intercept(c *kernel.Context, channel string, matches func(endpoint string) bool, handler ChannelHandler, options ChannelOptions) (kernel.Dispose, error)
 	// Method answers POST /api/<name>.
 	Method(c *kernel.Context, name string, handler func(ctx context.Context, payload jsontext.Value) (any, error)) (kernel.Dispose, error)
 	// Stream serves the page's connection.stream(name). The page opens it anew
@@ -40,16 +40,6 @@ type Connection interface {
 
 // Send gives the page one item of a stream. It waits for a slow page, which holds up no other.
 type Send = func(item any) error
-
-// Channels are families of calls at POST /<channel>/<endpoint>.
-//
-//dsh:handle
-type Channels interface {
-	// Handle answers a channel, such as "/mine".
-	Handle(c *kernel.Context, channel string, handler ChannelHandler, options ChannelOptions) (kernel.Dispose, error)
-	// Intercept answers those endpoints of the channel "/api" that match and that no method has.
-	Intercept(c *kernel.Context, channel string, matches func(endpoint string) bool, handler ChannelHandler, options ChannelOptions) (kernel.Dispose, error)
-}
 
 // ChannelHandler answers a call with a [Result], which reaches the page as it is.
 type ChannelHandler = func(ctx context.Context, endpoint string, payload jsontext.Value) (jsontext.Value, error)

@@ -61,8 +61,6 @@ type connection struct {
 	pages map[*page]bool
 }
 
-func (n *connection) RPC() server.Channels { return (*channels)(n) }
-
 func (n *connection) Method(c *kernel.Context, name string, handler method) (kernel.Dispose, error) {
 	return n.methods.Add(c.In(nil), name, handler)
 }
@@ -103,14 +101,11 @@ func (n *connection) dispatch(r *http.Request, endpoint string, payload jsontext
 	return nil, server.Errorf("unknown-method", "there is no API method %q", endpoint)
 }
 
-// channels is the connection as plugins' channels see it.
-type channels connection
-
-func (n *channels) Handle(c *kernel.Context, name string, handler server.ChannelHandler, options server.ChannelOptions) (kernel.Dispose, error) {
+func (n *connection) Channel(c *kernel.Context, name string, handler server.ChannelHandler, options server.ChannelOptions) (kernel.Dispose, error) {
 	return n.web.Register(c, server.Route{Kind: server.Prefix, Path: name, Handler: channel(name, authorised(handler, options))})
 }
 
-func (n *channels) Intercept(c *kernel.Context, name string, matches func(string) bool, handler server.ChannelHandler, options server.ChannelOptions) (kernel.Dispose, error) {
+func (n *connection) Intercept(c *kernel.Context, name string, matches func(string) bool, handler server.ChannelHandler, options server.ChannelOptions) (kernel.Dispose, error) {
 	if name != apiChannel {
 		return nil, fmt.Errorf("only %s can be intercepted, not %s", apiChannel, name)
 	}

@@ -63,3 +63,10 @@ export const webServer = (web: Services['webServer'], context: Context) => ({
   registerUpgrade: ({ path, handler }: Route) => register(web, context, 'upgrade', path, handler),
   registerFallback: (handler: Callback) => register(web, context, 'fallback', undefined, handler),
 })
+
+export const connection = (link: Services['connection']) => ({
+  rpc: {
+    handle: (...args: Parameters<typeof link.channel>) => link.channel(...args),
+    intercept: (...args: Parameters<typeof link.intercept>) => link.intercept(...args),
+  },
+})

@@ -8,7 +8,7 @@ import { type Callback, withoutSignal } from '../host/serve.ts'
 import { LlmAdapter } from '../llm/adapter.ts'
 import { type JsonSchema, violationsOf } from '../tools/schema.ts'
 import type { ListenerAdapter, ServiceAdapter } from './index.ts'
-import { webServer } from './routes.ts'
+import { connection, webServer } from './routes.ts'
 import type { Described } from './shorthand.ts'
 
 /** Go checks the values of its own tools by their types, and leaves these to us. */
@@ -63,6 +63,7 @@ function secretsOf(schema: Described, path: string[] = []): string[][] {
 
 export const services: Record<string, ServiceAdapter | undefined> = {
   webServer,
+  connection,
   tools: (tools: Services['tools']) => ({
     register: (definition: Definition) => tools.register(checkingOutput(definition)),
     guard: (guard: Callback) => tools.guard((exec) => guard(exec) || undefined),

@@ -376,13 +376,9 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[prompt.Prompt](): {
 				Stub: func(o *bridge.Object) any { return promptPrompt{o} },
 			},
-			reflect.TypeFor[server.Channels](): {
-				Stub: func(o *bridge.Object) any { return serverChannels{o} },
-			},
 			reflect.TypeFor[server.Connection](): {
 				Stub: func(o *bridge.Object) any { return serverConnection{o} },
 				Members: map[string]bridge.Member{
-					"RPC":    {Property: true},
 					"Stream": {GoOnly: true},
 				},
 			},
@@ -1694,31 +1690,24 @@ func (s promptPrompt) Variable(a0 *kernel.Context, a1 string, a2 prompt.Text) (r
 	return
 }
 
-type serverChannels struct{ *bridge.Object }
-
-func (s serverChannels) Handle(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
-	s.Object.Invoke("Handle", &a0, &a1, &a2, &a3, &r0, &r1)
-	return
-}
-
-func (s serverChannels) Intercept(a0 *kernel.Context, a1 string, a2 func(endpoint string) bool, a3 server.ChannelHandler, a4 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
-	s.Object.Invoke("Intercept", &a0, &a1, &a2, &a3, &a4, &r0, &r1)
-	return
-}
-
 type serverConnection struct{ *bridge.Object }
 
 func (s serverConnection) Broadcast(a0 string, a1 []jsontext.Value) {
 	s.Object.Invoke("Broadcast", &a0, &a1)
 }
 
-func (s serverConnection) Method(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value) (any, error)) (r0 kernel.Dispose, r1 error) {
-	s.Object.Invoke("Method", &a0, &a1, &a2, &r0, &r1)
+func (s serverConnection) Channel(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Channel", &a0, &a1, &a2, &a3, &r0, &r1)
 	return
 }
 
-func (s serverConnection) RPC() (r0 server.Channels) {
-	s.Object.Invoke("RPC", &r0)
+func (s serverConnection) Intercept(a0 *kernel.Context, a1 string, a2 func(endpoint string) bool, a3 server.ChannelHandler, a4 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Intercept", &a0, &a1, &a2, &a3, &a4, &r0, &r1)
+	return
+}
+
+func (s serverConnection) Method(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value) (any, error)) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("Method", &a0, &a1, &a2, &r0, &r1)
 	return
 }
 
