@@ -1,6 +1,7 @@
 package dshtest
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -44,6 +45,9 @@ func (w *World) start(cmd *exec.Cmd) *Process {
 		if !p.Exited() {
 			killGroup(cmd.Process)
 			<-p.exited
+		}
+		if report, _ := os.ReadFile(p.stderr); bytes.Contains(report, []byte("WARNING: DATA RACE")) {
+			w.t.Errorf("%s", report)
 		}
 	})
 	return p

@@ -56,6 +56,8 @@ func New(t testing.TB) *World {
 		"DSH_HOME":          w.Home,
 		"DEEPSEEK_API_KEY":  APIKey,
 		"DEEPSEEK_BASE_URL": w.Model.URL,
+		// A binary built with -race stops at its first race, and exits without its usual pause.
+		"GORACE": "halt_on_error=1 atexit_sleep_ms=0",
 	}
 	for _, name := range []string{"PATH", "LANG", "TERM", "GOCOVERDIR", "SYSTEMROOT", "PATHEXT", "TEMP"} {
 		if value, ok := os.LookupEnv(name); ok {
