@@ -1,34 +1,41 @@
 BINARY := $(CURDIR)/bin/dsh
-TOOLS := $(CURDIR)/bin/tools
-GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
-# RACE=1 builds the tests, and the binary that they drive, with the race detector.
-GOFLAGS_RACE := $(if $(RACE),-race)
-GOTESTSUM := gotest.tools/gotestsum@v1.13.0
+PACKAGES := ./...
 HAVE_NPM := $(shell command -v npm)
+
+# One set of flags for every target, so that they share the build cache.
+export GOFLAGS += -trimpath
+export CGO_ENABLED := 0
 
 .PHONY: build test lint cross generate dist test-install
 
 build:
-	CGO_ENABLED=0 go build -o $(BINARY) ./cmd/dsh
+	go build -o $(BINARY) ./cmd/dsh
 
-test: bin/python node_modules web/node_modules
-	go build $(GOFLAGS_RACE) -o $(BINARY)-test ./cmd/dsh
-	GOBIN=$(TOOLS) go install $(GOTESTSUM)
-	DSH_BINARY=$(BINARY)-test $(TOOLS)/gotestsum -- $(GOFLAGS_RACE) -count=1 ./...
+# Programs that tests build get the race detector too. Linking is much quicker without debug information.
+test: export GOFLAGS += -ldflags=-w $(if $(RACE),-race)
+test: export CGO_ENABLED := $(if $(RACE),1,0)
+test: export GORACE := atexit_sleep_ms=0
+test: bin/gotestsum bin/python node_modules web/node_modules
+	go build -o $(BINARY)-test ./cmd/dsh
+	DSH_BINARY=$(BINARY)-test bin/gotestsum --format-hide-empty-pkg -- -count=1 $(PACKAGES)
 
 lint: node_modules web/node_modules
-	GOBIN=$(TOOLS) go install $(GOLANGCI_LINT)
-	$(TOOLS)/golangci-lint run
+	golangci-lint run
 	go mod tidy -diff
 	npm run --silent lint
 	npm run --silent typecheck
+	cd web && npm run --silent typecheck
 
 cross:
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
+	GOOS=darwin GOARCH=arm64 go build ./cmd/dsh ./dshtest
+	GOOS=windows GOARCH=amd64 go build ./cmd/dsh ./dshtest
 
-generate:
+generate: node_modules web/node_modules
 	go generate ./...
+	cd web && go run ./build
+
+bin/gotestsum:
+	GOFLAGS=-trimpath CGO_ENABLED=0 GOBIN=$(CURDIR)/bin go install gotest.tools/gotestsum@v1.13.0
 
 node_modules web/node_modules: %node_modules: %package-lock.json
 ifdef HAVE_NPM
