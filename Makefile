@@ -6,7 +6,7 @@ HAVE_NPM := $(shell command -v npm)
 export GOFLAGS += -trimpath
 export CGO_ENABLED := 0
 
-.PHONY: build test lint cross generate dist test-install
+.PHONY: build test test-live lint cross generate dist test-install
 
 build:
 	go build -o $(BINARY) ./cmd/dsh
@@ -18,6 +18,20 @@ test: export GORACE := atexit_sleep_ms=0
 test: bin/gotestsum bin/python node_modules web/node_modules
 	go build -o $(BINARY)-test ./cmd/dsh
 	DSH_BINARY=$(BINARY)-test bin/gotestsum --format-hide-empty-pkg -- -count=1 $(PACKAGES)
+
+# Runs a real model in llama.cpp. It needs python3 and, unless LLAMA_SERVER names a llama-server, micromamba.
+LIVE := $(CURDIR)/bin/live
+LLAMA_SERVER ?= $(LIVE)/llama/bin/llama-server
+test-live: build $(LLAMA_SERVER) $(LIVE)/model.gguf
+	DSH_BINARY=$(BINARY) LLAMA_SERVER=$(LLAMA_SERVER) LIVE_MODEL=$(LIVE)/model.gguf go test -tags live -count=1 -v ./e2e/live
+
+$(LIVE)/llama/bin/llama-server:
+	micromamba create -y -q -p $(LIVE)/llama -c conda-forge 'llama.cpp=*=cpu*'
+
+$(LIVE)/model.gguf: e2e/live/convert.py e2e/live/requirements.txt
+	python3 -m venv $(LIVE)/python
+	$(LIVE)/python/bin/pip install -q -r e2e/live/requirements.txt
+	$(LIVE)/python/bin/python e2e/live/convert.py $@
 
 lint: node_modules web/node_modules
 	golangci-lint run

@@ -95,19 +95,13 @@ func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
 	x.timer = time.AfterFunc(x.patience, func() { cancel(errSilent) })
 	defer x.timer.Stop()
 
-	err := x.send(ctx, http.MethodPost, "text/event-stream")
-	if err == nil {
-		defer func() { _ = x.response.Body.Close() }()
-		x.patience = cmp.Or(x.Route.IdleTimeout, time.Hour)
-		err = x.receive()
-	}
-	if err != nil {
+	if err := x.send(ctx, http.MethodPost, "text/event-stream", x.receive); err != nil {
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return x.decoder.Finish()
 }
 
-func (x *exchange) send(ctx context.Context, method, accept string) (err error) {
+func (x *exchange) send(ctx context.Context, method, accept string, receive func() error) (err error) {
 	if x.request, err = http.NewRequestWithContext(ctx, method, x.Route.BaseURL, nil); err != nil {
 		return llm.Fail(llm.CodeInvalidConfig, "the address is not a URL; change %s", x.Route.URLOrigin)
 	}
@@ -129,8 +123,13 @@ func (x *exchange) send(ctx context.Context, method, accept string) (err error) 
 		r.GetBody = func() (io.ReadCloser, error) { return &parts{slices.Clone(x.Body)}, nil }
 		r.Body, _ = r.GetBody()
 	}
-	x.response, err = client().Do(r)
-	return err
+	response, err := client().Do(r)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	x.response = response
+	return receive()
 }
 
 // Read passes on what has been decoded before it waits for more, so the deltas

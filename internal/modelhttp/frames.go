@@ -2,6 +2,7 @@ package modelhttp
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strings"
@@ -33,6 +34,7 @@ var readers = sync.Pool{New: func() any { return new(sse.Reader) }}
 // receive feeds the response to the decoder, and returns nil if the reply is whole.
 // The first bytes say what the response is, as gateways mislabel it.
 func (x *exchange) receive() error {
+	x.patience = cmp.Or(x.Route.IdleTimeout, time.Hour)
 	if x.response.StatusCode/100 != 2 {
 		x.patience = min(x.patience, trailerWait)
 		body, _ := io.ReadAll(io.LimitReader(x, maxErrorBody)) // the status alone will do

@@ -45,17 +45,13 @@ func (call *Call) Get(ctx context.Context, into any) error {
 	x := &exchange{Call: call, patience: cmp.Or(call.Route.Timeout, getWait)}
 	limited, cancel := context.WithTimeoutCause(ctx, x.patience, errSilent)
 	defer cancel()
-	if err := x.get(limited, into); err != nil {
+	if err := x.send(limited, http.MethodGet, "application/json", func() error { return x.document(into) }); err != nil {
 		return x.explain(ctx, cmp.Or(context.Cause(limited), err))
 	}
 	return nil
 }
 
-func (x *exchange) get(ctx context.Context, into any) error {
-	if err := x.send(ctx, http.MethodGet, "application/json"); err != nil {
-		return err
-	}
-	defer func() { _ = x.response.Body.Close() }()
+func (x *exchange) document(into any) error {
 	body, err := io.ReadAll(io.LimitReader(x.response.Body, maxDocument))
 	switch {
 	case x.response.StatusCode/100 != 2:
