@@ -2,11 +2,9 @@ package web_test
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,6 +13,9 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/session/storetest"
+	"github.com/dsh/dsh/core/title"
 	"github.com/dsh/dsh/dshtest"
 	"github.com/dsh/dsh/internal/jsonx"
 )
@@ -39,6 +40,25 @@ func report(b *testing.B, page *browser, script string) {
 	b.ReportMetric(0, "ns/op")
 	for unit, sum := range sums {
 		b.ReportMetric(sum/float64(b.N), unit)
+	}
+}
+
+// store gives the world some sessions, each of one turn with so many steps.
+func store(b *testing.B, w *dshtest.World, sessions, length int) {
+	script := storetest.Script{T: b, Session: session.New(storetest.Context(b), session.Header{ID: "s"})}
+	_, err := title.Changed.Append(script.Session, title.Title{Title: "Read everything", Source: title.Source{Kind: title.FromUser}})
+	check(b, err)
+	script.Ask("Read everything")
+	for i := range length {
+		script.Use(strings.Repeat(fmt.Sprint("a line of file ", i, "\n"), 40))
+	}
+	script.Reply("all read")
+	check(b, script.EndTurn(session.Ending{Kind: session.Completed}))
+	encoder, _ := zstd.NewWriter(nil)
+	events := encoder.EncodeAll([]byte(storetest.Lines(script.Log())), nil)
+	for i := range sessions {
+		header := fmt.Appendf(nil, `{"type":"session","version":0,"id":"s%d","createdAt":1,"cwd":"/app","delegationDepth":0}`+"\n", i)
+		w.WriteHome(fmt.Sprintf("sessions/--app--/s%d/session.jsonl.zstd", i), string(encoder.EncodeAll(header, nil))+string(events))
 	}
 }
 
@@ -75,8 +95,7 @@ func BenchmarkFirstPage(b *testing.B) {
 // BenchmarkOpen2000Steps times a click on a stored session up to the frame that shows its end.
 func BenchmarkOpen2000Steps(b *testing.B) {
 	w := dshtest.New(b)
-	w.Disable("compaction-basic")
-	w.Task(steps(w, 2000)...)
+	store(b, w, 1, 2000)
 	report(b, open(b, serve(b, w)), `await page.goto(new URL('/', page.url()).href); await page.locator('.hero').waitFor()
 		return page.locator('.session-row[data-current] > .plain').evaluate(async (row) => {
 			const began = performance.now()
@@ -96,7 +115,7 @@ func BenchmarkStream50000Fragments(b *testing.B) {
 				parts = append(append(parts, fragments(49, "word ")...), dshtest.Text("**end**"+ending), func(*dshtest.Exchange) { time.Sleep(5 * time.Millisecond) })
 			}
 			w := dshtest.New(b)
-			for range 100 {
+			for range 20 {
 				w.Model.Script(dshtest.Stream(append(parts, dshtest.Finish("stop"))...))
 			}
 			report(b, open(b, serve(b, w)), `await page.goto(new URL('/', page.url()).href); await page.locator('.hero').waitFor(); await send('talk')
@@ -116,18 +135,7 @@ func BenchmarkStream50000Fragments(b *testing.B) {
 
 func BenchmarkList5000Sessions(b *testing.B) {
 	w := dshtest.New(b)
-	w.Task(steps(w, 1)...)
-	logs, _ := filepath.Glob(filepath.Join(w.Home, "sessions", "*", "*", "session.jsonl.zstd"))
-	decoder, _ := zstd.NewReader(nil)
-	encoder, _ := zstd.NewWriter(nil)
-	lines, err := decoder.DecodeAll([]byte(w.Read(logs[0])), nil)
-	check(b, err)
-	header, events := string(lines[:bytes.IndexByte(lines, '\n')+1]), encoder.EncodeAll(lines[bytes.IndexByte(lines, '\n')+1:], nil)
-	original := filepath.Base(filepath.Dir(logs[0]))
-	for i := range 4999 {
-		id := fmt.Sprint(original, "-", i)
-		w.Write(strings.Replace(logs[0], original, id, 1), string(encoder.EncodeAll([]byte(strings.Replace(header, original, id, 1)), nil))+string(events))
-	}
+	store(b, w, 5000, 1)
 	c := signIn(b, serve(b, w))
 	for b.Loop() {
 		if n := strings.Count(c.call("session.list", nil), `"title"`); n != 5000 {

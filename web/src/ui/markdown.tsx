@@ -34,7 +34,7 @@ const { defaults } = new Marked({
 })
 
 /** A block this long is drawn as plain pieces while it grows, as each frame would parse and lay it out anew. */
-const LONG_BLOCK = 8000
+const LONG_BLOCK = 4000
 
 interface Parsed {
   /** The text that the settled tokens stand for. */
@@ -47,17 +47,17 @@ const lex = (source: string): Token[] => new Lexer(defaults).lex(source)
 export const Markdown = memo(function Markdown({ text, streaming = false }: { text: string; streaming?: boolean }) {
   const parsed = useRef<Parsed>({ source: '', settled: [] })
   const source = text.replace(/\r\n?/g, '\n')
-  if (!streaming) return <div className="markdown">{blocks(lex(source))}</div>
+  // A link's definition may follow its use, so a text that has one is read anew when it is whole.
+  if (!streaming && source.includes(']:')) return <div className="markdown">{blocks(lex(source))}</div>
   if (!source.startsWith(parsed.current.source)) parsed.current = { source: '', settled: [] }
   const rest = source.slice(parsed.current.source.length)
-  const long = rest.length > LONG_BLOCK && !rest.includes('\n')
+  const long = streaming && rest.length > LONG_BLOCK && !rest.trim().includes('\n')
   const fresh = long ? [] : lex(rest)
   // What follows can still change the last blocks.
   const done = fresh.splice(0, Math.max(0, fresh.length - 3))
-  const length = done.reduce((sum, token) => sum + token.raw.length, 0)
-  if (length > 0) {
-    parsed.current = { source: source.slice(0, parsed.current.source.length + length), settled: [...parsed.current.settled, ...done] }
-  }
+  const raw = done.map((token) => token.raw).join('')
+  if (raw && rest.startsWith(raw)) parsed.current = { source: parsed.current.source + raw, settled: [...parsed.current.settled, ...done] }
+  else fresh.unshift(...done)
   return (
     <div className="markdown">
       {blocks([...parsed.current.settled, ...fresh])}
@@ -71,13 +71,32 @@ function Pieces({ text }: { text: string }) {
   return starts.map((start) => <div key={start}>{text.slice(start, start + LONG_BLOCK)}</div>)
 }
 
+const same = (a: Token, b: Token | undefined) => a === b || a.raw === b?.raw
+
 const Block = memo(
   ({ token }: { token: Token }) => draw(token),
-  (a, b) => a.token.raw === b.token.raw,
+  (a, b) => same(a.token, b.token),
 )
 
-// biome-ignore lint/suspicious/noArrayIndexKey: blocks are only ever appended
-const blocks = (tokens: Token[]) => tokens.map((token, i) => token.type !== 'space' && <Block key={i} token={token} />)
+/** Blocks are drawn in groups, so that a frame of a long answer visits only the last. */
+const GROUP = 32
+
+const Group = memo(
+  ({ tokens }: { tokens: Token[] }) => (
+    <div>
+      {each(tokens, (token) => (
+        <Block token={token} />
+      ))}
+    </div>
+  ),
+  (a, b) => a.tokens.length === b.tokens.length && a.tokens.every((token, i) => same(token, b.tokens[i])),
+)
+
+function blocks(all: Token[]) {
+  const tokens = all.filter(({ type }) => type !== 'space')
+  const starts = Array.from({ length: Math.ceil(tokens.length / GROUP) }, (_, i) => i * GROUP)
+  return starts.map((start) => <Group key={start} tokens={tokens.slice(start, start + GROUP)} />)
+}
 
 const each = <T,>(items: T[] = [], drawOne: (item: T) => ReactNode) =>
   items.map((item, key) => createElement(Fragment, { key }, drawOne(item)))

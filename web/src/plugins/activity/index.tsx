@@ -114,7 +114,7 @@ function Jobs({ useProjection }: SessionProps) {
   const items = jobs.toReversed().map((job) => ({ label: job.label, description: `${job.id} · ${t(job.status)}`, run: () => show(job.id) }))
   return (
     <>
-      <Menu variant="ghost" label={t('jobs')} items={[{ label: t('jobs') }, ...items]}>
+      <Menu variant="ghost" title={t('jobs')} items={[{ label: t('jobs') }, ...items]}>
         {jobs.some(isLive) ? <Spinner /> : <Activity aria-hidden />}
         <span className="unseen">{t('jobs')}</span> {jobs.length}
       </Menu>
@@ -188,7 +188,7 @@ function Subagents({ sessionId, useSessions }: SessionProps) {
     run: () => sessions.open(id),
   }))
   return (
-    <Menu variant="ghost" label={t('subagents')} items={[{ label: t('subagents') }, ...items]}>
+    <Menu variant="ghost" title={t('subagents')} items={[{ label: t('subagents') }, ...items]}>
       {tree.some(({ id }) => list.byId[id]?.running) ? <Spinner /> : <Bot aria-hidden />}
       <span className="unseen">{t('subagents')}</span> {tree.length}
     </Menu>
