@@ -83,7 +83,7 @@ func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
 	dshtest.Require(t, "node")
 	w := dshtest.New(t)
 	addHalves(t, w, "no-module", noHost, `require('@deepseek-ai/dsh-client-unheard')`)
-	addHalves(t, w, "no-export", noHost, `const { Unheard } = require('@deepseek-ai/cordis')`)
+	addHalves(t, w, "no-export", noHost, `const { Inject } = require('@deepseek-ai/cordis')`)
 	addHalves(t, w, "no-service", noHost, `return {inject: ['unheard'], apply() {}}`)
 	addHalves(t, w, "mixed", `export const inject = ['connection']
 		export function apply(ctx) { ctx.connection.rpc.handle('/mixed', async (endpoint, n) => ({ok: true, value: endpoint + 2 * n}), {authority: 'loopback'}) }`,
@@ -93,7 +93,7 @@ func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
 			ctx.slots.register({name: 'conversation.input.dock', id: 'bad'}, () => { throw Error('out of ink') })
 		}}`)
 	open(t, serve(t, w)).do(`await see('no-module failed: dsh does not supply the module @deepseek-ai/dsh-client-unheard')
-		await see('no-export failed: dsh does not supply Unheard from @deepseek-ai/cordis'); await see(/no-service.*no service unheard/)
+		await see('no-export failed: dsh does not supply Inject from @deepseek-ai/cordis'); await see(/no-service.*no service unheard/)
 		await see('twice42'); await see('mixed failed: out of ink'); await page.locator('.composer textarea').fill('alive')
 		errors.splice(0)`)
 }

@@ -39,10 +39,12 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			Name:  "@deepseek-ai/dsh-client-modules/routes",
 			Needs: []kernel.Dep{server.Service, server.ConnectionService},
 			Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+				forwardEvents(c)
 				_, err := server.Service.Get(c).Register(c, server.Route{Kind: server.Prefix, Path: "/plugins", Handler: m})
 				return errors.Join(err, server.Serve(c, "modules.list", m.follow), server.Serve(c, "modules.events", m.events.follow))
 			},
 		}), kernel.Options{})
+		c.Mount(credentials, kernel.Options{})
 		return server.ModulesService.Provide(c, m)
 	},
 })

@@ -71,9 +71,11 @@ export class Input {
     if (command) this.setDraft('')
     else this.state.patch({ phase: 'submitting', error: undefined })
     try {
+      // A plugin may rewrite the text, or deal with it and give nothing.
+      const text = await (page.bail('input/prepare', draft, sessionId) ?? draft)
       const pictures = images.map(async ({ file }) => ({ type: 'image', mediaType: file.type, name: file.name, data: await base64(file) }))
-      const content = [{ type: 'text', text: draft }, ...(await Promise.all(pictures))]
-      await call('session.prompt', { sessionId, messageId, mode: mode === 'steer' ? mode : 'queue', content })
+      const content = [{ type: 'text', text }, ...(await Promise.all(pictures))]
+      if (text !== undefined) await call('session.prompt', { sessionId, messageId, mode: mode === 'steer' ? mode : 'queue', content })
       const now = this.state.getSnapshot() // the user may have typed on
       if (!command) this.setDraft(now.draft.startsWith(draft) ? now.draft.slice(draft.length) : now.draft)
       this.setImages(now.images.filter((image) => !images.includes(image)))

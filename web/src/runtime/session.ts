@@ -42,7 +42,7 @@ interface PackedRow {
 export const requests = createStore<PendingRequest[]>([])
 
 /** A run of deltas arrives as one row, and becomes one long delta. */
-function unpack(entry: LogEntry): LogEntry {
+export function unpack(entry: LogEntry): LogEntry {
   if (!('seq0' in entry.event)) return entry
   const { type, seq0, time0, data } = entry.event as unknown as PackedRow
   const { turn, step, index, texts, args, id, name } = data

@@ -1,13 +1,15 @@
 // Completion of /commands at the start of a message and of @files anywhere in it.
 
 import { type KeyboardEvent, useEffect, useId, useState } from 'react'
-import { useCall } from '../../runtime/index.ts'
+import { page, useCall } from '../../runtime/index.ts'
 import { useText } from './texts.ts'
 
 interface Suggestion {
   text: string
   hint?: string
   description?: string
+  /** Gives what replaces the typed word, or nothing to leave the draft alone. */
+  pick?(): string | undefined
 }
 
 interface CommandInfo {
@@ -31,15 +33,32 @@ function useMatches(sessionId: string, word: string): Suggestion[] {
     .map(({ name, description, input }) => ({ text: `/${name}`, hint: input?.hint, description }))
 }
 
+/** What plugins offer for a word. */
+function useOffers(sessionId: string, word: string, start: number) {
+  const [offers, setOffers] = useState({ word: '', list: [] as Suggestion[] })
+  useEffect(() => {
+    const stale = new AbortController()
+    const take = (list: unknown) => list && !stale.signal.aborted && setOffers({ word, list: list as Suggestion[] })
+    if (word) page.serial('input/suggest', sessionId, word, start, stale.signal).then(take)
+    return () => stale.abort()
+  }, [sessionId, word, start])
+  return offers.word === word ? offers.list : []
+}
+
 export function useSuggestions(sessionId: string, draft: string, caret: number, replace: (start: number, text: string) => void) {
   const t = useText()
   const id = useId()
   const typed = /^\/[\w:-]*$|(?<=^|\s)@\S*$/.exec(draft.slice(0, caret))?.[0] ?? ''
   const [choice, setChoice] = useState({ word: '', index: 0, dismissed: false })
   const { index, dismissed } = choice.word === typed ? choice : { index: 0, dismissed: false }
-  const matches = useMatches(sessionId, dismissed ? '' : typed)
+  const word = dismissed ? '' : typed
+  const offers = useOffers(sessionId, word, caret - typed.length)
+  const matches = [...offers, ...useMatches(sessionId, word).filter(({ text }) => !offers.some((offer) => offer.text === text))]
   const chosen = matches[index]
-  const accept = ({ text }: Suggestion) => replace(caret - typed.length, `${text} `)
+  const accept = ({ text, pick }: Suggestion) => {
+    const replacement = pick ? pick() : `${text} `
+    if (replacement !== undefined) replace(caret - typed.length, replacement)
+  }
   useEffect(() => {
     document.getElementById(`${id}${index}`)?.scrollIntoView({ block: 'nearest' })
   }, [id, index])
@@ -66,7 +85,7 @@ export function useSuggestions(sessionId: string, draft: string, caret: number, 
     >
       {matches.map((match, i) => (
         <button
-          key={match.text}
+          key={`${match.text} ${match.description}`}
           id={`${id}${i}`}
           type="button"
           role="option"

@@ -48,7 +48,7 @@ const SERIALIZE_MS = 30_000
 const picked = new WeakMap<Session, { claim?: Claim; references: Map<string, Reference> }>()
 
 function picksOf(session: Session) {
-  const picks = picked.get(session) ?? { references: new Map() }
+  const picks = picked.get(session) ?? { claim: undefined, references: new Map<string, Reference>() }
   picked.set(session, picks)
   return picks
 }
