@@ -16,6 +16,7 @@ const (
 	maxScriptBytes = 1 << 20
 	maxDepth       = 8    // of scripts within strings
 	maxNesting     = 2000 // opening brackets, which the parser follows by recursion
+	maxFound       = 64   // places and names in one search
 )
 
 // Command is one simple command.
@@ -56,6 +57,7 @@ type level struct {
 	text   string
 	depth  int
 	values variables
+	piped  map[*syntax.Stmt][]Word
 }
 
 func (s *scanner) script(text string, depth int, outer variables) error {
@@ -66,7 +68,7 @@ func (s *scanner) script(text string, depth int, outer variables) error {
 	if err != nil {
 		return err
 	}
-	l := &level{s, text, depth, assignedOnce(file, outer)}
+	l := &level{s, text, depth, assignedOnce(file, outer), map[*syntax.Stmt][]Word{}}
 	for node := range syntax.Preorder(file) {
 		if statement, ok := node.(*syntax.Stmt); ok {
 			l.statement(statement)
@@ -90,17 +92,32 @@ func nesting(text string) (deepest int) {
 }
 
 func (l *level) statement(statement *syntax.Stmt) {
-	files, input := l.redirections(statement.Redirs)
+	files, document := l.redirections(statement.Redirs)
 	command := Command{Files: files, Source: l.source(statement)}
 	switch node := statement.Cmd.(type) {
 	case *syntax.CallExpr:
-		for _, arg := range node.Args {
-			command.Words = append(command.Words, l.values.expand(arg)...)
-		}
-		command.Plain = l.depth == 0 && len(node.Assigns) == 0 &&
+		command.Words = l.words(node)
+		command.Plain = l.depth == 0 && len(node.Assigns) == 0 && !slices.ContainsFunc(node.Args, l.values.vanishes) &&
 			!slices.ContainsFunc(command.Words, func(w Word) bool { return !w.Literal }) &&
 			!slices.ContainsFunc(files, func(f File) bool { return f.Written || !f.Literal })
+		input := stdin{document: document}
+		if document == nil && len(files) == 0 {
+			input.paths = l.piped[statement]
+		}
 		l.add(command, input, 0)
+		// If which finds nothing, the next word is the program.
+		if words := command.Words; len(words) > 1 && strings.HasPrefix(words[0].Text, located) && words[1].Known && !words[1].Glob {
+			l.add(Command{Words: words[1:], Source: command.Source}, input, 1)
+		}
+	case *syntax.BinaryCmd:
+		if call, ok := node.X.Cmd.(*syntax.CallExpr); ok && node.Op == syntax.Pipe {
+			if words := l.words(call); len(words) > 0 && words[0].Program() == "find" {
+				_, l.piped[node.Y] = find(words[1:])
+			}
+		}
+		if len(files) > 0 {
+			l.commands = append(l.commands, command)
+		}
 	case *syntax.DeclClause, *syntax.LetClause, *syntax.ArithmCmd, *syntax.ForClause, *syntax.FuncDecl:
 		// These can change what a later word means, as PATH=. does.
 		l.commands = append(l.commands, command)
@@ -109,6 +126,15 @@ func (l *level) statement(statement *syntax.Stmt) {
 			l.commands = append(l.commands, command)
 		}
 	}
+}
+
+func (l *level) words(call *syntax.CallExpr) (words []Word) {
+	for _, arg := range call.Args {
+		if !l.values.vanishes(arg) {
+			words = append(words, l.values.expand(arg)...)
+		}
+	}
+	return words
 }
 
 func (l *level) source(statement *syntax.Stmt) string {
@@ -143,8 +169,8 @@ func (l *level) redirections(redirects []*syntax.Redirect) (files []File, input 
 }
 
 // add lists a command, and then whatever it starts.
-func (l *level) add(command Command, input *Word, wrappers int) {
-	if len(command.Words) > 0 && (!command.Words[0].Known || command.Words[0].Glob) {
+func (l *level) add(command Command, input stdin, wrappers int) {
+	if len(command.Words) > 0 && (command.Words[0].Program() == "" || command.Words[0].Glob) {
 		command.Unknown = "its program is only known when it runs"
 	}
 	if wrappers > maxDepth {

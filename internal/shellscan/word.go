@@ -13,6 +13,9 @@ import (
 // maxBraces bounds the words that brace expansion may make, which double with each pair.
 const maxBraces = 8
 
+// maxValue bounds a variable, which can double with each assignment.
+const maxValue = 4096
+
 // Word is one argument, without its quotes.
 type Word struct {
 	// Text is the whole word if it is Known, and otherwise its known start.
@@ -24,19 +27,38 @@ type Word struct {
 	Literal bool
 	// Glob means that the shell may replace it with names of files.
 	Glob bool
+	// Within is the folder in which find comes upon a word that is not Known.
+	Within string
+
+	// splits means that a part that is not known may become several words.
+	splits bool
+	// script is how a shell would read a word with a placeholder of find or xargs in it.
+	script string
 }
 
-// Program is the word without its folder.
-func (w Word) Program() string { return path.Base(w.Text) }
+// Program is the word without its folder, or "" if that is not known.
+func (w Word) Program() string {
+	switch {
+	case w.Known:
+		return path.Base(w.Text)
+	case !w.splits && strings.Contains(w.Suffix, "/"):
+		return path.Base(w.Suffix)
+	}
+	return ""
+}
 
 // variables are those that a script sets exactly once, to a known value.
 type variables map[string]string
 
-// temporary stands for a path that mktemp makes.
-const temporary = "/tmp/tmp.XXXXXXXXXX"
+// These stand for a path that mktemp makes, and for the folder in which a program is found.
+const (
+	temporary = "/tmp/tmp.XXXXXXXXXX"
+	located   = "/$PATH/"
+)
 
 func assignedOnce(file *syntax.File, outer variables) variables {
 	values, counts := maps.Clone(outer), map[string]int{}
+	var assignments []*syntax.Assign
 	for name := range outer {
 		counts[name] = 1
 	}
@@ -55,21 +77,30 @@ func assignedOnce(file *syntax.File, outer variables) variables {
 				continue
 			}
 			counts[node.Name.Value]++
-			if node.Value == nil || node.Append || node.Index != nil {
-				continue
-			}
-			// A value with a space or a wildcard could become several words.
-			if value := (variables{}).word(node.Value); value.Known && !strings.ContainsAny(value.Text, " \t\n*?[") {
-				values[node.Name.Value] = value.Text
+			if node.Value != nil && !node.Append && node.Index == nil {
+				assignments = append(assignments, node)
 			}
 		}
 	}
-	for name := range values {
-		if counts[name] != 1 {
-			delete(values, name)
+	maps.DeleteFunc(values, func(name, _ string) bool { return counts[name] != 1 })
+	for _, a := range assignments {
+		// A value with a space or a wildcard could become several words.
+		if value := values.word(a.Value); counts[a.Name.Value] == 1 && value.Known && len(value.Text) <= maxValue && !strings.ContainsAny(value.Text, " \t\n*?[") {
+			values[a.Name.Value] = value.Text
 		}
 	}
 	return values
+}
+
+// vanishes reports whether a word is only empty variables without quotes, which leave no argument.
+func (v variables) vanishes(word *syntax.Word) bool {
+	for _, part := range word.Parts {
+		if _, ok := part.(*syntax.ParamExp); !ok {
+			return false
+		}
+	}
+	w := v.word(word)
+	return w.Known && w.Text == ""
 }
 
 // expand applies brace expansion, which makes several words of one.
@@ -113,6 +144,7 @@ func (v variables) document(word *syntax.Word) Word {
 type builder struct {
 	values variables
 	word   Word
+	quoted bool
 }
 
 func (b *builder) text(text string) {
@@ -126,6 +158,7 @@ func (b *builder) text(text string) {
 // parts adds to the word. Escapable lists what a backslash escapes within quotes; outside them it is empty.
 func (b *builder) parts(parts []syntax.WordPart, escapable string) {
 	for _, part := range parts {
+		b.quoted = escapable != ""
 		switch part := part.(type) {
 		case *syntax.Lit:
 			b.literal(part.Value, escapable)
@@ -139,6 +172,7 @@ func (b *builder) parts(parts []syntax.WordPart, escapable string) {
 			}
 		case *syntax.ParamExp:
 			bare := part.Param != nil && (part.Short || part.End().Offset()-part.Pos().Offset() == uint(len(part.Param.Value)+len("${}")))
+			b.quoted = b.quoted && part.Index == nil && part.Names == 0 && (part.Param == nil || part.Param.Value != "@")
 			if !bare {
 				b.substitute("", false)
 				continue
@@ -146,7 +180,7 @@ func (b *builder) parts(parts []syntax.WordPart, escapable string) {
 			value, known := b.values[part.Param.Value]
 			b.substitute(value, known)
 		case *syntax.CmdSubst:
-			b.substitute(temporary, runsMktemp(part))
+			b.substitute(output(part))
 		default:
 			b.substitute("", false)
 		}
@@ -158,7 +192,7 @@ func (b *builder) substitute(value string, known bool) {
 	if known {
 		b.text(value)
 	} else {
-		b.word.Known, b.word.Suffix = false, ""
+		b.word.Known, b.word.Suffix, b.word.splits = false, "", b.word.splits || !b.quoted
 	}
 }
 
@@ -176,10 +210,31 @@ func (b *builder) literal(raw, escapable string) {
 	b.text(out.String())
 }
 
-func runsMktemp(substitution *syntax.CmdSubst) bool {
+// output stands for what a few well-known commands print.
+func output(substitution *syntax.CmdSubst) (text string, known bool) {
 	if len(substitution.Stmts) != 1 {
-		return false
+		return "", false
 	}
 	call, ok := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	return ok && len(call.Args) > 0 && call.Args[0].Lit() == "mktemp"
+	if !ok || len(call.Args) == 0 {
+		return "", false
+	}
+	words := make([]string, len(call.Args))
+	for i, arg := range call.Args {
+		words[i] = arg.Lit()
+	}
+	last := len(words) - 1
+	switch line, start := strings.Join(words, " "), strings.Join(words[:last], " "); {
+	case words[0] == "mktemp":
+		return temporary, true
+	case line == "pwd":
+		return ".", true
+	case line == "go env GOPATH":
+		return "~/go", true
+	case line == "git branch --show-current" || line == "git rev-parse --abbrev-ref HEAD" || line == "git rev-parse HEAD":
+		return "HEAD", true
+	case start == "which" || start == "command -v" || start == "type -P":
+		return located + words[last], words[last] != "" && !strings.ContainsAny(words[last], `/\*?[{`)
+	}
+	return "", false
 }

@@ -36,11 +36,17 @@ var wrappers = map[string]wrapper{
 	"xargs":   {valued: "-a --arg-file -d --delimiter -E -I -L -n --max-args -P --max-procs -s --max-chars"},
 }
 
-func unwrap(words []Word, input *Word) launch {
+// stdin is what a command reads, as far as that is known.
+type stdin struct {
+	document *Word
+	paths    []Word // that find pipes to it
+}
+
+func unwrap(words []Word, input stdin) launch {
 	program, args := words[0].Program(), words[1:]
 	switch program {
 	case "bash", "sh", "dash", "zsh", "ksh", "ash":
-		return shell(args, input)
+		return shell(args, input.document)
 	case "eval":
 		return launch{script: joined(args)}
 	case "trap":
@@ -50,7 +56,8 @@ func unwrap(words []Word, input *Word) launch {
 	case "alias":
 		return launch{unknown: "it changes what later words mean"}
 	case "find":
-		return find(args)
+		commands, _ := find(args)
+		return launch{commands: commands}
 	}
 	w, ok := wrappers[program]
 	if !ok {
@@ -59,9 +66,7 @@ func unwrap(words []Word, input *Word) launch {
 	rest := skipOptions(args, w.valued)
 	options := args[:len(args)-len(rest)]
 	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(options, func(o Word) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(o.Text, prefix) })
-		})
+		return slices.ContainsFunc(options, func(o Word) bool { return hasPrefix(o, prefixes...) })
 	}
 	rest = rest[min(w.operands, len(rest)):]
 	for len(rest) > 0 && strings.Contains(rest[0].Text, "=") {
@@ -77,7 +82,7 @@ func unwrap(words []Word, input *Word) launch {
 	case program == "flock" && rest[0].Text == "-c":
 		return launch{script: joined(rest[1:])}
 	case program == "xargs":
-		rest = append(slices.Clone(rest), Word{})
+		rest = xargs(options, rest, input.paths)
 	}
 	return launch{commands: [][]Word{rest}}
 }
@@ -118,6 +123,8 @@ func shell(args []Word, input *Word) launch {
 		}
 	}
 	switch {
+	case len(rest) > 0 && strings.Contains(letters, "c") && rest[0].script != "":
+		return launch{script: &Word{Text: rest[0].script, Known: true}}
 	case len(rest) > 0 && strings.Contains(letters, "c"):
 		return launch{script: &rest[0]}
 	case len(rest) > 0 && !strings.Contains(letters, "s") && (rest[0].Known || rest[0].Suffix != ""):
@@ -128,35 +135,25 @@ func shell(args []Word, input *Word) launch {
 	return launch{script: &Word{}}
 }
 
-// find turns its actions into commands, with {} standing for the name that it looks for.
-func find(args []Word) (started launch) {
-	found := Word{}
-	isName := func(w Word) bool { return w.Text == "-name" || w.Text == "-iname" }
-	widens := func(w Word) bool { return slices.Contains([]string{"-o", "-or", "!", "-not"}, w.Text) }
-	if i := slices.IndexFunc(args, isName); i >= 0 && i+1 < len(args) && !slices.ContainsFunc(args, widens) {
-		found = Word{Text: args[i+1].Text, Known: args[i+1].Known, Glob: true}
+// xargs gives a command the words that it reads, if they are known.
+func xargs(options, command, read []Word) []Word {
+	if read == nil || slices.ContainsFunc(options, func(o Word) bool { return hasPrefix(o, "-a", "--arg-file", "-d", "--delimiter") }) {
+		read = []Word{{}}
 	}
-	for i, arg := range args {
-		switch arg.Text {
-		case "-delete":
-			if found.Known {
-				started.commands = append(started.commands, []Word{{Text: "rm", Known: true}, {Text: "-r", Known: true}, found})
-			} else {
-				started.unknown = "what it deletes is only known when it runs"
-			}
-		case "-exec", "-execdir", "-ok", "-okdir":
-			var words []Word
-			for _, w := range args[i+1:] {
-				if w.Text == ";" || w.Text == "+" {
-					break
-				}
-				if w.Text == "{}" {
-					w = found
-				}
-				words = append(words, w)
-			}
-			started.commands = append(started.commands, words)
+	for i, option := range options {
+		placeholder, replaces := strings.CutPrefix(option.Text, "-I")
+		if replaces && placeholder == "" && i+1 < len(options) {
+			placeholder = options[i+1].Text
+		} else if option.Text == "-i" || option.Text == "--replace" {
+			placeholder, replaces = "{}", true
+		}
+		if replaces && placeholder != "" {
+			return fill(command, placeholder, read)
 		}
 	}
-	return started
+	return slices.Concat(command, read)
+}
+
+func hasPrefix(w Word, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(w.Text, prefix) })
 }

@@ -87,6 +87,9 @@ func removesHistory(target shellscan.Word, dir, root string, recursive bool) fit
 		matched, _ := path.Match(part, ".git")
 		return part == ".git" || target.Glob && matched && strings.HasPrefix(part, ".")
 	}
+	if target.Within != "" {
+		target.Text, target.Known, recursive = target.Within, true, true
+	}
 	if !target.Known {
 		last := path.Base(target.Suffix)
 		if slices.ContainsFunc(strings.Split(target.Text+"\x00"+target.Suffix, "/"), isGit) {
@@ -99,10 +102,17 @@ func removesHistory(target shellscan.Word, dir, root string, recursive bool) fit
 	if slices.ContainsFunc(strings.Split(filepath.ToSlash(full), "/"), isGit) {
 		return fitIf(!strings.HasSuffix(full, ".lock"))
 	}
-	if !recursive || target.Glob {
+	if !recursive {
 		return no
 	}
-	_, err := os.Lstat(filepath.Join(full, ".git"))
-	below, _ := filepath.Rel(full, root)
-	return fitIf(err == nil || filepath.IsLocal(below))
+	paths := []string{full}
+	if target.Glob {
+		matches, _ := filepath.Glob(full) // a malformed pattern stands for itself
+		paths = append(paths, matches...)
+	}
+	return fitIf(slices.ContainsFunc(paths, func(path string) bool {
+		_, err := os.Lstat(filepath.Join(path, ".git"))
+		below, _ := filepath.Rel(path, root)
+		return err == nil || filepath.IsLocal(below)
+	}))
 }

@@ -150,6 +150,67 @@ func TestHazardsAskByDefault(t *testing.T) {
 		python3 - <<'EOF'⏎print({1: (2)})⏎EOF`)
 }
 
+func TestWhatFindAndWildcardsReach(t *testing.T) {
+	b := benchOf(t, Lists{})
+	expectCommands(t, b, ask, `
+		rm -rf ../*
+		rm -rf vendor/*
+		find . -name '*' -delete
+		find . -type f -exec rm {} +
+		find . -name '*.pack' -delete
+		find .git -name '*.x' -delete
+		find . -delete -name '*.pyc'
+		find . ! -name '*.go' -delete
+		find . -name '*.o' -o -delete
+		find . -name '*.o' $MORE -delete
+		find "$DIR" -delete
+		find . -exec sh -c 'rm -rf {}' \;
+		ls -A | xargs -I % sh -c 'rm -rf %'
+		ls -A | xargs -I{} rm -rf ./{}/
+		find . -type f | xargs rm
+		find . -name '*.o' -o -type d | xargs rm -rf
+		find . -name '*.o' -printf '%h\n' | xargs rm -rf
+		find . -name '*.o' | sed s/x/y/ | xargs rm -rf
+		find . -name '*.o' | xargs -a list rm -rf
+		find . -name '*.o' | xargs rm -rf < list
+		find . -name '*.o' || xargs rm -rf`)
+	expectCommands(t, b, allow, `
+		rm -rf build/* b*
+		find build -type f -delete
+		find . -name __pycache__ -type d | xargs rm -rf
+		find . -name '*.o' -print0 2>/dev/null | xargs -0 -I {} rm -rf {}
+		find . \( -name '*.pyc' -o -name '*.pyo' \) -not -path './venv/*' -delete
+		find . -name .git -prune -o -name '*.orig' -exec rm -rf {} +
+		find "$DIR" -name '*.tmp' -delete
+		find . -exec sh -c 'wc -l {}' \;`)
+}
+
+func TestProgramsThatAreLookedUp(t *testing.T) {
+	b := benchOf(t, Lists{Deny: []string{"bash(git push)"}})
+	expectCommands(t, b, allow, `
+		"$(which python3)" -V
+		PY=$(command -v python3); $PY "$script"
+		"$VIRTUAL_ENV/bin/python" -m pytest
+		$(go env GOPATH)/bin/golangci-lint run
+		bin=$HOME/bin; tool=$bin/tool; $tool`)
+	expectCommands(t, b, deny, `
+		$(which git) push
+		"$PREFIX/bin/git" push
+		"$PREFIX/bin/env" git push
+		$(which nothing) git push
+		SUDO=""; $SUDO git push
+		none=''; git $none push`)
+	expectCommands(t, b, ask, `
+		$PREFIX/bin/python
+		"$@/bin/python"
+		"${all[@]}/bin/python"
+		"$PREFIX/bin/$NAME"
+		"${PREFIX}python"
+		$(which "$NAME")
+		a=ls; b=$a; a=git; $b push`)
+	expectCommands(t, benchOf(t, Lists{}), allow, `git push -u origin "$(git branch --show-current)"`)
+}
+
 func TestPathsAndHosts(t *testing.T) {
 	b := benchOf(t, Lists{
 		Deny: []string{"read(.env)", "edit(/etc/**)", "WebFetch(domain:bad.test)", "mcp__db__*"},

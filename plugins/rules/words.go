@@ -53,7 +53,7 @@ func normalize(words []shellscan.Word) []shellscan.Word {
 		return nil
 	}
 	program, rest := words[0], words[1:]
-	program.Text = program.Program()
+	program.Text, program.Known = program.Program(), program.Program() != ""
 	for program.Text == "git" && len(rest) > 0 && strings.HasPrefix(rest[0].Text, "-") {
 		taken := 1
 		if slices.Contains([]string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"}, rest[0].Text) {
