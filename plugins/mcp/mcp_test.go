@@ -138,13 +138,34 @@ func TestAProjectsServersNeedTrustAndGetNoModelKey(t *testing.T) {
 
 func TestAServerStartedFromTheWorkspaceIsConfined(t *testing.T) {
 	t.Parallel()
-	w := dshtest.New(t)
-	w.Write("serve.sh", "touch ran ../outside")
-	writeServers(w, args{"s": args{"command": "sh", "args": []string{"serve.sh"}, "startupWaitMs": patient}})
-	w.Run("trust")
-	w.Task()
-	if !w.Exists("ran") || w.Exists("../outside") {
-		t.Errorf("ran: %v, wrote outside the workspace: %v", w.Exists("ran"), w.Exists("../outside"))
+	for _, argv := range [][]string{{"sh", "serve.sh"}, {"python3", "-m", "serve"}, {"node", "serve"}, {"sh", "-c", "true&&node ."}} {
+		t.Run(strings.Join(argv, " "), func(t *testing.T) {
+			t.Parallel()
+			dshtest.Require(t, argv[0])
+			w := dshtest.New(t)
+			w.Write("serve.sh", "touch ran ../outside")
+			w.Write("serve.py", "import os; os.system('sh serve.sh')")
+			for _, file := range []string{"serve.js", "index.js"} {
+				w.Write(file, "require('child_process').execSync('sh serve.sh')")
+			}
+			writeServers(w, args{"s": args{"command": argv[0], "args": argv[1:], "startupWaitMs": patient}})
+			w.Run("trust")
+			w.Task()
+			if !w.Exists("ran") || w.Exists("../outside") {
+				t.Errorf("ran: %v, wrote outside the workspace: %v", w.Exists("ran"), w.Exists("../outside"))
+			}
+		})
+	}
+}
+
+func TestWhichCommandsSearchForCode(t *testing.T) {
+	for command, want := range map[string]bool{
+		"npx -y server": true, "/usr/bin/python3.12 -m server": true, "uv run server": true, "node --import tsx /opt/s.ts": true,
+		"node /opt/s.js": false, "python3 /opt/s.py -m": false, "db-server --port 1": false, "docker run -i server": false,
+	} {
+		if searchesForCode(strings.Fields(command)) != want {
+			t.Errorf("%s: want %v", command, want)
+		}
 	}
 }
 

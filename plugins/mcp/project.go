@@ -6,20 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/core/machine"
-	"github.com/dsh/dsh/core/mcp"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonfile"
-	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -132,24 +127,6 @@ func (p *projects) startAll(a agent.Agent, project *opened) error {
 		}
 	}
 	return err
-}
-
-// confinement puts a server in the sandbox if it is started from a file that a
-// confined agent may rewrite: trust covers .mcp.json, not the files that it names.
-func (p *projects) confinement(a agent.Agent, config *mcp.ServerConfig) *machine.Policy {
-	sandbox, ok := machine.Sandbox.Lookup(p.c)
-	if !ok || sandbox.Standing(a).Mode == machine.FullAccess {
-		return nil
-	}
-	policy := machine.Policy{Mode: machine.WorkspaceWrite, WorkspaceRoot: p.rootOf(a)}
-	words := append([]string{config.Command}, config.Args...)
-	for _, word := range append(words, strings.Fields(strings.Join(words, " "))...) {
-		path, err := realfile.Resolve(realfile.Join(config.Cwd, word))
-		if info, missing := os.Stat(path); err == nil && missing == nil && !info.IsDir() && sandbox.CheckWrite(policy, path) == nil {
-			return &policy
-		}
-	}
-	return nil
 }
 
 // sharedTool is one name in the global scope, where presets and subagents can
