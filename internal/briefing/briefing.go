@@ -21,6 +21,7 @@ import (
 
 // Add puts compose's messages after a step's own. It never causes a step, and
 // compose runs after later listeners, so it sees what a compaction has left.
+// It also runs before a refused request is sent again with a compacted history.
 func Add(c *kernel.Context, compose func(context.Context, agent.Proposal) []*llm.Message) {
 	agent.PreStep.On(c, func(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
 		admission, err := next(ctx)
@@ -32,6 +33,24 @@ func Add(c *kernel.Context, compose func(context.Context, agent.Proposal) []*llm
 		admission.Messages = append(slices.Clip(admission.Messages), compose(ctx, step)...)
 		return admission, nil
 	})
+	agent.RequestError.On(c, func(ctx context.Context, failed agent.FailedRequest, next kernel.Next[*agent.Recovery]) (*agent.Recovery, error) {
+		log := failed.Agent.Session()
+		rewrites, seen := log.Rewrites(), map[string]bool{}
+		for _, message := range log.DeriveMessages() {
+			seen[message.Source.Kind] = true
+		}
+		recovery, err := next(ctx)
+		if err != nil || recovery == nil || log.Rewrites() == rewrites {
+			return recovery, err
+		}
+		// A retry has no pre-step, where a preset may drop a kind of message: only those that were there return.
+		for _, message := range compose(ctx, agent.Proposal{Step: failed.Step}) {
+			if err == nil && seen[message.Source.Kind] {
+				_, err = session.UserMessage.Append(log, message)
+			}
+		}
+		return recovery, err
+	}, kernel.Prepend)
 }
 
 // Reminder is a message that the user did not type. Details, unless nil, join its source.

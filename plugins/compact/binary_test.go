@@ -73,6 +73,21 @@ func TestOverflowLearnsTheRealWindow(t *testing.T) {
 	}
 }
 
+func TestTheRetryAfterAnOverflowHasInstructionsAndSkills(t *testing.T) {
+	w := world(t, 1_000_000)
+	w.Write("AGENTS.md", "Always use tabs.")
+	w.Write(".claude/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Ships it.\n---\nBody")
+	run := w.Task(append(reads(w, 10, 250), Status(400, refusal), Bash("true"))...)
+	for _, request := range run.Requests()[11:] {
+		if text := request.Text(); strings.Count(text, "Always use tabs.") != 1 || strings.Count(text, "Ships it.") != 1 {
+			t.Errorf("want the instructions and the catalogue once each in:\n%s", text)
+		}
+		Contains(t, request.Text(), "<compacted-summary>")
+	}
+	w.Prompt = strings.Repeat("长", 30_000)
+	Lacks(t, w.With("--preset", "minimal").Task(Status(400, refusal), Say("done")).Last().Text(), "Always use tabs.")
+}
+
 func TestOverflowWithoutASummaryGoesOnWithAnExcerpt(t *testing.T) {
 	w := world(t, 1_000_000)
 	w.Model.ScriptSide(Status(401, "no"))
