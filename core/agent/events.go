@@ -16,6 +16,9 @@ var (
 	Disposed = kernel.Event[Subject]{Name: "agent/disposed"}
 	// StatusChanged fires when an agent starts or stops working.
 	StatusChanged = kernel.Event[StatusChange]{Name: "agent/status"}
+	// Cancelled fires when an agent is told to stop, also if it is idle.
+	Cancelled = kernel.Event[Subject]{Name: "agent/cancelled"}
+
 	// Inserted fires for a message that enters the inbox.
 	Inserted = kernel.Event[Mail]{Name: "agent/inbox/inserted"}
 	// Discarded fires for a message that leaves the inbox unread.

@@ -19,7 +19,7 @@ var Service = kernel.Key[Subagents]{Name: "subagents"}
 // DefaultMaxDepth is how deep the shipped tools let children nest.
 const DefaultMaxDepth = 3
 
-// Subagents starts and finds children. A child stops when its parent's turn is
+// Subagents starts and finds children. A child stops when its parent is
 // cancelled, and ends with its parent.
 type Subagents interface {
 	// RegisterProvider adds a way to run children.

@@ -116,10 +116,14 @@ func (a *liveAgent) Cancel(cause session.Cause, options agent.CancelOptions) {
 		}
 	}
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	a.due = false
 	if a.activity != nil {
 		a.activity.cancel(cancellation{cause, options})
+	}
+	live := a.announced && !a.stopped
+	a.mu.Unlock()
+	if live {
+		agent.Cancelled.Emit(a.c, a.subject())
 	}
 }
 

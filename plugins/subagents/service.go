@@ -163,7 +163,7 @@ type leashes struct {
 	held   session.Local[leash]
 }
 
-// leash is a context that ends when one parent's turn is cancelled.
+// leash is a context that ends when one parent is cancelled.
 type leash struct {
 	sync.Mutex
 	ctx  context.Context
@@ -173,7 +173,10 @@ type leash struct {
 // hold derives a context that also ends when parent is cancelled or disposed, or c unloads.
 func (l *leashes) hold(ctx context.Context, c *kernel.Context, parent agent.Agent) (_ context.Context, release func()) {
 	// A run without children does not pay for a listener on every event.
-	l.listen.Do(func() { session.Appended.On(c, l.watch, kernel.Global) })
+	l.listen.Do(func() {
+		session.Appended.On(c, l.watch, kernel.Global)
+		agent.Cancelled.On(c, func(cancelled agent.Subject) { l.pull(cancelled.Agent.Session()) }, kernel.Global)
+	})
 	held := l.held.Of(parent.Session())
 	held.Lock()
 	defer held.Unlock()
@@ -185,11 +188,15 @@ func (l *leashes) hold(ctx context.Context, c *kernel.Context, parent agent.Agen
 	return ctx, func() { untie(); unwatch(); cancel() }
 }
 
+// watch catches the children that a turn started while it was being cancelled.
 func (l *leashes) watch(appended session.Appendix) {
-	if end, ok := session.TurnEnd.Of(appended.Event); !ok || end.Reason.Kind != session.Aborted {
-		return
+	if end, ok := session.TurnEnd.Of(appended.Event); ok && end.Reason.Kind == session.Aborted {
+		l.pull(appended.Session)
 	}
-	held := l.held.Of(appended.Session)
+}
+
+func (l *leashes) pull(parent *session.Session) {
+	held := l.held.Of(parent)
 	held.Lock()
 	defer held.Unlock()
 	if held.ctx != nil {

@@ -125,6 +125,22 @@ func TestCancellingAChildStopsItsChildren(t *testing.T) {
 	dshtest.Contains(t, run.Results()[2], "\n  session-")
 }
 
+func TestCancellingAnIdleParentStopsItsChildren(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	w, started := dshtest.New(t), dshtest.NewGate()
+	w.Plugin("user", `export function apply(ctx) {
+  ctx.on('agent/status', ({ agent, status }) => {
+    if (status === 'idle' && !agent.session.header.parentSession) setImmediate(() => agent.cancel({ kind: 'user' }, { keepInbox: true }))
+  })
+}`)
+	w.Model.When(asked("CHILD"), opening(started, dshtest.Hang()))
+	// The run waits for the child, which never answers.
+	if run := w.Task(background("CHILD"), started.Then(say("waiting"))); len(run.Requests()) != 3 {
+		t.Errorf("the parent was woken: %s", run)
+	}
+}
+
 func TestSignalEndsARunThatWaitsForChildren(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)
