@@ -14,6 +14,14 @@ var (
 	Switched = kernel.Event[agent.Subject]{Name: "plan/switched"}
 )
 
+// ExitTool is the tool by which the model submits a [Submission].
+const ExitTool = "exit_plan_mode"
+
+// Submission is the arguments of [ExitTool].
+type Submission struct {
+	Plan string `json:"plan" jsonschema:"Markdown, under a # title."`
+}
+
 // Mode switches plan mode. It binds an agent and all that it has delegated to.
 type Mode interface {
 	// Get says whether an agent is bound.

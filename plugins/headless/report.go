@@ -4,13 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/inert"
+	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -20,6 +23,7 @@ type report struct {
 
 	mu      sync.Mutex
 	replies []*session.Event
+	plan    string // the last that was submitted and not approved
 	ending  session.Ending
 	// failure also covers a turn whose end could not be logged.
 	failure *llm.Failure
@@ -42,6 +46,10 @@ func (r *report) listen(own *kernel.Context) {
 			r.ending, r.failure = session.Ending{}, nil
 		case string(session.AssistantMessage):
 			r.replies = append(r.replies, added.Event)
+		case string(session.ToolCall):
+			r.notePlan(added)
+		case string(plan.ModeSet):
+			r.plan = ""
 		case string(session.TurnEnd):
 			ended, _ := session.TurnEnd.Of(added.Event)
 			r.ending = ended.Reason
@@ -49,9 +57,28 @@ func (r *report) listen(own *kernel.Context) {
 	})
 }
 
+func (r *report) notePlan(added session.Appendix) {
+	if mode, _ := plan.ModeSet.Latest(added.Session); !mode.Active {
+		return
+	}
+	var submitted plan.Submission
+	if call, _ := session.ToolCall.Of(added.Event); call.Name == plan.ExitTool && jsonx.Unmarshal([]byte(call.Arguments), &submitted) == nil {
+		r.plan = strings.TrimSpace(submitted.Plan)
+	}
+}
+
+// lastAnswer begins with a plan that nobody could review, unless the model has said it again.
 func (r *report) lastAnswer() string {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	answer := r.lastText()
+	if title, _, _ := strings.Cut(r.plan, "\n"); strings.Contains(answer, title) && len(answer) >= len(r.plan)/2 {
+		return answer
+	}
+	return strings.TrimSpace(r.plan + "\n\n" + answer)
+}
+
+func (r *report) lastText() string {
 	for i := len(r.replies) - 1; i >= 0; i-- {
 		if reply, ok := session.AssistantMessage.Of(r.replies[i]); ok {
 			if text := llm.TextOf(reply.Message.Content); text != "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
 )
@@ -23,22 +24,18 @@ const (
 	unreviewed = "Nobody here can approve a plan, so plan mode stays on: give the whole result as your final answer, without exit_plan_mode."
 )
 
-type arguments struct {
-	Plan string `json:"plan" jsonschema:"Markdown, under a # title."`
-}
-
 type verdict struct {
 	Approved bool `json:"approved"`
 }
 
 func (m *mode) exitTool() *tool.Definition {
-	exit := tool.Define(tool.Spec[arguments, verdict]{
-		Name: "exit_plan_mode", Description: strings.TrimSpace(description), Effects: tool.NoEffects,
+	exit := tool.Define(tool.Spec[plan.Submission, verdict]{
+		Name: plan.ExitTool, Description: strings.TrimSpace(description), Effects: tool.NoEffects,
 		Run: m.review,
-		Text: func(arguments, verdict) string {
+		Text: func(plan.Submission, verdict) string {
 			return "The user approved the plan, and plan mode is off. Carry it out."
 		},
-		CallCard: func(args arguments) *tool.Card {
+		CallCard: func(args plan.Submission) *tool.Card {
 			return &tool.Card{Card: tool.GenericCard, Title: "Plan", Content: []llm.Block{llm.Text(args.Plan)}}
 		},
 	})
@@ -54,7 +51,7 @@ func (m *mode) reviewer(a agent.Agent) human.Questions {
 	return nil
 }
 
-func (m *mode) review(ctx context.Context, call *tool.Call, args arguments) (verdict, error) {
+func (m *mode) review(ctx context.Context, call *tool.Call, args plan.Submission) (verdict, error) {
 	questions := m.reviewer(call.Agent)
 	switch {
 	case !m.Get(call.Agent).Active:

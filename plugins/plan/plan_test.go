@@ -45,6 +45,18 @@ func TestNothingIsWrittenWithNobodyToReview(t *testing.T) {
 	}
 }
 
+func TestASubmittedPlanIsPrintedOnce(t *testing.T) {
+	t.Parallel()
+	const plan = "# Cache\n1. Add it."
+	for answer, want := range map[string]string{"Submitted.": plan + "\n\nSubmitted.\n", plan: plan + "\n"} {
+		w := dshtest.New(t)
+		w.Prompt = "/plan add a cache"
+		if got := w.Task(exit(plan), dshtest.Say(answer)).Stdout(); got != want {
+			t.Errorf("printed %q, want %q", got, want)
+		}
+	}
+}
+
 func TestApprovalEndsPlanMode(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)
