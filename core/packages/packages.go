@@ -38,6 +38,8 @@ type Options struct {
 	Cwd string `json:"cwd,omitzero"`
 	// Copy installs a folder as it is now, where the default is a link to it.
 	Copy bool `json:"copy,omitzero"`
+	// NoTrial spares a process that runs no rows from starting the new ones once, as a check.
+	NoTrial bool `json:"noTrial,omitzero"`
 	// AllowScripts consents beforehand to whatever installing runs.
 	AllowScripts bool `json:"allowScripts,omitzero"`
 	// Consent is otherwise asked about install scripts. Without a yes they are skipped.

@@ -67,6 +67,7 @@ func parseCommand(args []string) *command {
 	f.BoolVar(&cmd.options.AllowScripts, "allow-scripts", false, "run install scripts without asking")
 	ignore := f.Bool("ignore-scripts", false, "skip install scripts without asking")
 	f.BoolVar(&cmd.options.Copy, "copy", false, "install a folder as it is now, not as a link")
+	f.BoolVar(&cmd.options.NoTrial, "no-trial", false, "don't start the plugin once to see that it works")
 	f.BoolVar(&cmd.json, "json", false, "print JSON")
 	f.BoolP("workspace-root", "w", false, "") // pnpm wants it, so plugins' instructions have it
 	_ = f.MarkHidden("workspace-root")

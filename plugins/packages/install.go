@@ -113,7 +113,7 @@ func (in *install) runsInPlace() bool {
 }
 
 // enter puts the prepared package into the profile.
-func (in *install) enter(t *transaction) error {
+func (in *install) enter(ctx context.Context, t *transaction) error {
 	installed, target := record{Revision: in.revision}, in.path
 	if in.folder != "" {
 		installed.Folder = filepath.Base(in.folder)
@@ -136,6 +136,10 @@ func (in *install) enter(t *transaction) error {
 		t.profile.set(in.savedSpec(), "dependencies", in.name)
 	}
 	t.adds, t.checks = true, append(t.checks, in.checkRows)
+	// A dsh that runs the rows starts the new ones itself.
+	if !in.options.NoTrial && len(in.loader.Rows()) == 0 {
+		t.checks = append(t.checks, func(rows []launch.Row) error { return in.tryOut(ctx, rows) })
+	}
 	return t.link(in.name, target)
 }
 

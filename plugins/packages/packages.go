@@ -3,8 +3,8 @@
 //
 // A package is fetched, built and checked in a folder of its own, and then
 // linked into the profile. If the profile's rows don't hold up with it, the
-// links and files are put back. None of a package's code runs while it is
-// installed, unless the user consents to its scripts.
+// links and files are put back. A package's scripts run only if the user
+// consents; its plugins are started once, as a check.
 package packages
 
 import (
@@ -167,7 +167,7 @@ func (m *manager) install(ctx context.Context, wanted []*install, options packag
 	}
 	err = m.change(ctx, func(t *transaction) error {
 		for _, in := range wanted {
-			if err := in.enter(t); err != nil {
+			if err := in.enter(ctx, t); err != nil {
 				return err
 			}
 		}

@@ -78,3 +78,26 @@ export async function apply(ctx) { console.log('seen', (await ctx.packages.list(
 	dshtest.Contains(t, run.Stderr(), "seen 0 standard standard")
 	dshtest.Contains(t, plugin(t, w, "list"), "no packages")
 }
+
+func TestTheCommandTriesAPluginOut(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	bundle := func(w *dshtest.World, source string) string {
+		return write(w, "bad", files{"package.json": `{"name": "bad", "dsh": {"bundles": {"host": "index.ts"}}}`, "index.ts": source})
+	}
+	for source, want := range map[string]string{
+		"\nexport function apply() { throw Error('no database') }": "index.ts:2",
+		"throw Error('at import')\nexport function apply() {}":     "at import",
+		"export function apply() { process.exit(3) }":              "crashed",
+	} {
+		w := dshtest.New(t)
+		dshtest.Contains(t, refused(t, w, "add", bundle(w, source)), want, "--no-trial")
+		w.Task()
+		plugin(t, w, "add", "--no-trial", "./bad")
+	}
+	w := dshtest.New(t)
+	configured := `import z from 'schemastery'
+export const Config = z.object({ url: z.string().required() })
+export function apply() {}`
+	dshtest.Contains(t, plugin(t, w, "add", bundle(w, configured)), "needs a config", "url")
+}
