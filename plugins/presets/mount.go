@@ -42,6 +42,10 @@ func (s *service) mount(ctx context.Context, a agent.Agent, f *folder) (_ *kerne
 	if err := e.addList(yamlfile.Value(f.rows)); err != nil {
 		return nil, err
 	}
+	if len(e.unapplied) > 0 && agent.Parent(a) == nil {
+		a.Ctx().Log().Warn(fmt.Sprintf("%s: the config of %s is not applied, as one row serves every preset; move it to the profile's patch",
+			f.Path, strings.Join(e.unapplied, ", ")))
+	}
 	c := a.Ctx().Fork("preset "+f.ID, a.Ctx().Scope())
 	defer func() {
 		if err != nil {
@@ -107,8 +111,10 @@ type excerpt struct {
 	file    string
 	shared  []launch.Row
 	adopted []*kernel.Fiber
-	out     bytes.Buffer
-	line    int
+	// unapplied names the adopted rows that have a config of their own.
+	unapplied []string
+	out       bytes.Buffer
+	line      int
 }
 
 func text(n *yaml.Node, key string) string {
@@ -123,12 +129,16 @@ func text(n *yaml.Node, key string) string {
 func (e *excerpt) adopt(row *yaml.Node) bool {
 	name := text(row, "name")
 	scopable := strings.HasPrefix(name, toolRow) || name == upstream+"skill-filesystem"
-	if text(row, "disabled") == "true" || scopable && !yamlfile.IsNull(yamlfile.Lookup(row, "config")) {
+	configured := !yamlfile.IsNull(yamlfile.Lookup(row, "config"))
+	if text(row, "disabled") == "true" || scopable && configured {
 		return false
 	}
 	i := slices.IndexFunc(e.shared, func(other launch.Row) bool { return other.Name == name })
 	if i >= 0 {
 		e.adopted = append(e.adopted, e.shared[i].Fiber)
+		if configured {
+			e.unapplied = append(e.unapplied, fmt.Sprintf("%s (line %d)", e.shared[i].ID, row.Line))
+		}
 	}
 	return i >= 0
 }
