@@ -288,8 +288,8 @@ func (p *Peer) prepare(f *frame) (run func() (jsontext.Value, error), err error)
 			call = function.CallSlice
 		}
 		results := call(args)
-		if sig.caller >= 0 && sig.results == 1 && sig.Type.Out(0) == disposeType && !sig.Policy && !results[0].IsNil() {
-			p.hooks.Registered(caller, results[0].Interface().(kernel.Dispose))
+		if sig.caller >= 0 && sig.results == 1 && sig.Type.Out(0) == disposeType && !results[0].IsNil() {
+			p.hooks.Registered(caller, results[0].Interface().(kernel.Dispose), sig.Policy)
 		}
 		return p.encodeResults(sig, results)
 	}, nil

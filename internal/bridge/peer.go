@@ -33,8 +33,8 @@ type Hooks struct {
 	Report func(owner string, err error)
 	// Cancelled says that a call was cancelled before its answer came.
 	Cancelled func()
-	// Registered says that JavaScript has registered something that is no policy.
-	Registered func(c *kernel.Context, dispose kernel.Dispose)
+	// Registered says that JavaScript has registered something, which may be a policy.
+	Registered func(c *kernel.Context, dispose kernel.Dispose, policy bool)
 }
 
 // Peer is one JavaScript process.

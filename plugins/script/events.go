@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/internal/bridge"
 	"github.com/dsh/dsh/kernel"
 )
@@ -110,10 +111,13 @@ func (e eventShape) listen(h *host) reflect.Value {
 		if given.Global {
 			options = append(options, kernel.Global)
 		}
-		dispose := e.Listen(c, e.handler(args[1]), options...)
-		if !policy.IsValid() || !policy.Bool() {
-			h.endWithHost(c, dispose)
+		handler, forget := e.handler(args[1]), func() {}
+		if e.Description.Name == agent.Created.Name {
+			handler, forget = h.resolver.greetings.follow(h, c, handler)
 		}
+		withdraw := e.Listen(c, handler, options...)
+		dispose := kernel.Dispose(func() { withdraw(); forget() })
+		h.registered(c, dispose, policy.IsValid() && policy.Bool())
 		return dispose, nil
 	})
 }

@@ -93,13 +93,28 @@ func TestTheResultOfACrashIsStillReviewed(t *testing.T) {
 	wantResults(t, w.Task(callProbe, dshtest.Say("ok")), "reviewed")
 }
 
-func TestAnAgentOutlivesTheListenersOfADeadHost(t *testing.T) {
+func TestAnAgentIsEquippedAgainAfterEachCrash(t *testing.T) {
 	w := world(t)
-	w.Plugin("subject", probe("", `ctx.on('agent/created', ({ agent }) => {
+	w.Plugin("subject", probe("", "", "process.exit(1)"))
+	w.Plugin("equipper", `export function apply(ctx) { ctx.inject(['tools'], (c) => { c.on('agent/created', ({ agent }) => {
 		agent.ctx.on('agent/pre-step', (_, next) => next())
+		agent.ctx.on('tools/pre-execute', (exec, next) => exec.name === 'write' ? { kind: 'deny', reason: 'by the listener' } : next())
+		agent.ctx.tools.guard((exec) => exec.name === 'bash' ? 'by the guard' : undefined)
+		agent.ctx.tools.register({ name: 'mine', description: 'd', parameters: {}, execute: () => 'still here' })
 		agent.ctx.systemPrompt.section({ name: 'mine', order: 1, text: () => 'computed' })
-	})`, "process.exit(1)"))
-	wantResults(t, w.Task(callProbe, dshtest.Say("ok")), "crashed")
+	}) }) }`)
+	mine, write := dshtest.Call("mine", dshtest.Args{}), dshtest.Call("write", dshtest.Args{"file_path": "ran", "content": "x"})
+	run := w.Task(callProbe, mine, callProbe, write, dshtest.Bash("true"), mine)
+	wantResults(t, run, "crashed", "still here", "crashed", "by the listener", "by the guard", "still here")
+	for _, request := range run.Requests() {
+		dshtest.Contains(t, request.System(), "computed")
+	}
+}
+
+func TestAPolicyThatNothingRestoresDeniesAfterACrash(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("", "ctx.on('agent/created', () => {})", "exec.agent.ctx.tools.guard(() => undefined); process.exit(1)"))
+	wantResults(t, w.Task(callProbe, dshtest.Bash("echo ran")), "crashed", "Error")
 }
 
 func TestAPluginThatKeepsCrashingIsLeftOff(t *testing.T) {

@@ -25,7 +25,7 @@ const exitGrace = 500 * time.Millisecond
 
 var errNoNode = errors.New("TypeScript and JavaScript plugins need Node 20 or later, and there is no node on PATH")
 
-// rowKey marks the contexts at and below a row of ours, which end when the host does.
+// rowKey gives the row's fiber to the contexts at and below a row of ours, which end when the host does.
 type rowKey struct{}
 
 // host is one Node process.
@@ -82,7 +82,7 @@ func startHost(r *resolver) (*host, error) {
 		h.pipes.close()
 		return nil, fmt.Errorf("starting %s: %w", node, err)
 	}
-	hooks := bridge.Hooks{Report: h.report, Cancelled: h.probe, Registered: h.endWithHost}
+	hooks := bridge.Hooks{Report: h.report, Cancelled: h.probe, Registered: h.registered}
 	h.peer = bridge.New(r.catalog(), h.pipes.Pipes, hooks, h.api())
 	go h.supervise()
 	return h, nil

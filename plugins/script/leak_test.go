@@ -14,9 +14,17 @@ import (
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/dshtest"
 	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/plugins/prompt"
+	"github.com/dsh/dsh/plugins/tools"
 )
 
-const busyPlugin = `export function apply(ctx) {
+const busyPlugin = `import { defineTool } from '@deepseek-ai/dsh-tools'
+export const inject = ['tools', 'systemPrompt']
+export function apply(ctx) {
+  ctx.tools.register(defineTool({ name: 'mine', description: 'd', execute: () => 'called', presentCall: () => undefined }))
+  ctx.tools.guard(() => undefined)
+  ctx.systemPrompt.section({ name: 'mine', order: 1, text: () => 'computed' })
+  ctx.on('agent/created', () => {})
   const dispose = ctx.on('tools/pre-execute', async (exec, next) => ({ ...(await next()), reason: String([!!dispose, process.getActiveResourcesInfo().length]) }))
   ctx.on('session/event', () => {})
   ctx.on('my/event', () => {})
@@ -43,7 +51,10 @@ func TestAThousandReloadsLeaveNothing(t *testing.T) {
 	root := k.Root()
 	must[int](t)(0, os.WriteFile(file, []byte(busyPlugin), 0o644))
 	must[int](t)(0, launch.Service.Provide(root, &launch.Launch{Home: dir, Stderr: os.Stderr}))
-	must[int](t)(0, root.Mount(Plugin, kernel.Options{}).Wait(ctx))
+	for _, plugin := range []*kernel.Plugin{Plugin, prompt.Plugin, tools.Plugin} {
+		must[int](t)(0, root.Mount(plugin, kernel.Options{}).Wait(ctx))
+	}
+	registry, _ := tool.Service.Lookup(root)
 	service, _ := launch.ResolverService.Lookup(root)
 	r := service.(*resolver)
 
@@ -56,6 +67,9 @@ func TestAThousandReloadsLeaveNothing(t *testing.T) {
 	reload := func() {
 		must[int](t)(0, m.reload(ctx))
 		heard = must[tool.Decision](t)(tool.PreExecute.Run(ctx, root, &tool.Call{}, func(context.Context) (tool.Decision, error) { return tool.Decision{}, nil })).Reason
+		if result := registry.Execute(ctx, root, &tool.Call{Name: "mine", Arguments: []byte("{}")}); result.IsError {
+			t.Fatal(result.Content)
+		}
 		session.Appended.Emit(root, session.Appendix{Session: session.New(root, session.Header{}), Event: &session.Event{}})
 	}
 	type census struct{ inNode, inGo, goroutines int }

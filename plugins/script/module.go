@@ -207,5 +207,5 @@ func (v *version) setup(c *kernel.Context, config jsontext.Value) error {
 	v.configs.Store(c, config)
 	context.AfterFunc(c.Lifetime(), func() { v.configs.Delete(c) })
 	loaded.host.adopt(c, v.script.Path)
-	return bridge.Located(loaded.Start(c.Lifetime(), c.WithValue(rowKey{}, true), config))
+	return bridge.Located(loaded.Start(c.Lifetime(), c.WithValue(rowKey{}, c.Fiber()), config))
 }

@@ -62,8 +62,10 @@ type resolver struct {
 	modules map[*module]struct{}
 	// crashes holds the times of recent ones by the file to blame, or "".
 	crashes map[string][]time.Time
-	// recovering counts the crashes after which plugins have not all started again.
-	recovering int
+	// recovering is not nil from a crash until it is closed, when the plugins are as they were.
+	recovering chan struct{}
+
+	greetings greetings
 }
 
 // describe adds what compiled-in plugins expose to the catalog of core.

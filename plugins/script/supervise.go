@@ -138,7 +138,9 @@ func (r *resolver) recover(h *host, cause *crash) {
 
 	r.mu.Lock()
 	r.host = nil
-	r.recovering++
+	recovered := make(chan struct{})
+	defer close(recovered)
+	r.recovering = recovered
 	recent := slices.DeleteFunc(r.crashes[cause.plugin], func(at time.Time) bool { return time.Since(at) > crashWindow })
 	r.crashes[cause.plugin] = append(recent, time.Now())
 	r.mu.Unlock()
@@ -163,9 +165,12 @@ func (r *resolver) recover(h *host, cause *crash) {
 	release()
 
 	r.c.Kernel().Pause(r.c.Lifetime())
+	r.greetings.repeat(r.c.Lifetime())
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.recovering--
+	if r.recovering == recovered {
+		r.recovering = nil
+	}
 }
 
 // forgive gives a saved file a clean record.
@@ -198,7 +203,7 @@ type recoveredKey struct{}
 // awaitRecovery reports whether there was a crash to wait for.
 func (r *resolver) awaitRecovery(ctx context.Context) bool {
 	r.mu.Lock()
-	h, recovering := r.host, r.recovering > 0
+	h, recovering := r.host, r.recovering != nil
 	r.mu.Unlock()
 	if h != nil {
 		if d := h.doubt.Load(); d != nil {
@@ -210,6 +215,15 @@ func (r *resolver) awaitRecovery(ctx context.Context) bool {
 	}
 	if recovering = recovering || h != nil && h.peer.Lifetime().Err() != nil; recovering {
 		r.c.Kernel().Pause(ctx)
+		r.mu.Lock()
+		recovered := r.recovering
+		r.mu.Unlock()
+		if recovered != nil {
+			select {
+			case <-recovered:
+			case <-ctx.Done():
+			}
+		}
 	}
 	return recovering
 }
