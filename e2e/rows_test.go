@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,4 +68,24 @@ func TestTheFirstRequestIsSmallAndItsToolsAreDescribed(t *testing.T) {
 		}
 	}
 	t.Logf("%d bytes, %d tools", len(request.Body), len(request.Tools))
+}
+
+func TestTheFeatureMapNamesRealRowsAndEvents(t *testing.T) {
+	w := plain(t)
+	docs, err := filepath.Abs("../docs")
+	if err != nil {
+		t.Fatal(err)
+	}
+	dump, reference := w.Run("--profile", "headless", "--dump-config").Stdout(), w.Read(filepath.Join(docs, "reference.md"))
+	name := regexp.MustCompile("[ ]`([^`]+)`") // an unmounted row's follows an asterisk
+	for line := range strings.Lines(w.Read(filepath.Join(docs, "features.md"))) {
+		if cells := strings.Split(line, "|"); len(cells) > 3 {
+			for _, row := range name.FindAllStringSubmatch(cells[2], -1) {
+				dshtest.Contains(t, dump, "- id: "+row[1]+"\n")
+			}
+			for _, event := range name.FindAllStringSubmatch(cells[3], -1) {
+				dshtest.Contains(t, reference, event[1])
+			}
+		}
+	}
 }
