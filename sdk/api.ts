@@ -133,6 +133,8 @@ export interface Services {
 
 /** The listeners of each event. */
 export interface Events {
+  /** Cancelled fires when an agent is told to stop, also if it is idle. */
+  'agent/cancelled': (subject: Subject) => unknown
   /** Created fires when an agent has been set up. */
   'agent/created': (subject: Subject) => unknown
   /** Disposed fires when an agent has gone quiet for good. */
@@ -1662,16 +1664,22 @@ export interface Preset {
 
 /** Process is a started program. */
 export interface Process {
+  /** ClosePipe closes our end of "stdin", "stdout" or "stderr", if that is an open pipe. */
+  closePipe(stream: string): void
   /** Collected gives the streams that are collected. */
   readonly collected: Collected
   /** Done waits until the process has ended. */
   readonly done: Promise<Exit>
   /** Pid is the process's id as it sees it: a sandbox numbers its own. */
   readonly pid: number
+  /** ReadPipe waits for output on "stdout" or "stderr". At its end it closes the pipe and returns nothing. Like the next two, it is what TypeScript's streams are made of. */
+  readPipe(stream: string, signal?: AbortSignal): Promise<Uint8Array>
   /** Terminate asks the process and its descendants to end, and kills them after the grace period. */
   terminate(): void
   /** WaitForExit reports whether the process ended before ctx did. */
   waitForExit(signal?: AbortSignal): Promise<boolean>
+  /** WritePipe writes to Stdin. */
+  writePipe(data: Uint8Array, signal?: AbortSignal): Promise<void>
 }
 
 /** Processes starts programs. */
@@ -1931,6 +1939,8 @@ export interface PackagesOptions {
   cwd?: string
   /** Copy installs a folder as it is now, where the default is a link to it. */
   copy?: boolean
+  /** NoTrial spares a process that runs no rows from starting the new ones once, as a check. */
+  noTrial?: boolean
   /** AllowScripts consents beforehand to whatever installing runs. */
   allowScripts?: boolean
   /** Consent is otherwise asked about install scripts. Without a yes they are skipped. */
@@ -2884,7 +2894,7 @@ export interface Run {
 /** StopReason is why a child stopped. */
 export type StopReason = 'aborted' | 'completed' | 'error' | 'max-tokens' | 'refusal'
 
-/** Subagents starts and finds children. A child stops when its parent's turn is cancelled, and ends with its parent. */
+/** Subagents starts and finds children. A child stops when its parent is cancelled, and ends with its parent. */
 export interface Subagents {
   /** Followup queues a turn for a continuable child, waking it from the store if need be, and returns the message's id. */
   followup(parent: Agent, childId: string, content: Block[], options?: FollowupOptions, signal?: AbortSignal): Promise<string>

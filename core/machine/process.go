@@ -119,6 +119,13 @@ type Process interface {
 	//
 	//dsh:goonly
 	Stderr() io.ReadCloser
+	// ReadPipe waits for output on "stdout" or "stderr". At its end it closes the pipe and returns nothing.
+	// Like the next two, it is what TypeScript's streams are made of.
+	ReadPipe(ctx context.Context, stream string) ([]byte, error)
+	// WritePipe writes to Stdin.
+	WritePipe(ctx context.Context, data []byte) error
+	// ClosePipe closes our end of "stdin", "stdout" or "stderr", if that is an open pipe.
+	ClosePipe(stream string)
 	// Collected gives the streams that are collected.
 	//
 	//dsh:property

@@ -161,5 +161,5 @@ func (e *ConflictError) Error() string {
 	return fmt.Sprintf("the settings of %s have changed meanwhile (revision %d, not %d); read them again", e.Namespace, e.Actual, e.Expected)
 }
 
-// Code is the error's name in TypeScript and on the wire.
-func (*ConflictError) Code() string { return "SETTINGS_CONFLICT" }
+// ErrorCode is the error's code in TypeScript and on the wire.
+func (*ConflictError) ErrorCode() string { return "SETTINGS_CONFLICT" }

@@ -10,6 +10,7 @@ import { type JsonSchema, violationsOf } from '../tools/schema.ts'
 import type { ListenerAdapter, ServiceAdapter } from './index.ts'
 import { connection, webServer } from './routes.ts'
 import type { Described } from './shorthand.ts'
+import { work } from './work.ts'
 
 /** Go checks the values of its own tools by their types, and leaves these to us. */
 function checkingOutput(definition: Definition) {
@@ -62,6 +63,7 @@ function secretsOf(schema: Described, path: string[] = []): string[][] {
 }
 
 export const services: Record<string, ServiceAdapter | undefined> = {
+  ...work,
   webServer,
   connection,
   tools: (tools: Services['tools']) => ({

@@ -47,6 +47,7 @@ import (
 func Core() *bridge.Catalog {
 	return &bridge.Catalog{
 		Points: []bridge.Point{
+			{Point: agent.Cancelled},
 			{Point: agent.Created},
 			{Point: agent.Disposed},
 			{Point: agent.Failed},
@@ -1383,6 +1384,10 @@ func (s machinePermissionPresets) Set(a0 *session.Session, a1 string) (r0 error)
 
 type machineProcess struct{ *bridge.Object }
 
+func (s machineProcess) ClosePipe(a0 string) {
+	s.Object.Invoke("ClosePipe", &a0)
+}
+
 func (s machineProcess) Collected() (r0 machine.Collected) {
 	s.Object.Invoke("Collected", &r0)
 	return
@@ -1400,6 +1405,11 @@ func (s machineProcess) Ended() (r0 <-chan struct{}) {
 
 func (s machineProcess) Pid() (r0 int) {
 	s.Object.Invoke("Pid", &r0)
+	return
+}
+
+func (s machineProcess) ReadPipe(a0 context.Context, a1 string) (r0 []byte, r1 error) {
+	s.Object.Invoke("ReadPipe", &a0, &a1, &r0, &r1)
 	return
 }
 
@@ -1424,6 +1434,11 @@ func (s machineProcess) Terminate() {
 
 func (s machineProcess) WaitForExit(a0 context.Context) (r0 bool) {
 	s.Object.Invoke("WaitForExit", &a0, &r0)
+	return
+}
+
+func (s machineProcess) WritePipe(a0 context.Context, a1 []byte) (r0 error) {
+	s.Object.Invoke("WritePipe", &a0, &a1, &r0)
 	return
 }
 

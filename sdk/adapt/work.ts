@@ -1,0 +1,91 @@
+// Services that start work and return at once. Such a call has no signal by the general rules, and no Node streams.
+
+import { Readable, Writable } from 'node:stream'
+import type { Process, Services } from '../api.ts'
+import type { Fields } from '../host/codec.ts'
+import type { ServiceAdapter } from './index.ts'
+
+type Stoppable<F extends (request: never) => unknown> = Parameters<F>[0] & { signal?: AbortSignal }
+
+/** Calls stop if the signal is aborted before the work has ended. */
+function tie(signal: AbortSignal | undefined, ended: () => Promise<unknown>, stop: () => void) {
+  if (!signal) return
+  if (signal.aborted) return stop()
+  const untie = () => signal.removeEventListener('abort', stop)
+  signal.addEventListener('abort', stop, { once: true })
+  ended().then(untie, untie)
+}
+
+function output(child: Process, name: string) {
+  const stream: Readable = new Readable({
+    read() {
+      child.readPipe(name).then(
+        (piece) => stream.push(piece?.length ? piece : null),
+        (error) => stream.destroy(error),
+      )
+    },
+    destroy(error, done) {
+      child.closePipe(name)
+      done(error)
+    },
+  })
+  return stream
+}
+
+function input(child: Process) {
+  const stream = new Writable({
+    write: (data, _, done) => void child.writePipe(data).then(() => done(), done),
+    destroy(error, done) {
+      child.closePipe('stdin')
+      done(error)
+    },
+  })
+  child.waitForExit().then(() => stream.destroy())
+  // A process need not read its input, and an error that nobody hears would end the host.
+  return stream.on('error', () => {})
+}
+
+const subprocess = (service: Services['subprocess']) => ({
+  spawn(spec: Stoppable<typeof service.spawn>) {
+    const child = service.spawn(spec)
+    const piped = (name: string) => (spec.stdio as Fields | undefined)?.[name] === 'pipe'
+    const stop = () => child.terminate()
+    tie(spec.signal, () => child.done, stop)
+    return Object.assign(child, {
+      stdin: piped('stdin') ? input(child) : undefined,
+      stdout: piped('stdout') ? output(child, 'stdout') : undefined,
+      stderr: piped('stderr') ? output(child, 'stderr') : undefined,
+    })
+  },
+})
+
+const shell = (service: Services['shell']) => ({
+  resolve: (request: Stoppable<typeof service.resolve>) => ({
+    ...service.resolve(request),
+    ...(request.signal && { signal: request.signal }),
+  }),
+  start(request: Stoppable<typeof service.start>) {
+    const command = service.start(request)
+    const stop = () => void command.kill()
+    tie(request.signal, () => command.done, stop)
+    const exitCode = () => Reflect.get(Object.getPrototypeOf(command), 'exitCode', command) ?? null
+    return Object.defineProperty(command, 'exitCode', { get: exitCode })
+  },
+})
+
+const workflowEngine = (service: Services['workflowEngine']) => ({
+  start(request: Stoppable<typeof service.start>) {
+    const run = service.start(request)
+    const stop = () => run.cancel('its signal was aborted')
+    tie(request.signal, () => run.result, stop)
+    return run
+  },
+})
+
+/** Callers compare with null where nothing was compacted. */
+const compaction = (service: Services['compaction']) => ({
+  compactIfNeeded: async (...args: Parameters<typeof service.compactIfNeeded>) => (await service.compactIfNeeded(...args)) ?? null,
+  compactNow: async (...args: Parameters<typeof service.compactNow>) => (await service.compactNow(...args)) ?? null,
+})
+
+export const work: Record<string, ServiceAdapter> = { subprocess, shell, workflowEngine, compaction }
