@@ -19,7 +19,7 @@ func TestImportsPointOneWay(t *testing.T) {
 		"cmd":     {"app"},
 		"dshtest": {},
 		// Plumbing may use the shared vocabulary, but no behaviour.
-		"internal": {"internal", "core", "kernel"},
+		"internal": {"internal", "core", "kernel", "sdk"},
 	}
 	listing, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
 	if err != nil {

@@ -134,13 +134,11 @@ func TestDriver(t *testing.T) {
 
 func TestBinaryBuildsInAModuleOfItsOwn(t *testing.T) {
 	t.Parallel()
-	const module = "github.com/dsh/dsh"
 	w := dshtest.New(t)
 	root, _ := filepath.Abs("..")
-	// Our own requirements stand for what go mod tidy would fetch.
-	w.Write("go.mod", strings.Replace(read(t, "../go.mod"), module, "example.com/mine", 1)+
-		"\nrequire "+module+" v0.0.0\nreplace "+module+` => "`+filepath.ToSlash(root)+"\"\n")
-	w.Write("go.sum", read(t, "../go.sum"))
+	// A workspace stands for the go get that a user would run.
+	w.Write("go.mod", "module example.com/mine\n\ngo 1.26.0\n")
+	w.Write("go.work", "go 1.26.0\n\nuse .\nuse \""+filepath.ToSlash(root)+"\"\n")
 	w.Write("main.go", read(t, "binary/main.go"))
 	w.Binary = w.Path("mine.exe")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", w.Binary)
