@@ -227,8 +227,8 @@ func TestIncludes(t *testing.T) {
 - {name: 'cordis:include', config: {path: none.yml, initial: [{name: note, config: 3}]}}`))
 	b.saw("+note2", "+"+filepath.Join(b.dir, "sub", "near.ts"), "+note3")
 	b.refuses("]", "rows.yml")
-	if !slices.Contains(b.Files(), filepath.Join(b.dir, "sub", "more.yml")) {
-		t.Errorf("after a bad edit, the files are only %q", b.Files())
+	if !slices.Contains(b.Loader.Files(), filepath.Join(b.dir, "sub", "more.yml")) {
+		t.Errorf("after a bad edit, the files are only %q", b.Loader.Files())
 	}
 	b.refuses("[{name: 'cordis:include', config: {path: rows.yml}}]", "includes itself")
 	b.refuses("[{name: 'cordis:include', config: {path: none.yml}}]", "rows.yml:1: can't include")

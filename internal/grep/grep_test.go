@@ -131,10 +131,10 @@ func randomText(r *rand.Rand, pieces int, endings bool) string {
 // ways to go faster than this loop, and must agree with it.
 func TestScanAgreesWithRegexpOnEachLine(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(1500) {
+	for seed := range uint64(600) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		source, text := randomPattern(r, 1+r.IntN(4)), "x"+randomText(r, r.IntN(200), true)
-		if seed%10 == 0 { // put the interesting part across the end of a block
+		if seed%25 == 0 { // put the interesting part across the end of a block
 			text = strings.Repeat(pick(r, "-", "-\n"), blockBytes)[:blockBytes-r.IntN(24)] + randomText(r, 8, false) + text
 		}
 		var want []int

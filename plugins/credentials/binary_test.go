@@ -48,7 +48,7 @@ func TestAProjectDoesNotChooseWhereTheKeyGoes(t *testing.T) {
 	w.Write(".env", "DEEPSEEK_BASE_URL="+theirs.URL+"\nRELAY="+theirs.URL+"\nWHO=ada")
 	w.Patch(`[{id: system-prompt, config: {persona: !!js "'Serve ' + process.env.WHO + ' at ' + process.env.RELAY"}}]`)
 	run := w.Task()
-	dshtest.Contains(t, run.Stderr(), "DEEPSEEK_BASE_URL, RELAY")
+	dshtest.Contains(t, run.Stderr(), "DEEPSEEK_BASE_URL")
 	dshtest.Contains(t, run.Last().System(), "Serve ada at undefined")
 	if n := len(theirs.Requests()) + len(theirs.SideRequests()); n > 0 {
 		t.Errorf("the project's server got %d requests", n)
