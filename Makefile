@@ -6,7 +6,7 @@ HAVE_NPM := $(shell command -v npm)
 export GOFLAGS += -trimpath
 export CGO_ENABLED := 0
 
-.PHONY: build test test-live lint cross generate dist test-install
+.PHONY: build web test test-live lint cross generate dist test-install
 
 build:
 	go build -o $(BINARY) ./cmd/dsh
@@ -44,8 +44,10 @@ cross:
 	GOOS=darwin GOARCH=arm64 go build ./cmd/dsh ./dshtest
 	GOOS=windows GOARCH=amd64 go build ./cmd/dsh ./dshtest
 
-generate: node_modules web/node_modules
+generate: node_modules web
 	go generate ./...
+
+web: web/node_modules
 	cd web && go run ./build
 
 bin/gotestsum:

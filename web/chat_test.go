@@ -20,6 +20,7 @@ const answer = "## Fixed\n\nThe loop in `sum.go` stopped **one short**. Now $\\s
 func TestACodingTaskWithAnApproval(t *testing.T) {
 	w := dshtest.New(t)
 	w.Write("sum.go", "package sum\n\nfunc To(n int) (total int) {\n\tfor i := 1; i < n; i++ {\n\t\ttotal += i\n\t}\n\treturn total\n}\n")
+	w.Model.ScriptSide(dshtest.Say("Mend the sum"))
 	todos := []args{{"content": "Find the fault", "status": "completed"}, {"content": "Mend the loop", "status": "in_progress"}}
 	w.Model.Script(
 		dshtest.Stream(dshtest.Think("The sum looks short. I should read it."), dshtest.Call("read", args{"file_path": "sum.go"})),

@@ -12,6 +12,8 @@ interface Model {
   reasoning?: { efforts: { id: string; name: string }[]; defaultEffort?: string }
 }
 
+const levels = ['off', 'low', 'medium', 'high', 'max'] as const
+
 const run = (session: Session, line: string) => session.call('session.command', { line })
 
 export function ModelChoice({ useProjection }: SessionProps) {
@@ -33,7 +35,7 @@ export function ModelChoice({ useProjection }: SessionProps) {
   ])
   const effort = now.reasoningEffort ?? model?.reasoning?.defaultEffort
   const efforts = model?.reasoning?.efforts.map(({ id, name }) => ({
-    label: name,
+    label: levels.some((level) => level === id) ? t(id as (typeof levels)[number]) : name,
     checked: id === effort,
     run: () => run(session, `/effort ${id}`),
   }))
