@@ -147,7 +147,7 @@ func describe(entries []*entry) []launch.Row {
 	for i, e := range entries {
 		listed[i] = launch.Row{
 			ID: e.row.Label(), Name: e.row.Name, Groups: e.labels, Disabled: e.off, Fiber: e.fiber,
-			Origin: e.row.Layer.Label, Place: e.row.At.String(), PatchedBy: e.row.PatchedBy,
+			Origin: e.row.Layer.Label, Place: e.row.At.String(), PatchedBy: e.row.PatchedBy, Config: e.row.Config.JSON,
 		}
 	}
 	return listed

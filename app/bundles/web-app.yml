@@ -15,3 +15,12 @@
       name: '@deepseek-ai/dsh-host-apiproxy'
     - id: web-runtime
       name: '@deepseek-ai/dsh-web-app'
+- insert:
+    - id: web-settings
+      name: 'dsh:web-settings'
+    - id: web-plugins
+      name: 'dsh:web-plugins'
+    - id: web-trajectory
+      name: 'dsh:web-trajectory'
+    - id: web-files
+      name: 'dsh:web-files'

@@ -53,7 +53,13 @@ type Row struct {
 	PatchedBy []string      `json:"patchedBy,omitzero"`
 	Disabled  bool          `json:"disabled,omitzero"`
 	Fiber     *kernel.Fiber `json:"-"` // nil if it is disabled
+	// Config is as the files have it, with expressions not evaluated. It may hold secrets.
+	Config jsontext.Value `json:"-"`
 }
+
+// ConfigSchema stands as the Defaults of a plugin whose config has no Go type.
+// It returns a JSON Schema, or null.
+type ConfigSchema func(ctx context.Context) (jsontext.Value, error)
 
 // ResolverName is the name of the compiled-in plugin that provides
 // [ResolverService]. It is no row: the loader mounts it when a row first names

@@ -64,7 +64,9 @@ func (m *module) build(ctx context.Context, main string) (*kernel.Plugin, *versi
 		v.unload()
 		return nil, nil, err
 	}
-	return kernel.Define(kernel.Spec[jsontext.Value]{Name: m.request.Specifier, Needs: needs(loaded.inject), Setup: v.setup}), v, nil
+	plugin := kernel.Define(kernel.Spec[jsontext.Value]{Name: m.request.Specifier, Needs: needs(loaded.inject), Setup: v.setup})
+	plugin.Defaults = launch.ConfigSchema(v.schema)
+	return plugin, v, nil
 }
 
 // follow chooses the paths whose change means a new version.
@@ -153,6 +155,7 @@ type code struct {
 	Load   func(ctx context.Context) (inject []string, err error)                    `json:"load"`
 	Check  func(config jsontext.Value) error                                         `json:"check"`
 	Start  func(ctx context.Context, c *kernel.Context, config jsontext.Value) error `json:"start"`
+	Schema func() (jsontext.Value, error)                                            `json:"schema"`
 	Unload func() bridge.NoWait                                                      `json:"unload"`
 }
 
@@ -177,6 +180,14 @@ func (v *version) load(ctx context.Context) (*imported, error) {
 			return nil, bridge.Located(err)
 		}
 	}
+}
+
+func (v *version) schema(ctx context.Context) (jsontext.Value, error) {
+	loaded, err := v.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Schema()
 }
 
 func (v *version) unload() {

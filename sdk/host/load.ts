@@ -8,6 +8,7 @@ import { pathToFileURL } from 'node:url'
 import type { Context } from '../cordis/context.ts'
 import { Fiber } from '../cordis/fiber.ts'
 import { checkConfig, injectsOf, isPlugin, type Plugin } from '../cordis/plugin.ts'
+import { describeConfig } from './describe.ts'
 import { type Fields, OWNER } from './codec.ts'
 import { go, type Source } from './go.ts'
 import { Owner } from './refs.ts'
@@ -98,6 +99,7 @@ export function prepare(source: Source) {
       plugin = pluginOf(await evaluate(source, filename))
       return injectsOf(plugin)
     }),
+    schema: () => describeConfig(plugin.Config),
     check: (config: unknown) => void checkConfig(plugin, config ?? undefined),
     start: withoutSignal((context: Context, config: unknown) => new Fiber(plugin, config ?? undefined, source.path).run(context)),
     unload() {
