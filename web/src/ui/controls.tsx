@@ -48,11 +48,15 @@ interface TabsProps {
   tabs: { id: string; label: string }[]
   selected: string
   onSelect(id: string): void
+  /** The up and down keys work too. */
+  vertical?: boolean
 }
 
-export function Tabs({ label, tabs, selected, onSelect }: TabsProps) {
+export function Tabs({ label, tabs, selected, onSelect, vertical }: TabsProps) {
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>) =>
+    vertical && /Up|Down/.test(event.key) ? moveFocus(event, 'ArrowUp', 'ArrowDown') : moveFocus(event, 'ArrowLeft', 'ArrowRight')
   return (
-    <div className="tabs" role="tablist" aria-label={label} onKeyDown={(e) => moveFocus(e, 'ArrowLeft', 'ArrowRight')}>
+    <div className="tabs" role="tablist" aria-label={label} onKeyDown={onKeyDown}>
       {tabs.map(({ id, label }) => (
         <Button
           key={id}
