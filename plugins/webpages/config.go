@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -97,7 +98,7 @@ func masked(value, described any, secret bool) any {
 		for i, item := range value {
 			value[i] = masked(item, facts["items"], secret || afterFlag)
 			text, _ := item.(string)
-			afterFlag = len(text) > 1 && text[0] == '-' && secretName().MatchString(text)
+			afterFlag = len(text) > 1 && text[0] == '-' && !strings.Contains(text, "=") && secretName().MatchString(text)
 		}
 	case object:
 		properties, _ := facts["properties"].(object)
