@@ -84,6 +84,7 @@ func TestNarrowerPolicyReachesOpenTerminals(t *testing.T) {
 
 func TestPersistentBash(t *testing.T) {
 	w := world(t)
+	w.Configure("rules", dshtest.Args{"askBeforeHazards": false}) // a script that doesn't parse must reach the shell
 	w.Write("sub/f", "inside")
 	steps := [][2]string{
 		{"cd sub; export A=1; f() { echo f$A; }", "(no output)"},
