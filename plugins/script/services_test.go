@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"cmp"
+	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
@@ -219,4 +220,20 @@ func TestAGoPluginExposesItsOwnPoints(t *testing.T) {
 		assert.throws(() => ctx.get('hiddenDoubler'), /Exposes/)
 		return 'as expected'`))
 	wantResults(t, w.Task(callProbe), "as expected")
+}
+
+func TestAToolsFilesAndCommandsObeyItsSession(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{{"go"}, {"--permission", "read-only", "go"}, {"/plan go"}} {
+		t.Run(strings.Join(args, " "), func(t *testing.T) {
+			w := world(t)
+			w.Plugin("subject", strings.Replace(probe("'fs', 'shell'", "", `await ctx.shell.run(ctx.shell.resolve({ command: 'touch command' }))
+				await ctx.fs.writeText(await ctx.fs.resolve('file'), 'x')`), "name: 'probe',", "name: 'probe', effects: 'sandboxed',", 1))
+			w.Flags, w.Prompt = args, ""
+			run, want := w.Task(callProbe), len(args) == 1 && args[0] == "go"
+			if w.Exists("command") != want || w.Exists("file") != want {
+				t.Errorf("want the files written: %v; %q", want, run.Results())
+			}
+		})
+	}
 }
