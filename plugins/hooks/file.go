@@ -137,6 +137,11 @@ func compile(dialect, matcher string) (*regexp.Regexp, error) {
 	}
 	if dialect == claudeCode && !strings.ContainsAny(matcher, `\.+*?()[]{}^$`) {
 		names := strings.Fields(strings.NewReplacer("|", " ", ",", " ").Replace(matcher))
+		for i, name := range names {
+			if name != strings.ToLower(name) { // a name in lower case asks for our own tool
+				names[i] = "(?i:" + name + ")"
+			}
+		}
 		matcher = "^(" + strings.Join(names, "|") + ")$"
 	}
 	return regexp.Compile(matcher)

@@ -40,7 +40,7 @@ var write = dshtest.Call("write", args{"file_path": "a.txt", "content": "one\n"}
 
 func TestScriptsReadWhatClaudeCodeWouldSend(t *testing.T) {
 	w := world(t, claudeCode, map[string][]args{
-		preToolUse:      {on("Edit|Write", `cat >> "$CLAUDE_PROJECT_DIR/files"`), on("bash", "cat >> ours"), on("Bas", "touch part")},
+		preToolUse:      {on("Edit|WRITE", `cat >> "$CLAUDE_PROJECT_DIR/files"`), on("bash", "cat >> ours"), on("Bas", "touch part")},
 		postToolUse:     {on("B.sh", "cat >> after")},
 		postToolFailure: {on("", "cat >> failed")},
 	})
