@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -142,18 +141,17 @@ func (o offer) run(ctx context.Context, invocation human.Invocation) (result hum
 	return result
 }
 
+// helpColumn is fixed, so that one long hint does not push every description off the screen.
+const helpColumn = 30
+
 func (r *registry) help(_ context.Context, invocation human.Invocation) (human.CommandResult, error) {
 	var text strings.Builder
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, info := range r.List(invocation.Agent) {
 		usage := "/" + info.Name
 		if info.Input != nil {
 			usage += " " + info.Input.Hint
 		}
-		fmt.Fprintf(table, "%s\t%s\n", usage, strings.Join(strings.Fields(info.Description), " "))
-	}
-	if err := table.Flush(); err != nil {
-		return human.CommandResult{}, err
+		fmt.Fprintf(&text, "%-*s  %s\n", helpColumn, usage, strings.Join(strings.Fields(info.Description), " "))
 	}
 	return human.Success(strings.TrimSpace(text.String()))
 }
