@@ -115,8 +115,8 @@ func (e eventShape) listen(h *host) reflect.Value {
 		if e.Description.Name == agent.Created.Name {
 			handler, forget = h.resolver.greetings.follow(h, c, handler)
 		}
-		withdraw := e.Listen(c, handler, options...)
-		dispose := kernel.Dispose(func() { withdraw(); forget() })
+		stop := e.Listen(c, handler, options...)
+		dispose := kernel.Dispose(func() { stop(); forget() })
 		h.registered(c, dispose, policy.IsValid() && policy.Bool())
 		return dispose, nil
 	})

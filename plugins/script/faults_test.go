@@ -117,6 +117,38 @@ func TestAPolicyThatNothingRestoresDeniesAfterACrash(t *testing.T) {
 	wantResults(t, w.Task(callProbe, dshtest.Bash("echo ran")), "crashed", "Error")
 }
 
+func TestACrashBeforeAStepDoesNotEndTheTurn(t *testing.T) {
+	w := world(t)
+	w.Write("AGENTS.md", "Mind the heron.")
+	w.Plugin("subject", `import fs from 'node:fs'
+export function apply(ctx) { ctx.on('agent/pre-step', (_, next) => {
+  if (fs.existsSync('crashed')) return next()
+  fs.writeFileSync('crashed', '')
+  process.exit(1)
+}) }`)
+	if text := w.Task().Last().Text(); strings.Count(text, dshtest.Prompt) != 1 || strings.Count(text, "Mind the heron.") != 1 {
+		t.Errorf("want the task and the instructions once each in:\n%s", text)
+	}
+}
+
+func TestAJobSaysThatItsPluginCrashed(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", strings.Replace(probe("", "", "while (!require('fs').existsSync('go')) await ctx.timeout(5); process.exit(1)"), "name: 'probe',", "name: 'probe', background: true,", 1))
+	crash := dshtest.From(func(*dshtest.Request) dshtest.Reply {
+		_ = os.WriteFile(w.Path("go"), nil, 0o644) // without it the job never ends
+		return dshtest.Call("job_output", dshtest.Args{"job_id": "probe-1", "wait": true})
+	})
+	wantResults(t, w.Task(dshtest.Call("probe", dshtest.Args{"run_in_background": true}), crash), "probe-1", "status: failed")
+}
+
+func TestARepeatedErrorIsPrintedOnce(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", "export function apply(ctx) { ctx.on('session/event', async () => { throw Error('again') }) }")
+	if said := w.Task(dshtest.Bash("true")).Stderr(); strings.Count(said, "dsh: subject: again") != 1 {
+		t.Error(said)
+	}
+}
+
 func TestAPluginThatKeepsCrashingIsLeftOff(t *testing.T) {
 	w := world(t)
 	w.Plugin("subject", probe("", "", "process.exit(1)"))

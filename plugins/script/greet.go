@@ -9,10 +9,12 @@ import (
 	"github.com/dsh/dsh/kernel"
 )
 
-// greetings lets a plugin equip the live agents again after a crash. Its new
-// listeners of agent/created hear of each agent that the old ones heard of.
-// Only then are the policies that those had put on the agent withdrawn.
+// greetings lets a plugin equip the live agents again after a crash or a save.
+// Its new listeners of agent/created hear of each agent that the old ones heard
+// of. Only then are the policies that those had put on the agent withdrawn.
 type greetings struct {
+	repeating sync.Mutex
+
 	mu       sync.Mutex
 	greeters []*greeter
 	past     []*greeting
@@ -24,6 +26,7 @@ type greeter struct {
 	host    *host
 	row     any
 	handler kernel.Handler
+	life    context.Context
 }
 
 // greeting is one call of a greeter.
@@ -31,25 +34,42 @@ type greeting struct {
 	*greeter
 	agent    agent.Agent
 	policies []kernel.Dispose
+	others   []kernel.Dispose
+	mounted  bool // a plugin on the agent, which could not give way at once to its successor
+}
+
+// outdated reports whether what the greeting has put on its agent is gone, or should be replaced.
+func (g *greeting) outdated() bool {
+	saved := g.life.Err() != nil && !g.mounted && len(g.policies)+len(g.others) > 0
+	return g.row != nil && (saved || g.host.peer.Lifetime().Err() != nil)
 }
 
 // registered sees to what JavaScript has registered on a context that may outlive the host.
 func (h *host) registered(c *kernel.Context, dispose kernel.Dispose, policy bool) {
 	if !policy {
 		h.endWithHost(c, dispose)
-		return
 	}
-	g := &h.resolver.greetings
+	h.resolver.greetings.note(c, func(running *greeting) {
+		if policy {
+			running.policies = append(running.policies, dispose)
+		} else {
+			running.others = append(running.others, dispose)
+		}
+	})
+}
+
+// note changes the greeting under way for the agent whose own context c is, if there is one.
+func (g *greetings) note(c *kernel.Context, change func(*greeting)) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if running := g.current[agent.Of(c)]; running != nil && c.Value(rowKey{}) == nil {
-		running.policies = append(running.policies, dispose)
+		change(running)
 	}
 }
 
 // follow returns the handler to listen with, and a function for when it is withdrawn.
 func (g *greetings) follow(h *host, c *kernel.Context, handler kernel.Handler) (_ kernel.Handler, forget func()) {
-	one := &greeter{h, c.Value(rowKey{}), handler}
+	one := &greeter{h, c.Value(rowKey{}), handler, c.Lifetime()}
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	g.greeters = append(g.greeters, one)
@@ -84,39 +104,51 @@ func (g *greetings) greet(ctx context.Context, by *greeter, a agent.Agent) error
 	return err
 }
 
-// repeat makes up for the greetings of hosts that have ended.
+// repeat makes up for the outdated greetings of rows that listen again.
 func (g *greetings) repeat(ctx context.Context) {
+	g.repeating.Lock()
+	defer g.repeating.Unlock()
+	type pair struct{ row, agent any }
+	var order []pair
+	outdated := map[pair][]*greeting{}
 	g.mu.Lock()
-	lost := slices.DeleteFunc(slices.Clone(g.past), func(old *greeting) bool { return old.row == nil || old.host.peer.Lifetime().Err() == nil })
+	for _, old := range g.past {
+		if key := (pair{old.row, old.agent}); old.outdated() {
+			if outdated[key] = append(outdated[key], old); len(outdated[key]) == 1 {
+				order = append(order, key)
+			}
+		}
+	}
 	greeters := slices.Clone(g.greeters)
 	g.mu.Unlock()
-	type pair struct{ row, agent any }
-	equipped := map[pair]bool{}
-	for _, old := range lost {
-		key := pair{old.row, old.agent}
-		if _, tried := equipped[key]; !tried {
-			equipped[key] = g.greetAgain(ctx, old, greeters)
-		}
-		if equipped[key] {
-			remove(g, &g.past, old)
-			for _, withdraw := range old.policies {
-				withdraw()
-			}
+	for _, key := range order {
+		successors := slices.DeleteFunc(slices.Clone(greeters), func(by *greeter) bool {
+			return by.row != key.row || by.life.Err() != nil || by.host.peer.Lifetime().Err() != nil
+		})
+		if len(successors) > 0 {
+			g.replace(ctx, outdated[key], successors)
 		}
 	}
 }
 
-// greetAgain reports whether the row listens again, and has equipped the agent without an error.
-func (g *greetings) greetAgain(ctx context.Context, old *greeting, greeters []*greeter) (equipped bool) {
-	for _, by := range greeters {
-		if by.row != old.row || by.host.peer.Lifetime().Err() != nil {
-			continue
-		}
-		if err := g.greet(ctx, by, old.agent); err != nil {
-			by.host.report("", err)
-			return false
-		}
-		equipped = true
+func (g *greetings) replace(ctx context.Context, old []*greeting, successors []*greeter) {
+	for _, one := range old {
+		withdraw(one.others)
 	}
-	return equipped
+	for _, by := range successors {
+		if err := g.greet(ctx, by, old[0].agent); err != nil {
+			by.host.report("", err)
+			return
+		}
+	}
+	for _, one := range old {
+		remove(g, &g.past, one)
+		withdraw(one.policies)
+	}
+}
+
+func withdraw(all []kernel.Dispose) {
+	for _, dispose := range slices.Backward(all) {
+		dispose()
+	}
 }

@@ -45,6 +45,8 @@ type host struct {
 	doubt   atomic.Pointer[doubt]
 	crash   atomic.Pointer[crash] // the first explanation of its end
 
+	reported atomic.Pointer[string] // the last message
+
 	mu   sync.Mutex
 	rows map[*kernel.Context]string // the file of each running row; nil once the host has ended
 }
@@ -168,7 +170,11 @@ func (h *host) report(file string, err error) {
 	if file != "" {
 		err = fmt.Errorf("%s: %w", h.nameOf(file), err)
 	}
-	h.resolver.run.Report(err.Error())
+	// A listener that fails does so for every event.
+	message := err.Error()
+	if last := h.reported.Swap(&message); last == nil || *last != message {
+		h.resolver.run.Report(message)
+	}
 }
 
 // nameOf is the id of the row that runs a file, or else the file.

@@ -120,6 +120,7 @@ func (h *host) deferUndo(c *kernel.Context, label string, undo func(context.Cont
 	if c.Lifetime().Err() != nil && owed.Swap(false) {
 		return nil, kernel.ErrClosed
 	}
+	h.resolver.greetings.note(c, func(running *greeting) { running.others = append(running.others, dispose) })
 	return func() {
 		owed.Store(false)
 		dispose()
@@ -141,6 +142,7 @@ func needs(names []string) (deps []kernel.Dep) {
 }
 
 func (h *host) mount(c *kernel.Context, plugin child) fiber {
+	h.resolver.greetings.note(c, func(running *greeting) { running.mounted = true })
 	return c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
 		Name: plugin.Name, Needs: needs(plugin.Inject),
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {

@@ -152,3 +152,29 @@ func TestTheAgentCannotRewriteARunningPlugin(t *testing.T) {
 	wantResults(t, run, "apiKey = 1", "Error")
 	dshtest.Lacks(t, w.Read("lib.ts"), "changed")
 }
+
+func TestSavingReplacesWhatWasPutOnAnAgent(t *testing.T) {
+	w := world(t)
+	source := func(word string) string {
+		return `export function apply(ctx) { ctx.on('agent/created', ({ agent }) => {
+			agent.ctx.tools.register({ name: 'probe', description: 'd', parameters: {}, execute: () => '` + word + `' })
+			agent.ctx.effect(() => () => console.log('down ` + word + `'))
+			console.log('up ` + word + `')
+		}) }`
+	}
+	file, gate := w.Plugin("subject", source("one")), dshtest.NewGate()
+	run := w.StartTask(callProbe, gate.Then(callProbe))
+	gate.Reached(t)
+	save(t, file, source("two"))
+	run.WaitOutput("down one\nup two")
+	gate.Open()
+	wantResults(t, run.Wait(), "one", "two")
+}
+
+func TestAMisspeltEventIsNamed(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", "export function apply(ctx) { for (const name of ['tool/preExecute', 'turn/end', 'my/own']) ctx.on(name, () => {}) }")
+	said := w.Task().Stderr()
+	dshtest.Contains(t, said, "did you mean tools/pre-execute?", "did you mean session/event?")
+	dshtest.Lacks(t, said, "my/own")
+}

@@ -125,6 +125,7 @@ func (m *module) reload(ctx context.Context) error {
 	m.resolver.forgive(main)
 	if err = next.accepts(importing, m.current); err == nil {
 		err = m.request.Swap(ctx, plugin)
+		m.resolver.greetings.repeat(ctx)
 	}
 	if err == nil {
 		m.current, next = next, m.current

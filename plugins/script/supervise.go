@@ -3,6 +3,7 @@ package script
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -178,6 +179,9 @@ func (r *resolver) forgive(file string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.crashes, file)
+	if r.host != nil {
+		r.host.reported.Store(nil)
+	}
 }
 
 // holdBackDuringRecovery keeps an agent from going on while a crash has taken
@@ -192,9 +196,20 @@ func (r *resolver) holdBackDuringRecovery() {
 			return tool.Review{Kind: tool.Accept}, nil
 		})
 	}, kernel.Prepend)
-	agent.PreStep.On(r.c, func(ctx context.Context, _ agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
-		r.awaitRecovery(ctx)
-		return next(ctx)
+	agent.PreStep.On(r.c, func(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+		if ctx.Value(recoveredKey{}) != nil {
+			return next(ctx)
+		}
+		if !r.awaitRecovery(ctx) {
+			admission, err := next(ctx)
+			if _, crashed := errors.AsType[*crash](err); !crashed {
+				return admission, err
+			}
+			r.awaitRecovery(ctx)
+		}
+		return agent.PreStep.Run(context.WithValue(ctx, recoveredKey{}, true), r.c, step, func(context.Context) (agent.Admission, error) {
+			return agent.Admission{Kind: agent.Enter, Messages: slices.Clone(step.Messages)}, nil
+		})
 	}, kernel.Prepend)
 }
 

@@ -168,7 +168,9 @@ func (b *background) outcome(context.Context) (jobs.Outcome, error) {
 	outcome := jobs.Outcome{Status: jobs.Completed, Output: llm.TextOf(result.Content), Detail: b.detail(result)}
 	untouched := slices.EqualFunc(result.Content, b.result.Content, func(a, b llm.Block) bool { return a.Text == b.Text })
 	switch closing := b.tool.Value.Output.Closing; {
-	case b.result.IsError && (b.ctx.Err() != nil || b.tool.Owner.Lifetime().Err() != nil):
+	case b.result.IsError && b.ctx.Err() == nil && b.tool.Owner.Lifetime().Err() != nil:
+		outcome.Status, outcome.Detail = jobs.Failed, "its plugin was unloaded or has crashed"
+	case b.result.IsError && b.ctx.Err() != nil:
 		if outcome.Status = jobs.Killed; untouched {
 			outcome.Output = "" // what it had written says more than the cancellation
 		}

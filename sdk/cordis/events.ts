@@ -30,11 +30,23 @@ export function goEvent(name: string) {
   return described.get(name)
 }
 
+const loosely = (name: string) => name.toLowerCase().replace(/s?[/:.]|[-_]/g, '')
+const RECORD = /^((turn|step)\/(start|end)|tool\/call|(user|assistant)\/message|assistant\/chunk)$/
+
+/** Any name may be a plugin's own event, so a policy on a misspelt one would silently never run. */
+function warnOfMistake(context: Context, name: string) {
+  if (typeof name !== 'string') return
+  const meant = RECORD.test(name) ? 'session/event' : go.events.find((known) => loosely(known) === loosely(name))
+  if (meant) go.log(context, 'warn', `it listens to ${name}, which dsh never emits; did you mean ${meant}?`)
+}
+
 export function listen(context: Context, name: string, callback: Callback, options: ListenOptions): () => unknown {
   if (typeof callback !== 'function') throw new TypeError(`the listener of ${name} must be a function`)
   const event = goEvent(name)
-  if (!event)
+  if (!event) {
+    warnOfMistake(context, name)
     return context.effect(() => listenLocally(name, { ...options, context, callback, path: context.fiber.path }), `listener ${name}`)
+  }
   const adapted = adaptListener(name, callback, context)
   const listener = (...args: unknown[]) => {
     if (!event.mutable) return adapted(...args)
