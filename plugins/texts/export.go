@@ -96,7 +96,11 @@ func (c conversation) html() string {
 		switch text := html.EscapeString(p.text); p.kind {
 		case heading:
 			fmt.Fprintf(&out, "<h2>%s</h2>\n", text)
-		case prompt, reply, remark:
+		case reply:
+			out.WriteString(`<div class="assistant">`)
+			writeMarkdown(&out, p.text)
+			out.WriteString("</div>\n")
+		case prompt, remark:
 			fmt.Fprintf(&out, "<p class=\"%s\">%s</p>\n", p.kind, text)
 		default:
 			first, _, _ := strings.Cut(cut.Head(p.text, 160), "\n")

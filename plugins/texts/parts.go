@@ -106,6 +106,8 @@ func argumentText(arguments string) string {
 		if err != nil {
 			return arguments
 		}
+		value = value.Clone()
+		_ = value.Format(jsontext.AllowDuplicateNames(true), jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true)) // spells out \u escapes, or changes nothing
 		text := string(value)
 		if value.Kind() == '"' && jsonx.Unmarshal(value, &text) == nil && strings.Contains(text, "\n") {
 			lines = append(lines, name+":", text)

@@ -74,3 +74,14 @@ func TestExport(t *testing.T) {
 	dshtest.Contains(t, w.Run("run", "--continue", "/export html").Stdout(), id+".html")
 	dshtest.Contains(t, w.Read(id+".html"), "<h2>Turn 1</h2>")
 }
+
+func TestExportedRepliesAreRendered(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Task(dshtest.Call("todo_write", `{"todos":[{"content":"\u9e6d","status":"completed"}]}`), dshtest.Say(
+		"# Plan\n\n**注意：**用 `a<b` <i>x</i> &#27; [go](javascript:x) ![p](http://a.test/p)\n\n3. one\n\n|a|b|\n|-|-:|\n|*c*|<hr>|\n\n```\n</pre>\n```"))
+	w.Run("run", "--continue", "/export out.html")
+	dshtest.Contains(t, w.Read("out.html"), "鹭", "<h3>Plan</h3>", "<strong>注意：</strong>用 <code>a&lt;b</code> &lt;i&gt;", `<ol start="3"><li>`,
+		`<td><em>c</em></td><td class="right">&lt;hr&gt;</td>`, "<pre>\n&lt;/pre&gt;</pre>")
+	dshtest.Lacks(t, w.Read("out.html"), "href", "src=", "\x1b")
+}

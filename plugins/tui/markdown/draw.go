@@ -3,33 +3,21 @@ package markdown
 import (
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
 
+	"github.com/dsh/dsh/internal/chatmark"
 	"github.com/dsh/dsh/plugins/tui/highlight"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
-
-// Link definitions stay text, as the block that uses one may be printed already.
-// goldmark's extension package would cost every start of dsh its patterns.
-var blockParser = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...),
-		parser.WithInlineParsers(append(parser.DefaultInlineParsers(), util.Prioritized(tildes{}, 500))...))
-})
 
 // source is the text that nodes refer to.
 type source []byte
 
 func draw(block string, width int) []string {
 	s := source(block)
-	return s.children(s.parse(), width)
+	return s.children(chatmark.Parse(s), width)
 }
-
-func (s source) parse() ast.Node { return blockParser().Parse(text.NewReader(s)) }
 
 func (s source) children(parent ast.Node, width int) (lines []string) {
 	for n := parent.FirstChild(); n != nil; n = n.NextSibling() {
@@ -50,7 +38,7 @@ func (s source) block(node ast.Node, width int) []string {
 		}
 		return paint.Wrap(s.inline(n, style), width)
 	case *ast.Paragraph, *ast.TextBlock:
-		if lines := drawTable(s.lines(n), width); lines != nil {
+		if lines := drawTable(chatmark.Lines(s, n), width); lines != nil {
 			return lines
 		}
 		return paint.Wrap(s.inline(n, paint.Plain), width)
@@ -61,22 +49,11 @@ func (s source) block(node ast.Node, width int) []string {
 	case *ast.ThematicBreak:
 		return []string{paint.Dim.On(strings.Repeat("─", min(width, 40)))}
 	case *ast.FencedCodeBlock:
-		return code(s.lines(n), string(n.Language(s)), width)
+		return code(chatmark.Lines(s, n), string(n.Language(s)), width)
 	case *ast.HTMLBlock:
-		lines := s.lines(n)
-		if n.HasClosure() {
-			lines = append(lines, strings.TrimSuffix(string(n.ClosureLine.Value(s)), "\n"))
-		}
-		return paint.Wrap(strings.Join(lines, "\n"), width)
+		return paint.Wrap(strings.Join(chatmark.Lines(s, n), "\n"), width)
 	}
-	return code(s.lines(node), "", width)
-}
-
-func (s source) lines(n ast.Node) (lines []string) {
-	for _, segment := range n.Lines().Sliced(0, n.Lines().Len()) {
-		lines = append(lines, strings.TrimSuffix(string(segment.Value(s)), "\n"))
-	}
-	return lines
+	return code(chatmark.Lines(s, node), "", width)
 }
 
 func code(lines []string, language string, width int) (out []string) {
@@ -107,7 +84,7 @@ func (s source) inline(parent ast.Node, style paint.Style) string {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
 		switch n := node.(type) {
 		case *ast.Text:
-			out.WriteString(style.On(s.text(n)))
+			out.WriteString(style.On(paint.Clean(chatmark.Text(s, n))))
 		case *ast.CodeSpan:
 			out.WriteString(s.inline(n, style.And(paint.Accent)))
 		case *ast.Emphasis:
@@ -125,19 +102,6 @@ func (s source) inline(parent ast.Node, style paint.Style) string {
 	return out.String()
 }
 
-// text keeps the writer's line breaks, as chat interfaces do.
-func (s source) text(n *ast.Text) string {
-	value := n.Value(s)
-	if !n.IsRaw() {
-		value = util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(value)))
-	}
-	clean := paint.Clean(string(value)) // &#27; is an escape character by now
-	if n.SoftLineBreak() || n.HardLineBreak() {
-		clean += "\n"
-	}
-	return clean
-}
-
 // link always shows the address, so that a label can't disguise it.
 func (s source) link(n ast.Node, address []byte, style paint.Style) string {
 	style = style.And(paint.Underline)
@@ -146,24 +110,4 @@ func (s source) link(n ast.Node, address []byte, style paint.Style) string {
 		return label
 	}
 	return label + paint.Dim.On(" ("+string(address)+")")
-}
-
-// tildes reads ~~text~~ as emphasis of level 0.
-type tildes struct{}
-
-func (tildes) Trigger() []byte                           { return []byte{'~'} }
-func (tildes) IsDelimiter(b byte) bool                   { return b == '~' }
-func (tildes) CanOpenCloser(a, b *parser.Delimiter) bool { return a.Char == b.Char }
-func (tildes) OnMatch(int) ast.Node                      { return ast.NewEmphasis(0) }
-
-func (t tildes) Parse(_ ast.Node, block text.Reader, context parser.Context) ast.Node {
-	line, segment := block.PeekLine()
-	delimiter := parser.ScanDelimiter(line, block.PrecendingCharacter(), 2, t)
-	if delimiter == nil {
-		return nil
-	}
-	delimiter.Segment = segment.WithStop(segment.Start + delimiter.OriginalLength)
-	block.Advance(delimiter.OriginalLength)
-	context.PushDelimiter(delimiter)
-	return delimiter
 }

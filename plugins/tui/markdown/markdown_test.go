@@ -15,6 +15,8 @@ func TestRender(t *testing.T) {
 	for text, want := range map[string]string{
 		"# Title\r\n\r\n\r\n*a* **b** `c*d` ~~e~~ ~/f \\* &lt;": "Title\n\na b c*d e ~/f * <",
 		"[docs](http://a.b) <http://c.d>":                       "docs (http://a.b)\nhttp://c.d",
+		"**注意：**这是**“甲”**和~~乙。~~丙":                              "注意：这是“甲”和乙。丙",
+		"甲 * 乙 * 丙 a**.b**c":                                    "甲 * 乙 * 丙 a**.b**c",
 		"[1]: http://a.b":                                       "[1]: http://a.b",
 		"Vec<T> stays\n\n<div>\nx\n</div>":                      "Vec<T> stays\n\n<div>\nx\n</div>",
 		"9. a\n10. b\n    - c":                                  "9. a\n10. b\n    • c",

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/internal/chatmark"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
 
@@ -14,49 +15,31 @@ const (
 
 // drawTable draws a paragraph that holds a table, and returns nil for any other.
 func drawTable(lines []string, width int) (out []string) {
-	at := slices.IndexFunc(lines, func(line string) bool {
-		return strings.Contains(line, "|") && strings.Contains(line, "-") && strings.Trim(line, "|-: ") == ""
-	})
-	if at < 1 || len(cells(lines[at-1])) != len(cells(lines[at])) {
+	table := chatmark.TableIn(lines)
+	if table == nil {
 		return nil
 	}
-	out = draw(strings.Join(lines[:at-1], "\n"), width)
-	alignments := cells(lines[at])
-	rows := [][]string{drawCells(lines[at-1], paint.Bold)}
-	for _, line := range lines[at+1:] {
-		rows = append(rows, drawCells(line, paint.Plain))
+	out = draw(strings.Join(table.Before, "\n"), width)
+	rows, style := table.Rows, paint.Bold
+	for _, row := range rows {
+		for i, cell := range row {
+			text, parent := chatmark.ParseCell(cell)
+			row[i] = source(text).inline(parent, style)
+		}
+		style = paint.Plain
 	}
 	widths := columnWidths(rows, width)
 	if widths == nil {
-		return append(out, paint.Wrap(strings.Join(lines[at-1:], "\n"), width)...)
+		return append(out, paint.Wrap(strings.Join(lines[len(table.Before):], "\n"), width)...)
 	}
 	rules := make([]string, len(widths))
 	for i, w := range widths {
 		rules[i] = paint.Dim.On(strings.Repeat("─", w))
 	}
 	for _, row := range slices.Insert(rows, 1, rules) {
-		out = append(out, drawRow(row, widths, alignments)...)
+		out = append(out, drawRow(row, widths, table.Right)...)
 	}
 	return out
-}
-
-func cells(line string) []string {
-	line = strings.ReplaceAll(strings.TrimSpace(line), `\|`, "\x00") // clean text has no NUL
-	parts := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
-	for i, part := range parts {
-		parts[i] = strings.ReplaceAll(strings.TrimSpace(part), "\x00", "|")
-	}
-	return parts
-}
-
-func drawCells(line string, style paint.Style) []string {
-	parts := cells(line)
-	for i, part := range parts {
-		// As a heading, a cell such as "1. x" or "-" starts no block of its own.
-		heading := source("# " + part + " #")
-		parts[i] = heading.inline(heading.parse().FirstChild(), style)
-	}
-	return parts
 }
 
 // columnWidths narrows the widest columns until the table fits, or returns nil if it can't.
@@ -82,7 +65,7 @@ func columnWidths(rows [][]string, width int) (widths []int) {
 	return widths
 }
 
-func drawRow(row []string, widths []int, alignments []string) (lines []string) {
+func drawRow(row []string, widths []int, right []bool) (lines []string) {
 	start := 0
 	for i, cell := range row {
 		for y, text := range paint.Wrap(cell, widths[i]) {
@@ -90,7 +73,7 @@ func drawRow(row []string, widths []int, alignments []string) (lines []string) {
 				lines = append(lines, "")
 			}
 			pad := start - paint.Width(lines[y])
-			if i < len(alignments) && strings.HasSuffix(alignments[i], ":") && !strings.HasPrefix(alignments[i], ":") {
+			if i < len(right) && right[i] {
 				pad += widths[i] - paint.Width(text)
 			}
 			lines[y] += strings.Repeat(" ", max(pad, 0)) + text
