@@ -3,14 +3,18 @@ package subagents
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/subagent"
 )
 
 // activation is a continuable child's stay in memory, from the message that
 // wakes it until it has nothing to do.
 type activation struct {
+	stoppedByUser atomic.Bool
+
 	parent agent.Agent
 	// ready is closed once the next three are set, or opening has failed.
 	ready, gone chan struct{}
@@ -116,8 +120,9 @@ func (s *service) wake(ctx context.Context, a *activation, b *blueprint, open fu
 			s.c.Log().Warn("a subagent did not close cleanly", "session", id, "error", err)
 		}
 		ended(result)
-		// A parent that was cancelled stays at rest, and one that is gone has no inbox.
-		_ = a.parent.Send(a.settled(result), agent.NextStep, leashed.Err() == nil)
+		// A parent stays at rest if it was cancelled or the user stopped the child, and one that is gone has no inbox.
+		halted := result.StopReason == subagent.Aborted && a.stoppedByUser.Load()
+		_ = a.parent.Send(a.settled(result), agent.NextStep, leashed.Err() == nil && !halted)
 	}()
 	return nil
 }

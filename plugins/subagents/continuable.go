@@ -87,6 +87,7 @@ func (s *service) Interrupt(id string, authority subagent.Authority) error {
 	if !allowed {
 		return errNotYours(id)
 	}
+	a.stoppedByUser.Store(cause == "user")
 	a.child.Cancel(session.Cause{Kind: cause}, agent.CancelOptions{KeepInbox: true})
 	return nil
 }
