@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agnivade/levenshtein"
+
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/suggest"
 )
@@ -42,7 +44,7 @@ func parse(args []string, commands []launch.Command, attended bool) (in invocati
 			}
 			in.args, args = append(in.args, args...), nil
 		case !chosen && len(in.args) == 0 && !strings.HasPrefix(word, "-"):
-			named, args, err = true, args[1:], in.choose(word, commands)
+			named, args, err = true, args[1:], in.choose(word, args[1:], commands)
 		case word == "plugin" && !named && len(in.args) == 0:
 			err = errors.New(`"plugin" goes first: dsh plugin --profile NAME ARGS`)
 		default:
@@ -61,7 +63,7 @@ func startsWithDashedText(args []string) bool {
 }
 
 // choose acts on the first word of the command line.
-func (in *invocation) choose(word string, commands []launch.Command) error {
+func (in *invocation) choose(word string, rest []string, commands []launch.Command) error {
 	if i := slices.IndexFunc(commands, func(c launch.Command) bool { return c.Name == word }); i >= 0 {
 		in.command = &commands[i]
 		return nil
@@ -78,14 +80,26 @@ func (in *invocation) choose(word string, commands []launch.Command) error {
 		for _, command := range commands {
 			names = append(names, command.Name)
 		}
-		// A mistyped command must not be sent to a model.
-		hint := suggest.Hint(word, slices.AppendSeq(names, maps.Keys(shippedProfiles())))
-		if !in.attended || hint != "" && !strings.ContainsFunc(word, unicode.IsSpace) {
+		// A mistyped command must not be sent to a model, but "dsh fix the build" needs no quotes.
+		names = slices.AppendSeq(names, maps.Keys(shippedProfiles()))
+		hint := suggest.Hint(word, names)
+		if !in.attended || hint != "" && !readsAsPrompt(word, rest, names) {
 			return fmt.Errorf("unknown command %q%s\nFor a task, type: dsh run \"the task\"; for the other commands: dsh --help", word, hint)
 		}
 		in.profile, in.args = interactive, []string{word}
 	}
 	return nil
+}
+
+// readsAsPrompt is for a first word that resembles a command. With more words after
+// it, only a close likeness is a slip: "rnu" and "sesion" are, "we" and "test" are not.
+func readsAsPrompt(word string, rest, commands []string) bool {
+	if strings.ContainsFunc(word, unicode.IsSpace) || strings.HasPrefix(word, "/") {
+		return true
+	}
+	meant := suggest.Nearest(word, commands)
+	shuffled := slices.Equal(slices.Sorted(strings.SplitSeq(word, "")), slices.Sorted(strings.SplitSeq(meant, "")))
+	return len(rest) > 0 && !shuffled && levenshtein.ComputeDistance(word, meant) > len(meant)/4
 }
 
 // flag consumes one flag of the launcher's, or passes one word to the app.
