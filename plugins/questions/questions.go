@@ -2,14 +2,17 @@
 package questions
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -76,6 +79,23 @@ type askArgs struct {
 	} `json:"questions"`
 }
 
+// answersCard shows each question with its answer, where the model gets JSON.
+func answersCard(args askArgs, shown tool.Shown) *tool.Card {
+	var given human.Answers
+	if jsonx.Unmarshal([]byte(llm.TextOf(shown.Content)), &given) != nil {
+		return nil
+	}
+	answers := map[string]string{}
+	for _, a := range given.Answers {
+		answers[a.ID] = strings.Trim(strings.Join(append(a.Selected, a.Custom), ", "), ", ")
+	}
+	var lines []string
+	for _, q := range args.Questions {
+		lines = append(lines, q.Question+" → "+cmp.Or(answers[q.ID], "(no answer)"))
+	}
+	return &tool.Card{Card: tool.GenericCard, Content: []llm.Block{llm.Text(strings.Join(lines, "\n"))}}
+}
+
 // Tool is the row tool-ask-user. An agent is offered the tool only if someone can answer it.
 var Tool = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name:  "@deepseek-ai/dsh-tool-ask-user",
@@ -94,7 +114,8 @@ var Tool = kernel.Define(kernel.Spec[kernel.NoConfig]{
 				}
 				return questions.Ask(ctx, request)
 			},
-			CallCard: func(askArgs) *tool.Card { return &tool.Card{Card: tool.GenericCard, Title: "Ask the user"} },
+			CallCard:   func(askArgs) *tool.Card { return &tool.Card{Card: tool.GenericCard, Title: "Ask the user"} },
+			ResultCard: answersCard,
 		})
 		ask.Offered = func(a agent.Agent) bool {
 			return questions.CanAsk(a) && (a == nil || a.Session().Header().DelegationDepth == 0)

@@ -168,7 +168,7 @@ func (u *service) ask(ctx context.Context, a agent.Agent, conflicts []string) (s
 		ID: "rewind-conflict", Header: "Rewind", Question: "This rewind " + problem + ". What should happen?",
 		Options: []human.Choice{
 			{Label: keepMine, Description: "Rewind only the other files."},
-			{Label: overwrite, Description: "/rewind undo brings them back, unless they are too large."},
+			{Label: overwrite, Description: "Can be undone, except for files too large to keep."},
 			{Label: cancel, Description: "Rewind nothing."},
 		},
 	}}})

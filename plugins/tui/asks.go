@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -94,7 +93,6 @@ func (u *ui) Ask(ctx context.Context, request human.QuestionRequest) (all human.
 			return human.Answers{}, err
 		}
 		all.Answers = append(all.Answers, human.Answer{ID: q.ID, Selected: append([]string{}, a.values...), Custom: a.text})
-		u.note(q.Question + " " + cmp.Or(strings.Join(without(append(a.values, a.text), ""), ", "), "(no answer)"))
 	}
 	return all, nil
 }
@@ -111,7 +109,7 @@ func questionDialog(q human.Question) *dialog {
 			o.key = strconv.Itoa(i + 1)
 		}
 		if paint.Width(o.label+o.detail) > 64 { // its line may be cut off
-			detail += "\n\n" + strconv.Itoa(i+1) + ". **" + o.label + "** " + o.detail
+			detail += "\n\n" + strconv.Itoa(i+1) + ". **" + o.label + "**\n   " + o.detail
 			o.detail = ""
 		}
 		d.options, d.field = append(d.options, o), "or type your own answer"

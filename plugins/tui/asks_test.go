@@ -60,7 +60,7 @@ func TestQuestionsAndPlanReview(t *testing.T) {
 	term.press(" ", "3", enter)
 	term.see("And a name?")
 	term.press("Room 2", enter)
-	term.see("│ The plan", "1. Paint it", "what should change")
+	term.see("│ The plan", "1. Paint it", "what should change", "Which colours? → Red, Blue", "And a name? → Room 2")
 	dshtest.Contains(t, w.Model.Last().LastResult(), `"Red","Blue"`, "Room 2")
 	term.press("1")
 	term.see("Painted.", idle)

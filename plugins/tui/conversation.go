@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
@@ -94,7 +95,7 @@ func (u *ui) refresh() {
 	u.post(func(m *model) { m.state.facts = state.facts })
 }
 
-// likeNow opens a session, or for "" a new one, with the present model and
+// likeNow opens a session, or for "" a new one, with the present model, preset and
 // permission: a fresh start or a rewind must not widen what tools may do.
 func (u *ui) likeNow(id string) opening.Choice {
 	a := u.agent()
@@ -102,6 +103,9 @@ func (u *ui) likeNow(id string) opening.Choice {
 	choice := opening.Choice{Resume: id, Model: model.Provider + "/" + model.Model, Effort: model.ReasoningEffort}
 	if presets, ok := machine.Permissions.Lookup(u.c); ok && presets.Current(a.Session()) != machine.CustomPreset {
 		choice.Permission = presets.Current(a.Session())
+	}
+	if presets, ok := preset.Service.Lookup(u.c); ok && id == "" {
+		choice.Preset = presets.Current(a)
 	}
 	return choice
 }

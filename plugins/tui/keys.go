@@ -40,6 +40,7 @@ func (m *model) paste(text string) {
 		d.paste(text)
 		return
 	}
+	m.hint, m.lastKey = "", ""
 	m.editor.Paste(text)
 	m.edited()
 }

@@ -1,14 +1,17 @@
 package tui
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/plugins/tui/editor"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
@@ -53,10 +56,16 @@ func (u *ui) login(ctx context.Context, _ string) error {
 		switch {
 		case problem == nil:
 			return u.adopt(ctx, setup, p, draft, model)
-		case p.Local || p.KeySource == "env" || errors.Is(problem, errDismissed) || ctx.Err() != nil:
+		case p.Local || p.KeySource == "env" || draft.BaseURL != "" && !aboutKey(problem) || errors.Is(problem, errDismissed) || ctx.Err() != nil:
 			return problem
 		}
 	}
+}
+
+// aboutKey reports whether another key could help.
+func aboutKey(problem error) bool {
+	failure, ok := errors.AsType[*llm.Failure](problem)
+	return ok && (failure.Code == llm.CodeAuth || failure.Code == llm.CodeMissingCredential)
 }
 
 func (u *ui) pickProvider(ctx context.Context, providers []llm.ProviderStatus) (p llm.ProviderStatus, draft llm.ProviderDraft, err error) {
@@ -81,11 +90,35 @@ func (u *ui) pickProvider(ctx context.Context, providers []llm.ProviderStatus) (
 	if id != other {
 		return providers[slices.IndexFunc(providers, func(p llm.ProviderStatus) bool { return p.ID == id })], llm.ProviderDraft{Provider: id}, nil
 	}
-	if draft.BaseURL, err = u.choose(ctx, &dialog{title: "The server's address", field: "https://example.com/v1"}); err == nil {
-		draft.Provider, err = u.choose(ctx, &dialog{title: "A short name for it", field: "custom"})
+	return u.describeServer(ctx, providers)
+}
+
+// describeServer asks for an address, and names the provider after its host.
+func (u *ui) describeServer(ctx context.Context, providers []llm.ProviderStatus) (llm.ProviderStatus, llm.ProviderDraft, error) {
+	for title, typed := "The server's address", ""; ; title = "The server's address, starting with http:// or https://" {
+		d := &dialog{title: title, field: "https://example.com/v1"}
+		d.editor.Set(typed)
+		var err error
+		if typed, err = u.choose(ctx, d); err != nil {
+			return llm.ProviderStatus{}, llm.ProviderDraft{}, err
+		}
+		address, err := url.Parse(typed)
+		if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" {
+			continue
+		}
+		p := llm.ProviderStatus{ID: cut.Head(strings.Map(idCharacter, address.Host), 64), Name: address.Host}
+		if i := slices.IndexFunc(providers, func(known llm.ProviderStatus) bool { return known.ID == p.ID }); i >= 0 {
+			p.MaskedKey = providers[i].MaskedKey
+		}
+		return p, llm.ProviderDraft{Provider: p.ID, BaseURL: typed}, nil
 	}
-	draft.Provider = cmp.Or(draft.Provider, "custom")
-	return llm.ProviderStatus{ID: draft.Provider, Name: draft.Provider}, draft, err
+}
+
+func idCharacter(r rune) rune {
+	if r == '.' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) {
+		return unicode.ToLower(r)
+	}
+	return '-'
 }
 
 func keyDialog(p llm.ProviderStatus, problem error) *dialog {
@@ -99,6 +132,8 @@ func keyDialog(p llm.ProviderStatus, problem error) *dialog {
 	d := &dialog{title: "The key for " + p.Name, field: "paste the key", editor: editor.Editor{Masked: true}}
 	if d.body = func(width int) []string { return paint.Wrap(text, width) }; p.MaskedKey != "" {
 		d.field = "paste a key, or press enter to keep " + paint.OneLine(p.MaskedKey)
+	} else if !p.Ready {
+		d.field = "paste the key, or press enter if it needs none"
 	}
 	return d
 }

@@ -102,7 +102,15 @@ func (u *ui) pickPreset(ctx context.Context) (string, error) {
 	for _, p := range all {
 		options = append(options, option{label: p.ID, detail: cmp.Or(p.Broken, p.Description), value: p.ID})
 	}
-	return u.pick(ctx, "Preset", presets.Current(u.agent()), options)
+	current := presets.Current(u.agent())
+	if u.agent().Session().Latest(string(session.TurnStart)) == nil {
+		return u.pick(ctx, "Preset", current, options)
+	}
+	choice := u.likeNow("")
+	if choice.Preset, err = u.pick(ctx, "Preset (another one starts a new session)", current, options); err != nil || choice.Preset == current {
+		return "", err
+	}
+	return "", cmp.Or(u.switchTo(ctx, choice, "New session"), errDismissed) // nothing is left for the command to do
 }
 
 func (u *ui) pickRewind(ctx context.Context) (string, error) {

@@ -126,7 +126,7 @@ func TestCommandLine(t *testing.T) {
 	dshtest.Contains(t, w.Run().Stderr(), "not a terminal", "dsh run")
 	dshtest.Contains(t, w.Run("tui").Stderr(), "needs a terminal")
 	dshtest.Contains(t, w.Run("tui", "--help").Stdout(), "--continue")
-	for args, message := range map[string]string{"sesions list": `did you mean "sessions"`, "--resume nothing": "nothing", "--permission wide": "wide", "--wrong": "unknown flag"} {
+	for args, message := range map[string]string{"sesions list": `did you mean "sessions"`, "rnu it": `did you mean "run"`, "--resume nothing": "nothing", "--permission wide": "wide", "--wrong": "unknown flag"} {
 		term := start(t, w, strings.Fields(args)...)
 		if term.see(message); term.exitCode() != 1 {
 			t.Errorf("dsh %s did not fail", args)

@@ -3,7 +3,10 @@
 package tui_test
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"strings"
 	"testing"
 
@@ -177,4 +180,77 @@ func TestOutsideEditorAndHistorySearch(t *testing.T) {
 	term.see("History")
 	term.press("more", enter)
 	term.see("┃ a draft and more", "workspace-write")
+}
+
+func TestEscStopsBackgroundSubagentsForGood(t *testing.T) {
+	w := world(t)
+	w.Model.When(dshtest.Asked("child's task"), dshtest.Hang())
+	w.Model.Script(dshtest.Call("subagent", dshtest.Args{"description": "Dig", "prompt": "child's task", "run_in_background": true}),
+		dshtest.Say("Waiting."), dshtest.Say("Next."))
+	term := start(t, w, "delegate it")
+	term.see("Waiting.", "Waiting for subagents")
+	term.until("the subagent's request", func() bool { return len(w.Model.Requests()) == 3 })
+	term.press(esc)
+	term.until("the subagent's end", func() bool { return !strings.Contains(term.screen(), "↳ Dig") })
+	term.ask("something else", "Next.")
+	dshtest.Contains(t, w.Model.Requests()[3].Text("user"), "has stopped", "something else")
+}
+
+func TestMistypedCommandIsNotSentAtOnce(t *testing.T) {
+	w := world(t)
+	w.Model.Script(dshtest.Say("Sent."))
+	term := open(t, w)
+	term.press("/plna delete it", enter)
+	term.see("did you mean /plan?", "┃ /plna delete it")
+	term.ask("", "Sent.")
+	dshtest.Contains(t, w.Model.Last().Text("user"), "/plna delete it")
+}
+
+func TestAnotherPresetStartsASessionThatNewKeeps(t *testing.T) {
+	w := world(t)
+	w.Model.Script(dshtest.Say("One."), dshtest.Say("Two."))
+	term := open(t, w)
+	term.ask("the first session", "One.")
+	term.press("/preset", enter)
+	term.see("starts a new session")
+	term.press("minimal", enter)
+	term.see("New session", "· minimal ·", idle)
+	term.press("/new", enter)
+	term.until("another session", func() bool { return strings.Count(term.text(), "New session") == 2 })
+	term.ask("the third", "Two.")
+	term.see("· minimal ·")
+	dshtest.Lacks(t, w.Model.Last().Text(), "the first session")
+}
+
+func TestPicturesAreAttachedAmidPunctuation(t *testing.T) {
+	w := world(t)
+	var picture bytes.Buffer
+	check(t, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 2, 2))))
+	for _, name := range []string{"a.png", "b.PNG", "c d.png", "e.png", "f.png"} {
+		w.Write(name, picture.String())
+	}
+	w.Model.Script(dshtest.Say("Seen."))
+	term := open(t, w, "--model", "deepseek-v4-pro")
+	term.ask(`see (@a.png), 看@b.PNG里 @"c d.png" me@f.png @f.png.bak @e.png. Thanks`, "Seen.")
+	term.see("[image] a.png", "[image] b.PNG", "[image] c d.png", "[image] e.png", "takes only text")
+	dshtest.Lacks(t, term.text(), "[image] f.png")
+}
+
+func TestStoppedGoalShowsAsPaused(t *testing.T) {
+	w := world(t)
+	w.Model.Script(dshtest.Hang())
+	term := start(t, w, "/goal make it so")
+	term.see("Working toward the goal", "goal active 1/")
+	term.press(esc)
+	term.see("Interrupted", "goal paused 1/")
+}
+
+func TestUnquotedPromptMayStartWithAShortWord(t *testing.T) {
+	for _, word := range []string{"why", "add", "use", "we", "fun", "test"} {
+		t.Run(word, func(t *testing.T) {
+			w := world(t)
+			w.Model.Script(dshtest.Say("Sent."))
+			start(t, w, word, "this").see("› "+word+" this", "Sent.")
+		})
+	}
 }

@@ -50,7 +50,11 @@ func (u *ui) describe(a agent.Agent) (st state) {
 	}
 	if goals, ok := goal.Service.Lookup(u.c); ok {
 		if g := goals.Get(a); g != nil && g.Phase != goal.Complete {
-			add(7, paint.Magenta, fmt.Sprintf("goal %s %d/%d", g.Phase, g.RoundsStarted, g.MaxRounds))
+			phase := g.Phase
+			if phase == goal.Active && g.Activation == goal.Disarmed { // after Esc, a resume or a rewind
+				phase = goal.Paused
+			}
+			add(7, paint.Magenta, fmt.Sprintf("goal %s %d/%d", phase, g.RoundsStarted, g.MaxRounds))
 		}
 	}
 	if ledger, ok := usage.Service.Lookup(u.c); ok {

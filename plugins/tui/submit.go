@@ -3,13 +3,11 @@ package tui
 import (
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
@@ -18,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
 
@@ -55,35 +54,6 @@ func (u *ui) say(ctx context.Context, text string, target agent.Target) error {
 	return err
 }
 
-// images attaches the pictures that text names with @.
-func (u *ui) images(ctx context.Context, text string) ([]llm.Block, error) {
-	var images []attachment.Image
-	for _, mention := range strings.Split(" "+strings.ReplaceAll(text, "\n", " "), " @")[1:] {
-		name, _, _ := strings.Cut(mention, " ")
-		if quoted, ok := strings.CutPrefix(mention, `"`); ok {
-			name, _, _ = strings.Cut(quoted, `"`)
-		}
-		if !slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(name))) {
-			continue
-		}
-		if !filepath.IsAbs(name) {
-			name = filepath.Join(briefing.Cwd(u.agent()), name)
-		}
-		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
-			continue // it may be one that the agent is to make
-		}
-		data, err := os.ReadFile(name)
-		if err != nil {
-			return nil, err
-		}
-		images = append(images, attachment.Image{Data: data, Name: filepath.Base(name)})
-	}
-	if len(images) == 0 {
-		return nil, nil
-	}
-	return attachment.Blocks(ctx, u.c, images...)
-}
-
 // runCommand prefers a picker to a bare command that has one, and a plugin's
 // command to the interface's own, except that only our /help lists them all.
 func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Target) error {
@@ -93,7 +63,7 @@ func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Ta
 		if i := slices.IndexFunc(own, func(c ownCommand) bool { return c.name == name }); i >= 0 {
 			return own[i].run(ctx, strings.TrimSpace(input))
 		}
-		return u.say(ctx, "/"+name+input, target)
+		return u.sayUnlessSlip(ctx, name, input, target)
 	}
 	if pick := u.pickers()[name]; pick != nil && strings.TrimSpace(input) == "" {
 		chosen, err := pick(ctx)
@@ -107,6 +77,21 @@ func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Ta
 		_, err = commands.Execute(ctx, u.agent(), "/"+name+input, images)
 	}
 	return errors.Join(err, u.followRewind(context.WithoutCancel(ctx)))
+}
+
+// sayUnlessSlip sends a line that starts like a command, such as "/tmp is full". If
+// it resembles one, it first returns to the editor: "/plna do it" must not do it.
+func (u *ui) sayUnlessSlip(ctx context.Context, name, input string, target agent.Target) error {
+	var names []string
+	for _, o := range u.commandOptions(ctx) {
+		names = append(names, strings.TrimPrefix(o.label, "/"))
+	}
+	line, meant := "/"+name+input, suggest.Nearest(name, names)
+	if doubted := u.doubted.Swap(&line); meant == "" || doubted != nil && *doubted == line {
+		return u.say(ctx, line, target)
+	}
+	u.draft(line)
+	return fmt.Errorf("there is no command /%s; did you mean /%s? Enter sends it as a prompt", name, meant)
 }
 
 // followRewind goes on in the session that a rewind has made, if one has.

@@ -33,6 +33,7 @@ type ui struct {
 	columns atomic.Int64
 	current atomic.Pointer[conversation]
 	movedTo atomic.Pointer[undo.Move]
+	doubted atomic.Pointer[string] // the last line that was taken for a mistyped command
 	outputs outputs
 	// switching is held while the conversation is replaced.
 	switching sync.Mutex

@@ -219,6 +219,8 @@ func (t *Transcript) userMessage(m *llm.Message) {
 	case t.Unfolded:
 		t.block(append([]string{paint.Dim.On("◇ " + paint.OneLine(label(m.Source)))}, paint.Hang("  ", paint.Dim.On(paint.Clean(text)), t.Width)...)...)
 	case t.afterPrompt || slices.Contains([]string{"instructions", "catalog", "snapshot"}, m.Source.Form):
+	case m.Source.Kind == "goal":
+		t.block(paint.Fit(paint.Dim.On("◇ Working toward the goal"), t.Width))
 	case m.Source.Summary != "":
 		t.block(paint.Fit(paint.Dim.On("◇ "+paint.OneLine(m.Source.Summary)), t.Width))
 	case t.turnBegins || m.Source.Form == "relay":
