@@ -77,3 +77,15 @@ func TestChangesOfATurnASessionAndGit(t *testing.T) {
 		await button('Open b.txt').click(); await see('fresh', page.locator('.file-preview'))
 		await state.speak('zh'); await state.tab('改动'); await changed('a.txt', 'b.txt'); await inspect('changes-zh')`)
 }
+
+// BenchmarkTrajectory2000Steps times the tab up to its first rows, and then a search up to its answer.
+func BenchmarkTrajectory2000Steps(b *testing.B) {
+	w := dshtest.New(b)
+	store(b, w, 1, 2000)
+	report(b, open(b, serve(b, w)), openTab+`await page.goto(new URL('/#/s0', page.url()).href); await page.reload(); await see('all read')
+		const timed = async (act, done) => { const began = performance.now(); await act(); await page.waitForSelector(done); return performance.now() - began }
+		return {
+			'ms-open': await timed(() => state.tab('Trajectory'), '.events tr[id]'),
+			'ms-search': await timed(() => page.fill('.trajectory-filters input', 'file 1999'), '.trajectory-filters > :text-matches("^1 of")'),
+		}`)
+}
