@@ -65,7 +65,6 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 			return err
 		}
 		backend := &files{config, c.Log()}
-		c.Mount(logVariable(backend), kernel.Options{})
 		return session.Persistence.Provide(c, session.NewStore(c, backend))
 	},
 })
