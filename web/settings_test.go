@@ -118,7 +118,7 @@ func TestThePluginsPageShowsFaultsAndSavesConfig(t *testing.T) {
 	}, "\n")
 	w.WriteHome(patch, written)
 	b := open(t, serve(t, w))
-	b.do(watchAnswers + `await state.section('Plugins'); await see('it has no wheels'); await see('Waits for teapot'); await inspect('plugins')
+	b.do(watchAnswers + `await state.section('Plugins'); await see('it has no wheels'); await see('Waits for teapot'); await see(/^Need attention 2$/); await inspect('plugins')
 		assert(await page.getByLabel('Enable webserver').isDisabled())
 		await page.getByLabel('Find a plugin').fill('greeter'); await page.locator('[data-plugin=greeter] .plugin-head').click()
 		await see('What to say first'); await inspect('plugin-config')
@@ -130,9 +130,9 @@ func TestThePluginsPageShowsFaultsAndSavesConfig(t *testing.T) {
 		await button('Save and restart it').click(); await see('greeter has its new config')
 		await page.getByLabel('Enable greeter').click(); await page.locator('[data-plugin=greeter] .badge', {hasText: 'Off'}).waitFor()
 		await page.getByLabel('Find a plugin').fill('dsh-tool-web'); await page.locator('.plugin-head').first().click()
-		await page.locator('.config-fields [type=number]').first().fill('7'); await page.keyboard.press('Enter'); await see('tool-web has its new config'); await inspect('plugin-config-go')
+		await page.getByLabel('searchMaxResults').fill('7'); await page.keyboard.press('Enter'); await see('tool-web has its new config'); await inspect('plugin-config-go')
 		assert(!state.answers.join().includes('open-sesame'))`)
-	for _, want := range []string{written, "greeting: Hi", "loud: true", "disabled: true", ": 7"} {
+	for _, want := range []string{written, "greeting: Hi", "loud: true", "disabled: true", "searchMaxResults: 7"} {
 		dshtest.Contains(t, readHome(t, w, patch), want)
 	}
 }

@@ -38,9 +38,9 @@ var (
 
 // form is what a row's config is edited with. Expressions in Config are not evaluated.
 type form struct {
-	Schema   any `json:"schema"`
-	Defaults any `json:"defaults"`
-	Config   any `json:"config"`
+	Schema   jsontext.Value `json:"schema,omitzero"` // as text, to keep the order of its fields
+	Defaults any            `json:"defaults"`
+	Config   any            `json:"config"`
 }
 
 func (p *profile) form(ctx context.Context, wanted named) (f form, err error) {
@@ -52,22 +52,22 @@ func (p *profile) form(ctx context.Context, wanted named) (f form, err error) {
 	if plugin := p.pluginOf(row); plugin != nil {
 		defaults = plugin.Defaults
 	}
-	var described jsontext.Value
+	var described any
 	switch defaults := defaults.(type) {
 	case nil, jsontext.Value:
 	case launch.ConfigSchema:
-		described, err = defaults(ctx)
+		f.Schema, err = defaults(ctx)
 	default:
-		described = schema.Of(reflect.TypeOf(defaults)).JSON()
+		f.Schema = schema.Of(reflect.TypeOf(defaults)).JSON()
 		f.Defaults, err = jsonx.Convert[any](defaults)
 	}
-	if err == nil && len(described) > 0 {
-		err = jsonx.Unmarshal(described, &f.Schema)
+	if err == nil && len(f.Schema) > 0 {
+		err = jsonx.Unmarshal(f.Schema, &described)
 	}
 	if err == nil && len(row.Config) > 0 {
 		err = jsonx.Unmarshal(row.Config, &f.Config)
 	}
-	f.Config = masked(f.Config, f.Schema, false)
+	f.Config = masked(f.Config, described, false)
 	return f, err
 }
 

@@ -71,8 +71,9 @@ func install(ctx context.Context, service packages.Packages, request installatio
 	var unseen []packages.Script
 	added, err := service.Add(ctx, []string{request.Source}, packages.Options{
 		Consent: func(_ context.Context, scripts []packages.Script) (bool, error) {
-			if !request.Skip && slices.ContainsFunc(scripts, func(s packages.Script) bool { return !slices.Contains(request.Approved, s) }) {
-				unseen = slices.Concat(request.Approved, slices.DeleteFunc(slices.Clone(scripts), func(s packages.Script) bool { return slices.Contains(request.Approved, s) }))
+			fresh := slices.DeleteFunc(slices.Clone(scripts), func(s packages.Script) bool { return slices.Contains(request.Approved, s) })
+			if !request.Skip && len(fresh) > 0 {
+				unseen = slices.Concat(request.Approved, fresh)
 				return false, errors.New("its install scripts need consent")
 			}
 			return !request.Skip, nil

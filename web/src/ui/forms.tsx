@@ -30,7 +30,17 @@ export function SettingRow({ title, hint, children }: { title: ReactNode; hint?:
 }
 
 export function Switch({ label, on, disabled, onChange }: { label: string; on: boolean; disabled?: boolean; onChange(on: boolean): void }) {
-  return <button type="button" role="switch" className="switch" aria-label={label} aria-checked={on} disabled={disabled} onClick={() => onChange(!on)} />
+  return (
+    <button
+      type="button"
+      role="switch"
+      className="switch"
+      aria-label={label}
+      aria-checked={on}
+      disabled={disabled}
+      onClick={() => onChange(!on)}
+    />
+  )
 }
 
 interface ChoicesProps {
@@ -61,7 +71,11 @@ export function Choices({ label, choices, chosen, onChoose }: ChoicesProps) {
 }
 
 export function Problem({ text }: { text?: string }) {
-  return text ? <div className="notice error" role="alert"><span>{text}</span></div> : null
+  return text ? (
+    <div className="notice error" role="alert">
+      <span>{text}</span>
+    </div>
+  ) : null
 }
 
 /** What to draw while an answer has no value. */

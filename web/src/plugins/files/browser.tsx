@@ -33,7 +33,11 @@ function Folder({ path, depth }: { path: string; depth: number }) {
   const { value, error } = useStream<Listing>('files.list', { sessionId: session.sessionId, path })
   const { entries = [], total = 0, problem = error } = value ?? {}
   const style = { paddingLeft: 8 + depth * 14 }
-  const remark = problem ? explain(problem) : total > entries.length ? t('more', { count: total - entries.length }) : value && total === 0 && t('emptyFolder')
+  const remark = problem
+    ? explain(problem)
+    : total > entries.length
+      ? t('more', { count: total - entries.length })
+      : value && total === 0 && t('emptyFolder')
   return (
     <ul>
       {entries.map(({ name, folder }) => {
@@ -59,7 +63,11 @@ function Folder({ path, depth }: { path: string; depth: number }) {
           </li>
         )
       })}
-      {remark && <li className="faint small file-remark" style={style}>{remark}</li>}
+      {remark && (
+        <li className="faint small file-remark" style={style}>
+          {remark}
+        </li>
+      )}
     </ul>
   )
 }
@@ -72,7 +80,8 @@ interface Content {
   problem?: string
 }
 
-const formatSize = (bytes: number) => (bytes < 1000 ? `${bytes} B` : bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`)
+const formatSize = (bytes: number) =>
+  bytes < 1000 ? `${bytes} B` : bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`
 
 function Preview({ path }: { path: string }) {
   const t = useText()
@@ -87,16 +96,29 @@ function Preview({ path }: { path: string }) {
         <Button className="file-back" icon={ArrowLeft} label={t('back')} onClick={() => placeIn(session).patch({ file: undefined })} />
         <span className="clip mono">{path}</span>
         <span className="grow faint small file-size">{size !== undefined && formatSize(size)}</span>
-        {language === 'md' && <Button variant="ghost" aria-pressed={formatted} onClick={() => setFormatted(!formatted)}>{t('rendered')}</Button>}
+        {language === 'md' && (
+          <Button variant="ghost" aria-pressed={formatted} onClick={() => setFormatted(!formatted)}>
+            {t('rendered')}
+          </Button>
+        )}
         {text && !cut && <CopyButton text={text} />}
       </div>
       {!answer.value && <Pending answer={answer} />}
       {(problem || text === '') && <p className="empty">{problem ? explain(problem) : t('emptyFile')}</p>}
       {cut && <div className="notice warn">{t('cut')}</div>}
-      {image && <Scroller className="file-document"><img src={image} alt={path} /></Scroller>}
-      {text && (language === 'md' && formatted
-        ? <Scroller className="file-document"><Markdown text={text} /></Scroller>
-        : <NumberedCode code={text.replace(/\n$/, '')} language={language} />)}
+      {image && (
+        <Scroller className="file-document">
+          <img src={image} alt={path} />
+        </Scroller>
+      )}
+      {text &&
+        (language === 'md' && formatted ? (
+          <Scroller className="file-document">
+            <Markdown text={text} />
+          </Scroller>
+        ) : (
+          <NumberedCode code={text.replace(/\n$/, '')} language={language} />
+        ))}
     </section>
   )
 }

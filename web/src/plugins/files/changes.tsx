@@ -38,7 +38,11 @@ export default function Changes({ sessionId, useSession }: SessionProps) {
         <Tabs label={t('scope')} tabs={scopes.map((id) => ({ id, label: t(id) }))} selected={scope} onSelect={setScope} />
         {scope === 'turn' && turns.length > 1 && (
           <select className="field" aria-label={t('whichTurn')} value={turn} onChange={(event) => setTurn(Number(event.target.value))}>
-            {[0, ...turns.toReversed()].map((n) => <option key={n} value={n}>{n ? t('turnNumber', { turn: n }) : t('lastTurn')}</option>)}
+            {[0, ...turns.toReversed()].map((n) => (
+              <option key={n} value={n}>
+                {n ? t('turnNumber', { turn: n }) : t('lastTurn')}
+              </option>
+            ))}
           </select>
         )}
         <span className="grow" />
@@ -47,9 +51,15 @@ export default function Changes({ sessionId, useSession }: SessionProps) {
         <Button icon={RefreshCw} label={t('refresh')} onClick={answer.reload} />
       </div>
       {!answer.value && <Pending answer={answer} />}
-      {notes.map((note) => <div key={note} className="notice"><span>{note}</span></div>)}
+      {notes.map((note) => (
+        <div key={note} className="notice">
+          <span>{note}</span>
+        </div>
+      ))}
       {answer.value && files.length === 0 && <p className="empty">{t('unchanged')}</p>}
-      {files.map((change, i) => <FileChange key={change.path} change={change} openAtFirst={i < OPEN_AT_FIRST} />)}
+      {files.map((change, i) => (
+        <FileChange key={change.path} change={change} openAtFirst={i < OPEN_AT_FIRST} />
+      ))}
     </div>
   )
 }
@@ -68,10 +78,17 @@ function FileChange({ change, openAtFirst }: { change: Change; openAtFirst: bool
           {status !== 'modified' && <span className={`badge ${tones[status]}`}>{t(status)}</span>}
         </button>
         <DiffStat hunks={hunks} />
-        <Button icon={FileSearch} label={t('openFile', { path })} disabled={status === 'deleted'} onClick={() => page.emit('file/open', path)} />
+        <Button
+          icon={FileSearch}
+          label={t('openFile', { path })}
+          disabled={status === 'deleted'}
+          onClick={() => page.emit('file/open', path)}
+        />
       </div>
       {open && remark && <p className="empty">{remark}</p>}
-      {open && hunks.length > 0 && <DiffView hunks={hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => line[0] !== '\\') }))} />}
+      {open && hunks.length > 0 && (
+        <DiffView hunks={hunks.map((hunk) => ({ ...hunk, lines: hunk.lines.filter((line) => line[0] !== '\\') }))} />
+      )}
     </div>
   )
 }

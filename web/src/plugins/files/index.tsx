@@ -10,9 +10,21 @@ export const name = 'ui-files'
 export const inject = ['slots']
 
 export function apply(ctx: Context) {
-  const tab = (id: 'files' | 'changes', order: number) => ({ name: 'conversation.view', id, order, label: () => useText.now(id), priority: SHIPPED })
-  ctx.slots.register(tab('files', 20), lazy(() => import('./browser.tsx')))
-  ctx.slots.register(tab('changes', 30), lazy(() => import('./changes.tsx')))
+  const tab = (id: 'files' | 'changes', order: number) => ({
+    name: 'conversation.view',
+    id,
+    order,
+    label: () => useText.now(id),
+    priority: SHIPPED,
+  })
+  ctx.slots.register(
+    tab('files', 20),
+    lazy(() => import('./browser.tsx')),
+  )
+  ctx.slots.register(
+    tab('changes', 30),
+    lazy(() => import('./changes.tsx')),
+  )
   ctx.on('file/open', (path: string) => {
     const session = sessions.current.getSnapshot()
     if (!session) return

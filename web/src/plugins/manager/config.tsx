@@ -11,6 +11,7 @@ interface Schema {
   default?: unknown
   enum?: unknown[]
   properties?: Record<string, Schema>
+  additionalProperties?: unknown
   minimum?: number
   maximum?: number
   writeOnly?: boolean
@@ -31,7 +32,9 @@ const expressionOf = (value: unknown) => member(value, '__jsExpr') as string | u
 
 function leavesOf(schema: Schema, value: unknown, fallback: unknown, path: string[]): Leaf[] {
   if (!schema.properties || expressionOf(value)) return [{ path, schema, value, fallback: fallback ?? schema.default }]
-  return Object.entries(schema.properties).flatMap(([key, inner]) => leavesOf(inner, member(value, key), member(fallback, key), [...path, key]))
+  return Object.entries(schema.properties).flatMap(([key, inner]) =>
+    leavesOf(inner, member(value, key), member(fallback, key), [...path, key]),
+  )
 }
 
 /** The single values that differ. Null removes one. */
@@ -42,19 +45,19 @@ function changesOf(before: unknown, after: unknown, path: string[]): { path: str
 }
 
 const isText = ({ schema }: Leaf) => schema.type === 'string' && !schema.enum
-const show = (leaf: Leaf, value: unknown, indent = 0) => (value == null ? '' : isText(leaf) ? String(value) : JSON.stringify(value, null, indent))
+const show = (leaf: Leaf, value: unknown, indent = 0) =>
+  value == null ? '' : isText(leaf) ? String(value) : JSON.stringify(value, null, indent)
 
 export function ConfigForm({ id }: { id: string }) {
   const t = useText()
-  const answer = useCall<{ schema: Schema | null; defaults: unknown; config: unknown }>('plugin.config', { id })
+  const answer = useCall<{ schema?: Schema | null; defaults: unknown; config: unknown }>('plugin.config', { id })
   const [typed, setTyped] = useState<Record<string, string>>({})
   const { busy, error, run } = useAction()
   if (!answer.value) return <Pending answer={answer} />
   const { schema, defaults, config } = answer.value
   const leaves = leavesOf(schema ?? {}, config, defaults, [])
-  if (leaves.length === 0 || (!schema?.properties && schema?.type === 'object' && !('additionalProperties' in schema && schema.additionalProperties))) {
-    return <p className="explanation">{t('noConfig')}</p>
-  }
+  const keyless = schema?.type === 'object' && !schema.properties && !schema.additionalProperties
+  if (leaves.length === 0 || keyless) return <p className="explanation">{t('noConfig')}</p>
   const nameOf = ({ path }: Leaf) => path.join('.') || t('config')
   const parse = (leaf: Leaf, text: string) => {
     if (text.trim() === '') return leaf.path.length === 0 ? {} : undefined
@@ -85,14 +88,21 @@ export function ConfigForm({ id }: { id: string }) {
           const name = nameOf(leaf)
           return (
             <Field key={name} label={name} hint={expressionOf(leaf.value) ? t('computed') : leaf.schema.description}>
-              <Control leaf={leaf} text={typed[name] ?? show(leaf, leaf.value, 2)} onChange={(text) => setTyped({ ...typed, [name]: text })} />
+              <Control
+                leaf={leaf}
+                text={typed[name] ?? show(leaf, leaf.value, 2)}
+                onChange={(text) => setTyped({ ...typed, [name]: text })}
+              />
             </Field>
           )
         })}
       </div>
       <Problem text={error} />
       <div className="actions">
-        <Button variant="primary" type="submit" disabled={Object.keys(typed).length === 0}>{busy && <Spinner />}{t('save')}</Button>
+        <Button variant="primary" type="submit" disabled={Object.keys(typed).length === 0}>
+          {busy && <Spinner />}
+          {t('save')}
+        </Button>
       </div>
     </form>
   )
@@ -110,15 +120,36 @@ function Control({ leaf, text, onChange }: { leaf: Leaf; text: string; onChange(
     return (
       <select {...bound}>
         <option value="">{fallback == null || fallback === '' ? t('byDefault') : t('withDefault', { value: named(fallback) })}</option>
-        {choices.map((choice) => <option key={String(choice)} value={JSON.stringify(choice)}>{named(choice)}</option>)}
+        {choices.map((choice) => (
+          <option key={String(choice)} value={JSON.stringify(choice)}>
+            {named(choice)}
+          </option>
+        ))}
       </select>
     )
   }
   if (schema.type === 'number' || schema.type === 'integer') {
-    return <input {...bound} type="number" step={schema.type === 'number' ? 'any' : 1} min={schema.minimum} max={schema.maximum} placeholder={placeholder} />
+    return (
+      <input
+        {...bound}
+        type="number"
+        step={schema.type === 'number' ? 'any' : 1}
+        min={schema.minimum}
+        max={schema.maximum}
+        placeholder={placeholder}
+      />
+    )
   }
   if (isText(leaf) && !`${value}${placeholder}`.includes('\n')) {
     return <input {...bound} type={schema.writeOnly ? 'password' : 'text'} autoComplete="off" placeholder={placeholder} />
   }
-  return <textarea {...bound} className="field mono" rows={Math.min(Math.max(text.split('\n').length, 2), 12)} spellCheck={false} placeholder={placeholder || 'JSON'} />
+  return (
+    <textarea
+      {...bound}
+      className="field mono"
+      rows={Math.min(Math.max(text.split('\n').length, 2), 12)}
+      spellCheck={false}
+      placeholder={placeholder || 'JSON'}
+    />
+  )
 }

@@ -16,7 +16,10 @@ const tabs = [
 ] as const
 
 export function apply(ctx: Context) {
-  ctx.slots.register({ name: 'settings.section', id: 'plugins', order: 40, label: () => useText.now('plugins'), priority: SHIPPED }, Section)
+  ctx.slots.register(
+    { name: 'settings.section', id: 'plugins', order: 40, label: () => useText.now('plugins'), priority: SHIPPED },
+    Section,
+  )
   for (const [i, [id, View]] of tabs.entries()) {
     ctx.slots.register({ name: 'settings.plugins.tab', id, order: i - tabs.length, label: () => useText.now(id), priority: SHIPPED }, View)
   }
@@ -25,7 +28,10 @@ export function apply(ctx: Context) {
 function Section() {
   const t = useText()
   const [shown, setShown] = useState('tree')
-  const entries = listed(useStore(entriesOf('settings.plugins.tab'))).map((entry) => ({ id: entry.options.id as string, label: labelOf(entry) }))
+  const entries = listed(useStore(entriesOf('settings.plugins.tab'))).map((entry) => ({
+    id: entry.options.id as string,
+    label: labelOf(entry),
+  }))
   const panels = [...new Set(useStore(entriesOf('settings.plugin.item')).map((entry) => entry.options.key))]
   const all = panels.length > 0 ? [...entries, { id: 'dsh:panels', label: t('panels') }] : entries
   return (

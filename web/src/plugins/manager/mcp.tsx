@@ -27,20 +27,37 @@ export default function Servers() {
         {answer.value.map(({ name, project, state, error, tools, prompts }) => (
           <SettingRow
             key={`${project} ${name}`}
-            title={<><span className="clip">{name}</span><StateBadge state={state} /></>}
+            title={
+              <>
+                <span className="clip">{name}</span>
+                <StateBadge state={state} />
+              </>
+            }
             hint={[error ?? t('offers', { tools, prompts }), project && shortPath(project)].filter(Boolean).join(' · ')}
           >
             {!project && <Button icon={Trash2} label={`${t('remove')} ${name}`} onClick={() => remove(name).catch(report)} />}
           </SettingRow>
         ))}
       </div>
-      <div className="actions"><Button icon={Plus} onClick={() => setAdding(true)}>{t('addServer')}</Button></div>
-      {adding && <Modal title={t('addServer')} onClose={() => setAdding(false)}><ServerForm onDone={() => setAdding(false)} /></Modal>}
+      <div className="actions">
+        <Button icon={Plus} onClick={() => setAdding(true)}>
+          {t('addServer')}
+        </Button>
+      </div>
+      {adding && (
+        <Modal title={t('addServer')} onClose={() => setAdding(false)}>
+          <ServerForm onDone={() => setAdding(false)} />
+        </Modal>
+      )}
     </>
   )
 }
 
-const linesOf = (text = '') => text.split('\n').map((line) => line.trim()).filter(Boolean)
+const linesOf = (text = '') =>
+  text
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean)
 
 function pairsOf(text: string | undefined, separator: string) {
   const pairs = linesOf(text).map((line, i) => {
@@ -59,17 +76,27 @@ function ServerForm({ onDone }: { onDone(): void }) {
     event.preventDefault()
     const { serverName, command, args, env, url, headers } = Object.fromEntries(new FormData(event.currentTarget)) as Record<string, string>
     run('add', async () => {
-      const reach = { command: command?.trim(), args: args ? linesOf(args) : undefined, env: pairsOf(env, '='), url, headers: pairsOf(headers, ':') }
+      const reach = {
+        command: command?.trim(),
+        args: args ? linesOf(args) : undefined,
+        env: pairsOf(env, '='),
+        url,
+        headers: pairsOf(headers, ':'),
+      }
       await call('mcp.add', { serverName: serverName?.trim(), transport, ...reach })
       onDone()
     })
   }
   const lines = (name: 'args' | 'env' | 'headers', placeholder: string) => (
-    <Field key={name} label={t(name)} hint={t('perLine')}><textarea name={name} className="field mono" rows={2} placeholder={placeholder} /></Field>
+    <Field key={name} label={t(name)} hint={t('perLine')}>
+      <textarea name={name} className="field mono" rows={2} placeholder={placeholder} />
+    </Field>
   )
   return (
     <form className="stack" autoComplete="off" spellCheck={false} onSubmit={submit}>
-      <Field label={t('name')}><input name="serverName" className="field" required data-autofocus /></Field>
+      <Field label={t('name')}>
+        <input name="serverName" className="field" required data-autofocus />
+      </Field>
       <Field label={t('transport')}>
         <select className="field" value={transport} onChange={(event) => setTransport(event.target.value)}>
           <option value="stdio">{t('stdio')}</option>
@@ -78,10 +105,26 @@ function ServerForm({ onDone }: { onDone(): void }) {
         </select>
       </Field>
       {transport === 'stdio'
-        ? [<Field key="command" label={t('command')}><input name="command" className="field mono" placeholder="npx" required /></Field>, lines('args', '-y\nsome-server'), lines('env', 'NAME=value')]
-        : [<Field key="url" label={t('url')}><input name="url" type="url" className="field" required /></Field>, lines('headers', 'Authorization: Bearer …')]}
+        ? [
+            <Field key="command" label={t('command')}>
+              <input name="command" className="field mono" placeholder="npx" required />
+            </Field>,
+            lines('args', '-y\nsome-server'),
+            lines('env', 'NAME=value'),
+          ]
+        : [
+            <Field key="url" label={t('url')}>
+              <input name="url" type="url" className="field" required />
+            </Field>,
+            lines('headers', 'Authorization: Bearer …'),
+          ]}
       <Problem text={error} />
-      <div className="actions"><Button variant="primary" type="submit">{busy && <Spinner />}{t('add')}</Button></div>
+      <div className="actions">
+        <Button variant="primary" type="submit">
+          {busy && <Spinner />}
+          {t('add')}
+        </Button>
+      </div>
     </form>
   )
 }

@@ -30,8 +30,12 @@ function askConsent(source: string, scripts: Script[]) {
         <p className="explanation">{t('scriptsText', { source })}</p>
         <CodeBlock code={scripts.map((script) => `# ${script.package}: ${script.event}\n${script.command}`).join('\n')} language="sh" />
         <div className="actions">
-          <Button data-autofocus onClick={() => close({ skipScripts: true })}>{t('skipScripts')}</Button>
-          <Button variant="danger" onClick={() => close({ approved: scripts })}>{t('runScripts')}</Button>
+          <Button data-autofocus onClick={() => close({ skipScripts: true })}>
+            {t('skipScripts')}
+          </Button>
+          <Button variant="danger" onClick={() => close({ approved: scripts })}>
+            {t('runScripts')}
+          </Button>
         </div>
       </div>
     </Modal>
@@ -67,18 +71,51 @@ export default function Packages() {
   return (
     <>
       <form className="row" onSubmit={submit}>
-        <input className="field" aria-label={t('source')} placeholder={t('source')} required value={source} onChange={(e) => setSource(e.target.value)} />
-        <Button variant="primary" type="submit">{busy === 'add' && <Spinner />}{t('install')}</Button>
+        <input
+          className="field"
+          aria-label={t('source')}
+          placeholder={t('source')}
+          required
+          value={source}
+          onChange={(e) => setSource(e.target.value)}
+        />
+        <Button variant="primary" type="submit">
+          {busy === 'add' && <Spinner />}
+          {t('install')}
+        </Button>
       </form>
       <p className="explanation">{t('trust')}</p>
       <Problem text={error} />
-      {notes.map((note) => <div key={note} className="notice warn" role="status"><span>{note}</span></div>)}
+      {notes.map((note) => (
+        <div key={note} className="notice warn" role="status">
+          <span>{note}</span>
+        </div>
+      ))}
       <div className="boxed">
         {answer.value.length === 0 && <p className="empty">{t('noPackages')}</p>}
         {answer.value.map(({ name: id, version, description, source, bundle, enabled, problem }) => (
-          <SettingRow key={id} title={<><span className="clip">{id}</span>{version && <span className="badge">{version}</span>}</>} hint={problem ?? description ?? source}>
-            <Button icon={Trash2} label={`${t('remove')} ${id}`} onClick={() => change(id, async () => (await confirmRemoval(id)) && call('plugin.remove', { id }))} />
-            {bundle && <Switch label={t('enable', { name: id })} on={enabled} onChange={(on) => change(id, () => call('plugin.setEnabled', { id, enabled: on }))} />}
+          <SettingRow
+            key={id}
+            title={
+              <>
+                <span className="clip">{id}</span>
+                {version && <span className="badge">{version}</span>}
+              </>
+            }
+            hint={problem ?? description ?? source}
+          >
+            <Button
+              icon={Trash2}
+              label={`${t('remove')} ${id}`}
+              onClick={() => change(id, async () => (await confirmRemoval(id)) && call('plugin.remove', { id }))}
+            />
+            {bundle && (
+              <Switch
+                label={t('enable', { name: id })}
+                on={enabled}
+                onChange={(on) => change(id, () => call('plugin.setEnabled', { id, enabled: on }))}
+              />
+            )}
           </SettingRow>
         ))}
       </div>

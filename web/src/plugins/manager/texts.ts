@@ -24,7 +24,10 @@ export const useText = texts({
   waitsFor: ['Waits for {services}', '正在等待 {services}'],
   enable: ['Enable {name}', '启用 {name}'],
   offTitle: ['Switch off {name}?', '停用 {name}？'],
-  offText: ['It is part of dsh, and plugins that need it will stop too. You can switch it on again here.', '它是 dsh 的一部分，依赖它的插件也会停止。你可以随时在此重新启用。'],
+  offText: [
+    'It is part of dsh, and plugins that need it will stop too. You can switch it on again here.',
+    '它是 dsh 的一部分，依赖它的插件也会停止。你可以随时在此重新启用。',
+  ],
   off: ['Switch off', '停用'],
   locked: ['This page runs on it, so it can only be changed in the profile’s patch.', '此页面依赖它运行，只能在配置补丁文件中修改。'],
   name: ['Name', '名称'],
@@ -44,7 +47,10 @@ export const useText = texts({
   saved: ['{name} has its new config.', '{name} 已使用新配置。'],
   source: ['A package’s name, a git address or a folder', '包名、git 地址或文件夹'],
   install: ['Install', '安装'],
-  trust: ['A plugin runs with your rights, outside the sandbox. Install only what you trust.', '插件以你的权限在沙箱之外运行，请只安装你信任的插件。'],
+  trust: [
+    'A plugin runs with your rights, outside the sandbox. Install only what you trust.',
+    '插件以你的权限在沙箱之外运行，请只安装你信任的插件。',
+  ],
   noPackages: ['Nothing is installed yet.', '还没有安装任何插件。'],
   scriptsTitle: ['Run install scripts?', '运行安装脚本？'],
   scriptsText: ['{source} wants to run these commands on this machine.', '{source} 想在本机运行以下命令。'],

@@ -35,14 +35,27 @@ export default function Tree() {
   const rows = answer.value.filter(({ id, name }) => `${id} ${name}`.toLowerCase().includes(query.trim().toLowerCase()))
   return (
     <>
-      <input className="field" type="search" aria-label={t('filter')} placeholder={t('filter')} value={query} onChange={(e) => setQuery(e.target.value)} />
+      <input
+        className="field"
+        type="search"
+        aria-label={t('filter')}
+        placeholder={t('filter')}
+        value={query}
+        onChange={(e) => setQuery(e.target.value)}
+      />
       {rows.length === 0 && <p className="empty">{t('noMatch')}</p>}
       {(['troubled', 'own', 'shipped'] as const).map((group) => {
         const members = rows.filter((row) => groupOf(row) === group)
         return members.length === 0 ? null : (
           <div key={group} className="stack">
-            <h3 className="subheading">{t(group)} <span className="faint">{members.length}</span></h3>
-            <div className="boxed">{members.map((row) => <PluginRow key={`${row.groups} ${row.id} ${row.place}`} row={row} />)}</div>
+            <h3 className="subheading">
+              {t(group)} <span className="faint">{members.length}</span>
+            </h3>
+            <div className="boxed">
+              {members.map((row) => (
+                <PluginRow key={`${row.groups} ${row.id} ${row.place}`} row={row} />
+              ))}
+            </div>
           </div>
         )
       })}
@@ -55,7 +68,8 @@ function PluginRow({ row }: { row: Row }) {
   const [open, setOpen] = useState(false)
   const { id, state, waitsFor } = row
   const enable = async (enabled: boolean) => {
-    if (enabled || !row.shipped || (await confirm(t('offTitle', { name: id }), t('offText'), t('off')))) await call('plugin.setEnabled', { id, enabled })
+    if (enabled || !row.shipped || (await confirm(t('offTitle', { name: id }), t('offText'), t('off'))))
+      await call('plugin.setEnabled', { id, enabled })
   }
   return (
     <div className="plugin" data-plugin={id}>
@@ -66,7 +80,12 @@ function PluginRow({ row }: { row: Row }) {
           <span className="clip grow faint small plugin-name">{row.name !== id && shortPath(row.name)}</span>
         </button>
         {state !== 'active' && <StateBadge state={state} />}
-        <Switch label={t('enable', { name: id })} on={state !== 'disabled'} disabled={row.locked} onChange={(on) => enable(on).catch(report)} />
+        <Switch
+          label={t('enable', { name: id })}
+          on={state !== 'disabled'}
+          disabled={row.locked}
+          onChange={(on) => enable(on).catch(report)}
+        />
       </div>
       <Problem text={failureIn(row)} />
       {waitsFor && <div className="notice warn">{t('waitsFor', { services: waitsFor.join(', ') })}</div>}

@@ -13,7 +13,7 @@ const useText = texts({
   permissions: ['Permissions', '权限'],
   forNew: ['New sessions start with', '新会话的默认权限'],
   'read-only': ['Read only', '只读'],
-  'workspace-write': ['Workspace', '工作区可写'],
+  'workspace-write': ['Workspace write', '工作区可写'],
   'danger-full-access': ['Full access', '完全访问'],
   'read-only?': ['Commands and tools can read, and must ask before any change.', '命令和工具可以读取，任何修改都须先询问。'],
   'workspace-write?': ['They can write in the session’s folder, and must ask for more.', '可以写入会话所在的文件夹，超出范围须先询问。'],
@@ -37,7 +37,12 @@ const useText = texts({
 
 export function apply(ctx: Context) {
   const label = () => useText.now('permissions')
-  ctx.slots.register({ name: 'settings.section', id: 'permissions', order: 20, label, priority: SHIPPED }, () => <><Default /><Rules /></>)
+  ctx.slots.register({ name: 'settings.section', id: 'permissions', order: 20, label, priority: SHIPPED }, () => (
+    <>
+      <Default />
+      <Rules />
+    </>
+  ))
 }
 
 const shipped = ['read-only', 'workspace-write', 'danger-full-access'] as const
@@ -50,7 +55,8 @@ function Default() {
     const own = shipped.find((known) => known === id)
     return { id, name: own ? t(own) : name || id, description: own ? t(`${own}?`) : description }
   })
-  const choose = (defaultPreset: string) => call('settings.update', { ns: 'permission', patch: { defaultPreset } }).then(answer.reload, report)
+  const choose = (defaultPreset: string) =>
+    call('settings.update', { ns: 'permission', patch: { defaultPreset } }).then(answer.reload, report)
   return (
     <>
       <h3 className="subheading">{t('forNew')}</h3>
@@ -86,11 +92,25 @@ function Rules() {
         <div key={`${name} ${rule}`} className="row rule">
           <span className={`badge ${tones[name] ?? ''}`}>{name in tones ? t(name as 'ask') : name}</span>
           <code className="grow">{rule}</code>
-          <Button icon={X} label={t('remove', { rule })} onClick={() => run('remove', () => set([...path, name], lists[name]?.filter((other) => other !== rule)))} />
+          <Button
+            icon={X}
+            label={t('remove', { rule })}
+            onClick={() =>
+              run('remove', () =>
+                set(
+                  [...path, name],
+                  lists[name]?.filter((other) => other !== rule),
+                ),
+              )
+            }
+          />
         </div>
       )),
     )
-  const approved = Object.entries(rules.always ?? {}).map(([project, lists]) => ({ project, list: rows(lists, Object.keys(lists), ['always', project]) }))
+  const approved = Object.entries(rules.always ?? {}).map(([project, lists]) => ({
+    project,
+    list: rows(lists, Object.keys(lists), ['always', project]),
+  }))
   return (
     <>
       <h3 className="subheading">{t('rules')}</h3>
@@ -99,9 +119,20 @@ function Rules() {
         {rows(rules, effects, [])}
         <form className="row rule-form" onSubmit={add}>
           <select className="field" aria-label={t('effect')} value={effect} onChange={(event) => setEffect(event.target.value)}>
-            {effects.map((id) => <option key={id} value={id}>{t(id)}</option>)}
+            {effects.map((id) => (
+              <option key={id} value={id}>
+                {t(id)}
+              </option>
+            ))}
           </select>
-          <input className="field mono" aria-label={t('rule')} placeholder="bash(git push)" required value={text} onChange={(event) => setText(event.target.value)} />
+          <input
+            className="field mono"
+            aria-label={t('rule')}
+            placeholder="bash(git push)"
+            required
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
           <Button type="submit">{t('add')}</Button>
         </form>
       </div>
@@ -111,12 +142,14 @@ function Rules() {
           <Switch label={t('hazards')} on={rules.askBeforeHazards} onChange={(on) => run('hazards', () => set(['askBeforeHazards'], on))} />
         </SettingRow>
       </div>
-      {approved.filter(({ list }) => list.length > 0).map(({ project, list }) => (
-        <div key={project} className="stack">
-          <h3 className="subheading">{t('always', { project: shortPath(project) })}</h3>
-          <div className="boxed">{list}</div>
-        </div>
-      ))}
+      {approved
+        .filter(({ list }) => list.length > 0)
+        .map(({ project, list }) => (
+          <div key={project} className="stack">
+            <h3 className="subheading">{t('always', { project: shortPath(project) })}</h3>
+            <div className="boxed">{list}</div>
+          </div>
+        ))}
     </>
   )
 }

@@ -33,7 +33,10 @@ interface Preset {
 }
 
 export function apply(ctx: Context) {
-  ctx.slots.register({ name: 'settings.section', id: 'presets', order: 30, label: () => useText.now('presets'), priority: SHIPPED }, Section)
+  ctx.slots.register(
+    { name: 'settings.section', id: 'presets', order: 30, label: () => useText.now('presets'), priority: SHIPPED },
+    Section,
+  )
 }
 
 const shipped = ['standard', 'minimal', 'code', 'creator'] as const
@@ -46,8 +49,14 @@ function Section() {
   const choices = answer.value.presets.map((preset) => {
     const own = shipped.find((id) => preset.trust === 'system' && id === preset.name?.toLowerCase())
     const name = own ? t(own) : (preset.name ?? preset.id)
-    const after = <Button icon={FileCode} label={t('show', { name })} onClick={() => setShown({ ...preset, name })} />
-    return { id: preset.id, name, description: preset.broken ?? (own ? t(`${own}?`) : preset.description), disabled: Boolean(preset.broken), after }
+    const after = <Button key="rows" icon={FileCode} label={t('show', { name })} onClick={() => setShown({ ...preset, name })} />
+    return {
+      id: preset.id,
+      name,
+      description: preset.broken ?? (own ? t(`${own}?`) : preset.description),
+      disabled: Boolean(preset.broken),
+      after,
+    }
   })
   const choose = (id: string) => call('settings.update', { ns: 'agent-presets', patch: { default: id } }).then(answer.reload, report)
   return (
@@ -55,7 +64,11 @@ function Section() {
       <h3 className="subheading">{t('forNew')}</h3>
       <p className="explanation">{t('about')}</p>
       <Choices label={t('forNew')} choices={choices} chosen={answer.value.default} onChoose={choose} />
-      {shown && <Modal title={shown.name} width={680} onClose={() => setShown(undefined)}><Rows preset={shown} /></Modal>}
+      {shown && (
+        <Modal title={shown.name} width={680} onClose={() => setShown(undefined)}>
+          <Rows preset={shown} />
+        </Modal>
+      )}
     </>
   )
 }

@@ -3,7 +3,11 @@ import { call, page } from '../../runtime/index.ts'
 import { Button, Field, formatDuration, Problem, Spinner, useAction } from '../../ui/index.ts'
 import { type Model, type Provider, useText } from './shared.ts'
 
-const protocols = { 'openai-completions': 'OpenAI Chat Completions', 'openai-responses': 'OpenAI Responses', 'anthropic-messages': 'Anthropic Messages' }
+const protocols = {
+  'openai-completions': 'OpenAI Chat Completions',
+  'openai-responses': 'OpenAI Responses',
+  'anthropic-messages': 'Anthropic Messages',
+}
 
 interface FormProps {
   /** Without one, the form is for a new server. */
@@ -38,7 +42,11 @@ export function ProviderForm({ provider, all, first, onDone }: FormProps) {
   const draft = (models = known) => {
     const id = typed.id.trim()
     if (!provider && all.some((other) => other.id === id)) throw new Error(t('taken', { name: id }))
-    const own = { baseURL: typed.baseURL.trim(), api: typed.api, models: model && !models.some((m) => m.id === model) ? [...models, { id: model }] : models }
+    const own = {
+      baseURL: typed.baseURL.trim(),
+      api: typed.api,
+      models: model && !models.some((m) => m.id === model) ? [...models, { id: model }] : models,
+    }
     return { provider: id, apiKey: typed.key.trim(), ...(ownAddress && own) }
   }
   const discover = async () => {
@@ -73,11 +81,25 @@ export function ProviderForm({ provider, all, first, onDone }: FormProps) {
 
   return (
     <form className="stack" onSubmit={submit}>
-      {!provider && <Field label={t('name')} hint={t('nameHint')}><input {...bind('id')} placeholder="my-server" required data-autofocus /></Field>}
-      {ownAddress && <Field label={t('address')}><input {...bind('baseURL')} type="url" placeholder="https://example.com/v1" required /></Field>}
+      {!provider && (
+        <Field label={t('name')} hint={t('nameHint')}>
+          <input {...bind('id')} placeholder="my-server" required data-autofocus />
+        </Field>
+      )}
+      {ownAddress && (
+        <Field label={t('address')}>
+          <input {...bind('baseURL')} type="url" placeholder="https://example.com/v1" required />
+        </Field>
+      )}
       {!provider?.ready && (
         <Field label={t('protocol')}>
-          <select {...bind('api')}>{Object.entries(protocols).map(([id, name]) => <option key={id} value={id}>{name}</option>)}</select>
+          <select {...bind('api')}>
+            {Object.entries(protocols).map(([id, name]) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+          </select>
         </Field>
       )}
       {!provider?.local && (
@@ -92,16 +114,37 @@ export function ProviderForm({ provider, all, first, onDone }: FormProps) {
           />
         </Field>
       )}
-      <Field label={t('model')}><input {...bind('model')} list={listId} placeholder={provider?.defaultModel ?? t('firstModel')} /></Field>
-      <datalist id={listId}>{known.map(({ id }) => <option key={id} value={id} />)}</datalist>
+      <Field label={t('model')}>
+        <input {...bind('model')} list={listId} placeholder={provider?.defaultModel ?? t('firstModel')} />
+      </Field>
+      <datalist id={listId}>
+        {known.map(({ id }) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
       <Problem text={error} />
-      {news && !error && <div className="notice success" role="status">{news}</div>}
+      {news && !error && (
+        <div className="notice success" role="status">
+          {news}
+        </div>
+      )}
       <div className="actions">
-        <Button onClick={() => start('discover', discover)}>{busy === 'discover' && <Spinner />}{t('discover')}</Button>
-        {!first && <Button onClick={() => start('test', test)}>{busy === 'test' && <Spinner />}{t('test')}</Button>}
+        <Button onClick={() => start('discover', discover)}>
+          {busy === 'discover' && <Spinner />}
+          {t('discover')}
+        </Button>
+        {!first && (
+          <Button onClick={() => start('test', test)}>
+            {busy === 'test' && <Spinner />}
+            {t('test')}
+          </Button>
+        )}
         <span className="grow" />
         {first && <Button onClick={onDone}>{t('later')}</Button>}
-        <Button variant="primary" type="submit">{busy === 'save' && <Spinner />}{t(first ? 'connect' : 'save')}</Button>
+        <Button variant="primary" type="submit">
+          {busy === 'save' && <Spinner />}
+          {t(first ? 'connect' : 'save')}
+        </Button>
       </div>
     </form>
   )
@@ -113,7 +156,11 @@ function KeyHint({ provider }: { provider?: Provider }) {
   return (
     <>
       {t(provider?.maskedKey ? 'keyKept' : 'keyStored')}{' '}
-      {provider?.keyURL && <a href={provider.keyURL} target="_blank" rel="noreferrer">{t('getKey')}</a>}
+      {provider?.keyURL && (
+        <a href={provider.keyURL} target="_blank" rel="noreferrer">
+          {t('getKey')}
+        </a>
+      )}
     </>
   )
 }

@@ -15,7 +15,8 @@ export default function Section() {
   if (!answer.value) return <Pending answer={answer} />
   const { providers, selection } = answer.value
   const own = providers.filter(({ usable, configured }) => usable || configured)
-  const rows = (list: Provider[]) => list.map((provider) => <Row key={provider.id} provider={provider} onEdit={() => setEditing({ provider })} />)
+  const rows = (list: Provider[]) =>
+    list.map((provider) => <Row key={provider.id} provider={provider} onEdit={() => setEditing({ provider })} />)
   const close = () => setEditing(undefined)
   return (
     <>
@@ -25,7 +26,9 @@ export default function Section() {
       <h3 className="subheading">{t('available')}</h3>
       <div className="boxed">
         <SettingRow title={t('custom')} hint={t('customHint')}>
-          <Button aria-label={`${t('setUp')} ${t('custom')}`} onClick={() => setEditing({})}>{t('setUp')}</Button>
+          <Button aria-label={`${t('setUp')} ${t('custom')}`} onClick={() => setEditing({})}>
+            {t('setUp')}
+          </Button>
         </SettingRow>
         {rows(providers.filter((provider) => !own.includes(provider)))}
       </div>
@@ -54,8 +57,14 @@ function Row({ provider, onEdit }: { provider: Provider; onEdit(): void }) {
   )
   return (
     <SettingRow title={title} hint={problem ?? (plugin ? t('byPlugin') : local && !configured ? t('local') : provider.baseURL)}>
-      {(configured || provider.keySource === 'file') && <Button icon={Trash2} label={`${t('remove')} ${name}`} onClick={() => remove().catch(report)} />}
-      {!plugin && <Button aria-label={`${action} ${name}`} onClick={onEdit}>{action}</Button>}
+      {(configured || provider.keySource === 'file') && (
+        <Button icon={Trash2} label={`${t('remove')} ${name}`} onClick={() => remove().catch(report)} />
+      )}
+      {!plugin && (
+        <Button aria-label={`${action} ${name}`} onClick={onEdit}>
+          {action}
+        </Button>
+      )}
     </SettingRow>
   )
 }
@@ -76,7 +85,11 @@ function DefaultModel({ selection }: { selection: Selection }) {
           {!listed && <option value={current}>{selection.model}</option>}
           {groups.map(({ id, name, models }) => (
             <optgroup key={id} label={name}>
-              {models.map((model) => <option key={model.id} value={keyOf(id, model.id)}>{model.name || model.id}</option>)}
+              {models.map((model) => (
+                <option key={model.id} value={keyOf(id, model.id)}>
+                  {model.name || model.id}
+                </option>
+              ))}
             </optgroup>
           ))}
         </select>

@@ -13,7 +13,11 @@ export default function Welcome({ providers, selection, onDone }: Providers & { 
         <p className="explanation">{t('welcomeText')}</p>
         <Field label={t('provider')}>
           <select className="field" value={id} onChange={(event) => setId(event.target.value)}>
-            {offered.map(({ id, name }) => <option key={id} value={id}>{name}</option>)}
+            {offered.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
             <option value="">{t('custom')}…</option>
           </select>
         </Field>

@@ -4,7 +4,17 @@ import './settings.css'
 import { Settings } from 'lucide-react'
 import { useState } from 'react'
 import {
-  type Context, createStore, entriesOf, labelOf, listed, locale, SHIPPED, Slot, texts, theme, useStore,
+  type Context,
+  createStore,
+  entriesOf,
+  labelOf,
+  listed,
+  locale,
+  SHIPPED,
+  Slot,
+  texts,
+  theme,
+  useStore,
 } from '../../runtime/index.ts'
 import { Button, Modal, SettingRow, Tabs } from '../../ui/index.ts'
 
@@ -41,7 +51,16 @@ function Trigger({ wide }: { wide: boolean }) {
   const t = useText()
   return (
     <Button variant="ghost" className="sidebar-item" onClick={() => open()}>
-      <Slot name="settings.trigger" owner={{ wide }} fallback={<><Settings aria-hidden />{t('settings')}</>} />
+      <Slot
+        name="settings.trigger"
+        owner={{ wide }}
+        fallback={
+          <>
+            <Settings aria-hidden />
+            {t('settings')}
+          </>
+        }
+      />
     </Button>
   )
 }
@@ -76,7 +95,11 @@ function Dialog({ wanted }: { wanted: string }) {
 }
 
 function General() {
-  return <div className="boxed settings-general"><Slot name="settings.general.item" /></div>
+  return (
+    <div className="boxed settings-general">
+      <Slot name="settings.general.item" />
+    </div>
+  )
 }
 
 function ThemeItem() {
@@ -86,7 +109,11 @@ function ThemeItem() {
   return (
     <SettingRow title={t('theme')} hint={t('here')}>
       <select className="field" aria-label={t('theme')} value={preference} onChange={(e) => theme.setTheme(e.target.value)}>
-        {['system', ...themes.map(({ id }) => id)].map((id) => <option key={id} value={id}>{named(id)}</option>)}
+        {['system', ...themes.map(({ id }) => id)].map((id) => (
+          <option key={id} value={id}>
+            {named(id)}
+          </option>
+        ))}
       </select>
     </SettingRow>
   )
@@ -98,7 +125,11 @@ function LanguageItem() {
   return (
     <SettingRow title={t('language')} hint={t('here')}>
       <select className="field" aria-label={t('language')} value={active} onChange={(e) => locale.setLocale(e.target.value)}>
-        {locales.map(({ id, label }) => <option key={id} value={id}>{label}</option>)}
+        {locales.map(({ id, label }) => (
+          <option key={id} value={id}>
+            {label}
+          </option>
+        ))}
       </select>
     </SettingRow>
   )

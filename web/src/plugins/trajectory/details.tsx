@@ -14,7 +14,12 @@ interface Detail {
 }
 
 function plain(blocks: Block[] = []): string {
-  const textOf = (block: Block) => (block.type === 'tool-call' ? `${block.name}(${block.arguments})` : block.content ? plain(block.content) : (block.text ?? `[${block.type}]`))
+  const textOf = (block: Block) =>
+    block.type === 'tool-call'
+      ? `${block.name}(${block.arguments})`
+      : block.content
+        ? plain(block.content)
+        : (block.text ?? `[${block.type}]`)
   return blocks.map(textOf).join('\n\n')
 }
 
@@ -59,8 +64,17 @@ export function Details({ span, onClose }: { span: Span; onClose(): void }) {
         <Button icon={X} label={t('close')} onClick={onClose} />
       </div>
       {!answer.value && <Pending answer={answer} />}
-      {answer.value && <Tabs label={t('details')} tabs={offered.map(([id]) => ({ id, label: t(id as 'raw') }))} selected={shown} onSelect={setWanted} />}
-      {shown === 'timing' ? <Timing span={span} /> : <><Value value={values[0]} /><Value value={values[1]} /></>}
+      {answer.value && (
+        <Tabs label={t('details')} tabs={offered.map(([id]) => ({ id, label: t(id as 'raw') }))} selected={shown} onSelect={setWanted} />
+      )}
+      {shown === 'timing' ? (
+        <Timing span={span} />
+      ) : (
+        <>
+          <Value value={values[0]} />
+          <Value value={values[1]} />
+        </>
+      )}
     </aside>
   )
 }

@@ -10,7 +10,10 @@ export const inject = ['slots']
 
 export function apply(ctx: Context) {
   const label = () => useText.now('trajectory')
-  ctx.slots.register({ name: 'conversation.view', id: 'trajectory', order: 10, label, priority: SHIPPED }, lazy(() => import('./view.tsx')))
+  ctx.slots.register(
+    { name: 'conversation.view', id: 'trajectory', order: 10, label, priority: SHIPPED },
+    lazy(() => import('./view.tsx')),
+  )
   ctx.on('call/inspect', (callId: string) => {
     wantedCall.set(callId)
     sessions.current.getSnapshot()?.view.set('trajectory')

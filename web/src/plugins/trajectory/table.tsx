@@ -47,15 +47,30 @@ export function Table({ spans, chosen, onSelect }: { spans: Span[]; chosen?: num
         onKeyDown={move}
       >
         <thead>
-          <tr>{(['step', 'event', 'summary', 'duration'] as const).map((column) => <th key={column}>{t(column)}</th>)}</tr>
+          <tr>
+            {(['step', 'event', 'summary', 'duration'] as const).map((column) => (
+              <th key={column}>{t(column)}</th>
+            ))}
+          </tr>
         </thead>
         <tbody>
           <tr aria-hidden style={{ height: from * ROW }} />
           {spans.slice(from, from + count).map((span, i) => (
-            <tr key={span.seq} id={`event-${span.seq}`} aria-rowindex={from + i + 2} aria-selected={span.seq === chosen} onClick={() => onSelect(span.seq)}>
+            <tr
+              key={span.seq}
+              id={`event-${span.seq}`}
+              aria-rowindex={from + i + 2}
+              aria-selected={span.seq === chosen}
+              onClick={() => onSelect(span.seq)}
+            >
               <td>{span.turn > 0 && [span.turn, span.step].filter(Boolean).join('.')}</td>
-              <td><span className="dot" data-lane={span.failed ? 'failed' : span.lane} />{span.name || t(span.lane)}</td>
-              <td>{span.failed && <span className="badge error">{t('failed')}</span>} {span.summary}</td>
+              <td>
+                <span className="dot" data-lane={span.failed ? 'failed' : span.lane} />
+                {span.name.replace(/^(@deepseek-ai\/dsh-|dsh:)/, '') || t(span.lane)}
+              </td>
+              <td>
+                {span.failed && <span className="badge error">{t('failed')}</span>} {span.summary}
+              </td>
               <td>{span.end ? span.result && formatDuration(span.end - span.start) : <Spinner />}</td>
             </tr>
           ))}

@@ -49,7 +49,8 @@ export function Timeline({ spans, shown, selected, onSelect }: TimelineProps) {
   const outline = useMemo(() => {
     const least = 2 / zoom
     const x = (time: number) => (time / total) * (WIDTH - least)
-    return ({ lane, from, to }: Bar) => `M${x(from).toFixed(3)} ${lane * LANE + 5}h${Math.max(x(to - from), least).toFixed(3)}v12H${x(from).toFixed(3)}z`
+    return ({ lane, from, to }: Bar) =>
+      `M${x(from).toFixed(3)} ${lane * LANE + 5}h${Math.max(x(to - from), least).toFixed(3)}v12H${x(from).toFixed(3)}z`
   }, [total, zoom])
   const paths = useMemo(() => {
     const visible = new Set(shown)
@@ -66,22 +67,36 @@ export function Timeline({ spans, shown, selected, onSelect }: TimelineProps) {
     const box = event.currentTarget.getBoundingClientRect()
     const time = ((event.clientX - box.left) / box.width) * total
     const distance = ({ from, to }: Bar) => Math.max(from - time, time - to, 0)
-    const [nearest] = bars.filter(({ lane }) => lane === Math.floor((event.clientY - box.top) / LANE)).sort((a, b) => distance(a) - distance(b))
+    const [nearest] = bars
+      .filter(({ lane }) => lane === Math.floor((event.clientY - box.top) / LANE))
+      .sort((a, b) => distance(a) - distance(b))
     if (nearest) onSelect(nearest.span.seq)
   }
   return (
     <div className="timeline">
-      <div className="timeline-lanes faint small">{lanes.map((lane) => <div key={lane}>{t(lane)}</div>)}</div>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls when zoomed */}
+      <div className="timeline-lanes faint small">
+        {lanes.map((lane) => (
+          <div key={lane}>{t(lane)}</div>
+        ))}
+      </div>
       <div className="timeline-track" tabIndex={zoom > 1 ? 0 : undefined}>
         <div style={{ width: `${zoom * 100}%` }}>
           {/* biome-ignore lint/a11y/useKeyWithClickEvents: the table below does the same by keyboard */}
-          <svg role="img" aria-label={t('timeline')} viewBox={`0 0 ${WIDTH} ${3 * LANE}`} height={3 * LANE} preserveAspectRatio="none" onClick={pick}>
+          <svg
+            role="img"
+            aria-label={t('timeline')}
+            viewBox={`0 0 ${WIDTH} ${3 * LANE}`}
+            height={3 * LANE}
+            preserveAspectRatio="none"
+            onClick={pick}
+          >
             {paths}
             {marked && <path ref={marker} className="timeline-marker" d={outline(marked)} />}
           </svg>
           <div className="timeline-scale faint">
-            {Array.from({ length: 4 * zoom + 1 }, (_, i) => (total * i) / (4 * zoom)).map((time) => <span key={time}>{formatDuration(time)}</span>)}
+            {Array.from({ length: 4 * zoom + 1 }, (_, i) => (total * i) / (4 * zoom)).map((time) => (
+              <span key={time}>{formatDuration(time)}</span>
+            ))}
           </div>
         </div>
       </div>

@@ -52,9 +52,18 @@ export default function Trajectory({ sessionId }: SessionProps) {
     <div className="trajectory">
       <Timeline spans={spans} shown={shown} selected={selected} onSelect={setChosen} />
       <div className="row trajectory-filters">
-        <input className="field" type="search" aria-label={t('search')} placeholder={t('search')} value={typed} onChange={(e) => setTyped(e.target.value)} />
+        <input
+          className="field"
+          type="search"
+          aria-label={t('search')}
+          placeholder={t('search')}
+          value={typed}
+          onChange={(e) => setTyped(e.target.value)}
+        />
         {(Object.keys(lanes) as Lane[]).map((lane) => (
-          <Button key={lane} variant="ghost" aria-pressed={lanes[lane]} onClick={() => setLanes({ ...lanes, [lane]: !lanes[lane] })}>{t(lane)}</Button>
+          <Button key={lane} variant="ghost" aria-pressed={lanes[lane]} onClick={() => setLanes({ ...lanes, [lane]: !lanes[lane] })}>
+            {t(lane)}
+          </Button>
         ))}
         <span className="grow faint small">{t('count', { shown: shown.length, all: spans.length })}</span>
       </div>
