@@ -25,6 +25,9 @@ func (m *manifest) entries() map[string]string {
 	if entries["."] = exported(m.Exports); m.Exports == nil {
 		entries["."] = cmp.Or(m.Main, "index.js")
 	}
+	if m.DSH.Bundle.Patch == "" && m.isBundle() {
+		delete(entries, ".") // its row names the host half, whatever main says
+	}
 	subpaths, _ := m.Exports.(map[string]any)
 	for subpath, target := range subpaths {
 		if strings.HasPrefix(subpath, ".") && !strings.Contains(subpath, "*") {

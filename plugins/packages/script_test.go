@@ -100,4 +100,7 @@ func TestTheCommandTriesAPluginOut(t *testing.T) {
 export const Config = z.object({ url: z.string().required() })
 export function apply() {}`
 	dshtest.Contains(t, plugin(t, w, "add", bundle(w, configured)), "needs a config", "url")
+	waiting := plugin(t, w, "add", bundle(w, "export const inject = ['absent']\nexport function apply() {}"))
+	dshtest.Contains(t, waiting, "waits for the service absent")
+	dshtest.Lacks(t, waiting, "copied")
 }

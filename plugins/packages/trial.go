@@ -35,7 +35,7 @@ func (in *install) tryOut(ctx context.Context, rows []launch.Row) error {
 	}
 	started, err := in.inspectApart(ctx)
 	if err != nil {
-		in.notef("its start could not be checked: %v", err)
+		in.notef("its start could not be checked, as happens if it is an app: %v", err)
 		return context.Cause(ctx)
 	}
 	var faults []error
@@ -45,6 +45,8 @@ func (in *install) tryOut(ctx context.Context, rows []launch.Row) error {
 			in.notef("row %s needs a config in the profile's patch before it can start: %s", row.ID, row.Error)
 		case row.State == kernel.Failed.String():
 			faults = append(faults, fmt.Errorf("%s: row %s fails at its start: %s", in.name, row.ID, row.Error))
+		case len(row.WaitsFor) > 0 && in.run.Profile == "headless": // elsewhere the app, which is left out, may provide it
+			in.notef("row %s waits for the service %s; until a row provides it, dsh run won't start", row.ID, strings.Join(row.WaitsFor, ", "))
 		case row.State == kernel.Loading.String():
 			faults = append(faults, fmt.Errorf("%s: the start of row %s hangs", in.name, row.ID))
 		}
