@@ -112,7 +112,7 @@ func (e eventShape) listen(h *host) reflect.Value {
 			options = append(options, kernel.Global)
 		}
 		handler, forget := e.handler(args[1]), func() {}
-		if e.Description.Name == agent.Created.Name {
+		if e.Name == agent.Created.Name {
 			handler, forget = h.resolver.greetings.follow(h, c, handler)
 		}
 		stop := e.Listen(c, handler, options...)

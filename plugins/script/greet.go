@@ -104,6 +104,19 @@ func (g *greetings) greet(ctx context.Context, by *greeter, a agent.Agent) error
 	return err
 }
 
+// repeatSoon has a row that is starting again, after a save or a new config, equip its agents once it runs.
+func (g *greetings) repeatSoon(c *kernel.Context, row *kernel.Fiber) {
+	g.mu.Lock()
+	due := slices.ContainsFunc(g.past, func(old *greeting) bool { return old.row == row })
+	g.mu.Unlock()
+	if due {
+		c.Go(func(ctx context.Context) {
+			c.Kernel().Pause(ctx)
+			g.repeat(ctx)
+		})
+	}
+}
+
 // repeat makes up for the outdated greetings of rows that listen again.
 func (g *greetings) repeat(ctx context.Context) {
 	g.repeating.Lock()

@@ -125,7 +125,6 @@ func (m *module) reload(ctx context.Context) error {
 	m.resolver.forgive(main)
 	if err = next.accepts(importing, m.current); err == nil {
 		err = m.request.Swap(ctx, plugin)
-		m.resolver.greetings.repeat(ctx)
 	}
 	if err == nil {
 		m.current, next = next, m.current
@@ -219,5 +218,6 @@ func (v *version) setup(c *kernel.Context, config jsontext.Value) error {
 	v.configs.Store(c, config)
 	context.AfterFunc(c.Lifetime(), func() { v.configs.Delete(c) })
 	loaded.host.adopt(c, v.script.Path)
+	defer v.resolver.greetings.repeatSoon(v.resolver.c, c.Fiber())
 	return bridge.Located(loaded.Start(c.Lifetime(), c.WithValue(rowKey{}, c.Fiber()), config))
 }
