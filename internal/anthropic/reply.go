@@ -9,6 +9,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/items"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/modelhttp"
 )
 
 // frame is one event of a stream, or a whole message that was not streamed.
@@ -41,12 +42,12 @@ type block struct {
 }
 
 type usage struct {
-	Input      int `json:"input_tokens"`
-	Output     int `json:"output_tokens"`
-	CacheRead  int `json:"cache_read_input_tokens"`
-	CacheWrite int `json:"cache_creation_input_tokens"`
+	Input      modelhttp.Count `json:"input_tokens"`
+	Output     modelhttp.Count `json:"output_tokens"`
+	CacheRead  modelhttp.Count `json:"cache_read_input_tokens"`
+	CacheWrite modelhttp.Count `json:"cache_creation_input_tokens"`
 	Details    struct {
-		Thinking int `json:"thinking_tokens"`
+		Thinking modelhttp.Count `json:"thinking_tokens"`
 	} `json:"output_tokens_details"`
 }
 
@@ -95,7 +96,7 @@ func (r *reply) take(m *message) {
 		return
 	}
 	now, before := m.Usage, cmp.Or(r.Usage, &llm.Usage{})
-	latest := func(now, before int) int { return cmp.Or(max(now, 0), before) }
+	latest := func(now modelhttp.Count, before int) int { return cmp.Or(int(now), before) }
 	r.Usage = &llm.Usage{
 		InputTokens: latest(now.Input, before.InputTokens), OutputTokens: latest(now.Output, before.OutputTokens),
 		CacheReadTokens: latest(now.CacheRead, before.CacheReadTokens), CacheWriteTokens: latest(now.CacheWrite, before.CacheWriteTokens),

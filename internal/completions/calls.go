@@ -63,7 +63,7 @@ func (r *reply) addCall(d *callDelta, follows bool) {
 	c.addName(p.name)
 	c.Add(p.arguments)
 	for key, raw := range d.Opaque {
-		if saysSomething(raw) {
+		if modelhttp.SaysSomething(raw) {
 			c.opaque[key] = raw
 		}
 	}

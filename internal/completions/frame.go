@@ -3,12 +3,12 @@ package completions
 import (
 	"bytes"
 	"cmp"
-	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/modelhttp"
 )
 
 // frame is one event of a stream, or a whole reply that was not streamed.
@@ -75,15 +75,7 @@ func (v *value) UnmarshalJSONFrom(in *jsontext.Decoder) (err error) {
 }
 
 // set reports whether the value says anything.
-func (v value) set() bool { return saysSomething(v.raw) }
-
-func saysSomething(raw jsontext.Value) bool {
-	switch string(raw) {
-	case "", "null", `""`, "{}", "[]", "false":
-		return false
-	}
-	return true
-}
+func (v value) set() bool { return modelhttp.SaysSomething(v.raw) }
 
 // text returns a string's content or a number's digits.
 func (v value) text() string {
@@ -97,27 +89,17 @@ func (v value) text() string {
 	return ""
 }
 
-// count is a number of tokens, which may come as a fraction or a string.
-type count int
-
-func (c *count) UnmarshalJSON(data []byte) error {
-	if n, _ := strconv.ParseFloat(string(bytes.Trim(data, `"`)), 64); n > 0 && n < 1<<31 {
-		*c = count(n)
-	}
-	return nil
-}
-
 type usage struct {
-	Prompt        count `json:"prompt_tokens"`
-	Completion    count `json:"completion_tokens"`
-	CacheHit      count `json:"prompt_cache_hit_tokens"`
-	Cached        count `json:"cached_tokens"`
+	Prompt        modelhttp.Count `json:"prompt_tokens"`
+	Completion    modelhttp.Count `json:"completion_tokens"`
+	CacheHit      modelhttp.Count `json:"prompt_cache_hit_tokens"`
+	Cached        modelhttp.Count `json:"cached_tokens"`
 	PromptDetails struct {
-		Cached  count `json:"cached_tokens"`
-		Written count `json:"cache_write_tokens"`
+		Cached  modelhttp.Count `json:"cached_tokens"`
+		Written modelhttp.Count `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
 	CompletionDetails struct {
-		Reasoning count `json:"reasoning_tokens"`
+		Reasoning modelhttp.Count `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
 }
 

@@ -149,6 +149,17 @@ func TestWholeRepliesAndServerQuirks(t *testing.T) {
 		"ids that change": {1, `{"type":"response.output_text.delta","output_index":0,"item_id":"1","delta":"a"}
 			{"type":"response.output_item.done","output_index":0,"item":{"type":"message","id":"2","content":[{"text":"ab"}]}}
 			{"type":"response.completed","response":{"output":[{"type":"message","id":"3","content":[{"text":"ab"}]}]}}`, "ab | stop"},
+		"a call that was never streamed": {1, `{"type":"response.output_text.delta","output_index":0,"item_id":"1","delta":"a"}
+			{"type":"response.completed","response":{"output":[{"type":"message","id":"1"},{"type":"function_call","call_id":"a","name":"t"}]}}`, "a | t{} | tool-calls"},
+		"a second call that was never streamed": {1, `{"type":"response.output_item.done","item":{"type":"function_call","call_id":"a","name":"t"}}
+			{"type":"response.completed","response":{"output":[{"type":"function_call","call_id":"x","name":"t"},{"type":"function_call","call_id":"b","name":"u"}]}}`, "t{} | u{} | tool-calls"},
+		"a text that was never streamed": {1, `{"type":"response.reasoning_text.delta","output_index":0,"delta":"hm"}
+			{"type":"response.done","response":{"status":"completed","output":[{"type":"message","content":[{"text":"a"}]}]}}`, "(hm) | a | stop"},
+		"arguments in their last event alone": {1, `{"type":"response.output_item.added","output_index":0,"item":{"type":"function_call","call_id":"a","name":"t"}}
+			{"type":"response.function_call_arguments.done","output_index":0,"arguments":"{\"n\":1}"}
+			{"type":"response.completed","response":{"usage":{"input_tokens":1.0,"output_tokens":"2"}}}`, `t{"n":1} | tool-calls`},
+		"empty errors and odd counts":      {2, `{"type":"message","error":{},"usage":{"input_tokens":1.5},"content":[{"type":"text","text":"a"}]}`, "a | stop"},
+		"an error in a gateway's envelope": {2, `{"code":401,"msg":"token expired","success":false}`, llm.CodeAuth},
 		"a whole message": {2, `{"type":"message","stop_reason":"tool_use","content":[{"type":"text","text":"a"},{"type":"tool_use","id":"a","name":"t","input":{"n":1}}]}`,
 			`a | t{"n":1} | tool-calls`},
 		"a delta without a start": {2, `{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":"a"}}{"type":"message_stop"}`, "a | stop"},

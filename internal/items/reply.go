@@ -123,6 +123,9 @@ type Head struct {
 	Object  string         `json:"object"`
 	Error   jsontext.Value `json:"error"`
 	Choices jsontext.Value `json:"choices"`
+	// Msg and Detail are how some gateways tell an error, with status 200.
+	Msg    jsontext.Value `json:"msg"`
+	Detail jsontext.Value `json:"detail"`
 }
 
 // Decode reads a frame, and returns the error that it reports or amounts to.
@@ -133,7 +136,8 @@ func (r *Reply) Decode(data []byte, frame any, head *Head) error {
 	}
 	err, spoken := jsonx.Unmarshal(data, frame), r.State.Kind
 	switch {
-	case head.Type == "error" || len(head.Error) > 0 && head.Error.Kind() != 'n':
+	case head.Type == "error", modelhttp.SaysSomething(head.Error),
+		head.Type+head.Object == "" && (modelhttp.SaysSomething(head.Msg) || modelhttp.SaysSomething(head.Detail)):
 		if jsontext.Value(data).IsValid(jsonx.Options) {
 			return modelhttp.Reported(data)
 		}

@@ -22,6 +22,7 @@ type frame struct {
 	SummaryIndex int            `json:"summary_index"`
 	Delta        jsontext.Value `json:"delta"`
 	Item         jsontext.Value `json:"item"`
+	Arguments    string         `json:"arguments"`
 	Response     struct {
 		outcome
 		Error jsontext.Value `json:"error"`
@@ -47,6 +48,7 @@ type item struct {
 	Encrypted string `json:"encrypted_content"`
 	Content   []part `json:"content"`
 	Summary   []part `json:"summary"`
+	raw       jsontext.Value
 }
 
 type part struct {
@@ -55,14 +57,14 @@ type part struct {
 }
 
 type usage struct {
-	Input        int `json:"input_tokens"`
-	Output       int `json:"output_tokens"`
+	Input        modelhttp.Count `json:"input_tokens"`
+	Output       modelhttp.Count `json:"output_tokens"`
 	InputDetails struct {
-		Read    int `json:"cached_tokens"`
-		Written int `json:"cache_write_tokens"`
+		Read    modelhttp.Count `json:"cached_tokens"`
+		Written modelhttp.Count `json:"cache_write_tokens"`
 	} `json:"input_tokens_details"`
 	OutputDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
+		Reasoning modelhttp.Count `json:"reasoning_tokens"`
 	} `json:"output_tokens_details"`
 }
 
@@ -88,11 +90,17 @@ func (r *reply) Frame(data []byte) error {
 		f.Delta = jsontext.Value(`"\n\n"`)
 		r.grow(llm.ReasoningBlock, &f)
 	case f.Type == "response.output_item.added" || f.Type == "response.output_item.done":
-		r.take(f.Index, f.Item, f.Type == "response.output_item.done", true)
+		r.take(f.Index, readItem(f.Item), f.Type == "response.output_item.done", true)
+	case f.Type == "response.function_call_arguments.done":
+		if slot := r.find(llm.ToolCallBlock, f.Index, f.ItemID); slot != nil {
+			slot.Settle(f.Arguments)
+		}
 	case f.Type == "response.failed" || f.Response.Error.Kind() == '{':
 		return modelhttp.Reported(f.Response.Error)
 	case f.Type == "response.completed" || f.Type == "response.incomplete":
 		f.Response.Status = cmp.Or(f.Response.Status, strings.TrimPrefix(f.Type, "response."))
+		r.end(&f.Response.outcome)
+	case f.Type == "response.done": // some gateways' word for either
 		r.end(&f.Response.outcome)
 	case f.Object == "response":
 		r.end(&f.outcome)
@@ -129,9 +137,14 @@ func (r *reply) grow(kind llm.BlockType, f *frame) {
 	slot.Add(f.Delta)
 }
 
-func (r *reply) take(index *int, raw jsontext.Value, done, mayBeNew bool) {
-	var it item
-	if _ = jsonx.Unmarshal(raw, &it); it.Type == "" { // the fields that could be read stand
+func readItem(raw jsontext.Value) *item {
+	it := &item{raw: raw}
+	_ = jsonx.Unmarshal(raw, it) // the fields that could be read stand
+	return it
+}
+
+func (r *reply) take(index *int, it *item, done, mayBeNew bool) {
+	if it.Type == "" {
 		return
 	}
 	slot := r.find(kinds[it.Type], index, it.ID, it.CallID)
@@ -146,11 +159,11 @@ func (r *reply) take(index *int, raw jsontext.Value, done, mayBeNew bool) {
 		slot.Name(it.CallID, it.Name)
 	}
 	if done {
-		settle(slot, &it, raw)
+		settle(slot, it)
 	}
 }
 
-func settle(slot *items.Slot, it *item, raw jsontext.Value) {
+func settle(slot *items.Slot, it *item) {
 	switch slot.Type {
 	case llm.TextBlock:
 		slot.Settle(join(it.Content, ""))
@@ -162,10 +175,10 @@ func settle(slot *items.Slot, it *item, raw jsontext.Value) {
 		}
 		// With neither, the item only refers to something that the server has not stored.
 		if it.Encrypted != "" || len(it.Content) > 0 {
-			slot.Sealed = raw
+			slot.Sealed = it.raw
 		}
 	default:
-		slot.Sealed = raw
+		slot.Sealed = it.raw
 	}
 }
 
@@ -177,23 +190,37 @@ func join(parts []part, separator string) string {
 	return strings.Join(texts, separator)
 }
 
-func (r *reply) end(o *outcome) {
-	streamed := len(r.Slots) > 0
-	for i, raw := range o.Output {
-		if streamed {
-			r.take(nil, raw, true, false)
+// takeOutput reads the list that ends a reply. As its ids may not be those of the
+// stream, only their number tells the texts and calls that were never streamed.
+func (r *reply) takeOutput(output []jsontext.Value) {
+	streamed, calls := map[llm.BlockType]int{}, 0
+	for _, slot := range r.Slots {
+		streamed[slot.Type]++
+	}
+	for i, raw := range output {
+		it := readItem(raw)
+		kind := kinds[it.Type]
+		if kind == llm.ToolCallBlock {
+			calls++
+		}
+		if len(streamed) == 0 || streamed[kind] == 0 && (kind == llm.TextBlock || kind == llm.ToolCallBlock) {
+			r.take(&i, it, true, true)
 		} else {
-			r.take(&i, raw, true, true)
+			r.take(nil, it, true, kind == llm.ToolCallBlock && calls > streamed[kind])
 		}
 	}
+}
+
+func (r *reply) end(o *outcome) {
+	r.takeOutput(o.Output)
 	if r.Reason, r.Closed = cmp.Or(o.Incomplete.Reason, o.Status), true; r.Reason == "completed" {
 		r.Reason = "stop"
 	}
 	if u := o.Usage; u != nil {
-		read, written := u.InputDetails.Read, u.InputDetails.Written
+		read, written := int(u.InputDetails.Read), int(u.InputDetails.Written)
 		r.Usage = &llm.Usage{
-			InputTokens: max(0, u.Input-read-written), OutputTokens: u.Output,
-			CacheReadTokens: read, CacheWriteTokens: written, ReasoningTokens: u.OutputDetails.Reasoning,
+			InputTokens: max(0, int(u.Input)-read-written), OutputTokens: int(u.Output),
+			CacheReadTokens: read, CacheWriteTokens: written, ReasoningTokens: int(u.OutputDetails.Reasoning),
 		}
 	}
 	// The server refuses an item's id without the reasoning that led to it.
