@@ -81,9 +81,12 @@ func readFile(path string) (*session.History, error) {
 		in = unpacked
 	}
 	text, err := io.ReadAll(io.LimitReader(in, maxLogBytes+1))
-	if err != nil {
+	if errors.Is(err, io.ErrUnexpectedEOF) { // a crash left the last write unfinished
+		text = text[:bytes.LastIndexByte(text, '\n')+1]
+	} else if err != nil {
 		return nil, err
-	} else if len(text) > maxLogBytes {
+	}
+	if len(text) > maxLogBytes {
 		return nil, errors.New("the log is longer than 1 GiB")
 	}
 	first, rest, _ := bytes.Cut(append(bytes.TrimSpace(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))), '\n'), []byte("\n"))

@@ -67,3 +67,22 @@ func TestNamesBadInput(t *testing.T) {
 	dshtest.Contains(t, w.Run("replay", w.Write("notes.txt", "hello")).Stderr(), "notes.txt: line 1 is not the header")
 	dshtest.Contains(t, w.Run("replay", "nothing").Stderr(), `"nothing", and no such file`)
 }
+
+func TestPlaysACompressedLogThatACrashCut(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Task(dshtest.Bash("echo hello"), dshtest.Bash("touch last"))
+	logs, _ := filepath.Glob(filepath.Join(w.Home, "sessions", "*", "*", "*.zstd"))
+	if len(logs) != 1 {
+		t.Fatalf("the logs are %q", logs)
+	}
+	whole := w.Read(logs[0])
+	dshtest.Contains(t, replay(t, w, 0, w.Write("../cut.zstd", whole[:len(whole)-9])), "same    bash")
+}
+
+func TestMapsPathsThatStandSideBySide(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Task(dshtest.Bash("touch " + w.Workspace + " " + w.Path("new.txt")))
+	dshtest.Contains(t, replay(t, w, 0), "1 same, 0 different")
+}

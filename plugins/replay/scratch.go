@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
@@ -34,8 +36,8 @@ func newScratch(ctx context.Context, folder, recorded string) (_ *scratch, err e
 	if s.recorded == "" {
 		s.recorded = s.source
 	}
-	names := regexp.QuoteMeta(s.recorded) + "|" + regexp.QuoteMeta(s.source)
-	s.mentions = regexp.MustCompile(`(^|[^\pL\pN_.-])(?:` + names + `)($|[^\pL\pN_.-]|\.(?:\s|$))`)
+	s.mentions = regexp.MustCompile(regexp.QuoteMeta(s.recorded) + "|" + regexp.QuoteMeta(s.source))
+	s.mentions.Longest()
 	if s.top, err = os.MkdirTemp("", "dsh-replay-"); err != nil {
 		return nil, err
 	}
@@ -112,7 +114,21 @@ func copyFile(from, to string) error {
 
 // toCopy replaces the workspace's path where it is whole, and not the start or end of another.
 func (s *scratch) toCopy(text string) string {
-	return s.mentions.ReplaceAllString(text, "${1}"+strings.ReplaceAll(s.copy, "$", "$$")+"${2}")
+	var changed strings.Builder
+	done := 0
+	for _, at := range s.mentions.FindAllStringIndex(text, -1) {
+		before, _ := utf8.DecodeLastRuneInString(text[:at[0]])
+		after, _ := utf8.DecodeRuneInString(strings.TrimPrefix(text[at[1]:], ".")) // a full stop may end the sentence
+		if !inName(before) && !inName(after) {
+			changed.WriteString(text[done:at[0]] + s.copy)
+			done = at[1]
+		}
+	}
+	return changed.String() + text[done:]
+}
+
+func inName(r rune) bool {
+	return unicode.IsLetter(r) || unicode.IsNumber(r) || strings.ContainsRune("_.-", r)
 }
 
 // toRecorded is text as it would read had it been made in the real workspace.
