@@ -15,7 +15,6 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/internal/rpc"
 	"github.com/dsh/dsh/kernel"
 )
@@ -58,20 +57,8 @@ func Serve(c *kernel.Context, help string, open func(conn *rpc.Conn, quit func()
 	})
 }
 
-// Cancel stops an agent's turn and its subagents, also those that outlived an earlier turn.
-func Cancel(c *kernel.Context, a agent.Agent) {
-	a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{})
-	subagents, ok := subagent.Service.Lookup(c)
-	if !ok {
-		return
-	}
-	for _, child := range agent.Service.Get(c).List() {
-		if parent := agent.Parent(child); parent != nil && slices.Contains(slices.Collect(agent.Lineage(parent)), a) {
-			// It refuses a child that runs only once, which ends with the call that waits for it.
-			_ = subagents.Interrupt(child.ID(), subagent.Authority{Kind: "user", ParentSessionID: parent.ID()})
-		}
-	}
-}
+// Cancel stops an agent's turn, and with it its subagents, in the user's name.
+func Cancel(a agent.Agent) { a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{}) }
 
 // Folder checks a working folder that a client names.
 func Folder(path string) (string, error) {

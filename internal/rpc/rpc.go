@@ -1,6 +1,8 @@
 // Package rpc is JSON-RPC 2.0 with one message a line, for peers that may
-// misbehave. The libraries for it close the connection on a bad line and block
-// on a full pipe.
+// misbehave. Two libraries fall short of that: sourcegraph/jsonrpc2 (0.2.5)
+// closes the connection on a bad line, coder/acp-go-sdk (at 0845a3b) leaves one
+// unanswered and closes on one over 10 MiB, and in both a write to a full pipe
+// holds up every sender, whatever its context.
 //
 // Here a line that is malformed or too long is answered with an error and the
 // connection goes on. Requests begin in the order of arrival. A peer that stops
@@ -159,7 +161,7 @@ func (c *Conn) send(ctx context.Context, message outgoing) error {
 	return c.out.put(ctx, line)
 }
 
-func (c *Conn) answer(ctx context.Context, id jsontext.Value, result any, err error) {
+func (c *Conn) answer(ctx context.Context, id jsontext.Value, result any, err error) error {
 	response := outgoing{ID: id, Result: result}
 	if id == nil {
 		response.ID = jsontext.Value("null")
@@ -173,5 +175,5 @@ func (c *Conn) answer(ctx context.Context, id jsontext.Value, result any, err er
 	} else if result == nil {
 		response.Result = jsontext.Value("{}")
 	}
-	_ = c.send(ctx, response) // it fails only if nobody is left to tell
+	return c.send(ctx, response)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,6 +17,8 @@ import (
 const (
 	// MaxFrame is the longest line that is read, in bytes.
 	MaxFrame = 32 << 20
+	// tailSize is how much of the end of a line that is too long is searched for its id.
+	tailSize = 256
 	// maxRunning is how many requests may be unanswered before reading pauses.
 	maxRunning = 1024
 )
@@ -87,12 +90,12 @@ func (s *server) wait(ctx context.Context) {
 func (s *server) read(ctx context.Context) {
 	in := bufio.NewReaderSize(s.in, 64<<10)
 	for ctx.Err() == nil {
-		line, whole, err := readLine(in)
+		line, tail, err := readLine(in)
 		line = bytes.TrimSpace(bytes.TrimPrefix(line, []byte("\uFEFF")))
 		switch {
 		case ctx.Err() != nil:
-		case !whole:
-			s.refuse(ctx, line, Errorf(InvalidRequest, "the message is longer than %d MiB", MaxFrame>>20))
+		case tail != nil:
+			s.refuse(ctx, line, tail, Errorf(InvalidRequest, "the message is longer than %d MiB", MaxFrame>>20))
 		case len(line) > 0:
 			s.receive(ctx, line)
 		}
@@ -102,34 +105,40 @@ func (s *server) read(ctx context.Context) {
 	}
 }
 
-// readLine keeps only the start of a line that is too long.
-func readLine(in *bufio.Reader) (line []byte, whole bool, err error) {
-	whole = true
+// readLine keeps only the start and the tail of a line that is too long. Any other has no tail.
+func readLine(in *bufio.Reader) (line, tail []byte, err error) {
 	for {
 		part, err := in.ReadSlice('\n')
-		if whole = whole && len(line)+len(part) <= MaxFrame+1; whole {
+		switch {
+		case tail != nil:
+			tail = slices.Concat(ending(tail), ending(part))
+		case len(line)+len(part) > MaxFrame+1:
+			tail = slices.Concat(ending(line), ending(part))
+		default:
 			line = append(line, part...)
 		}
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return line, whole, err
+			return line, tail, err
 		}
 	}
 }
+
+func ending(text []byte) []byte { return text[max(0, len(text)-tailSize):] }
 
 func (s *server) receive(ctx context.Context, line []byte) {
 	message := new(incoming)
 	err := jsonx.Unmarshal(line, message)
 	switch {
 	case err != nil && !jsontext.Value(line).IsValid(jsonx.Options):
-		s.refuse(ctx, line, Errorf(ParseError, "the line is not JSON: %v", err))
+		s.refuse(ctx, line, nil, Errorf(ParseError, "the line is not JSON: %v", err))
 	case err != nil:
-		s.refuse(ctx, line, Errorf(InvalidRequest, "not a JSON-RPC message: %v", err))
+		s.refuse(ctx, line, nil, Errorf(InvalidRequest, "not a JSON-RPC message: %v", err))
 	case message.Method == "" && (message.Result != nil || message.Error != nil):
 		if answered := s.takeWaiting(string(message.ID)); answered != nil {
 			answered <- message
 		}
 	case message.Method == "" || message.Version != "2.0" || message.ID != nil && !isID(message.ID):
-		s.refuse(ctx, line, Errorf(InvalidRequest, `a request needs "jsonrpc": "2.0", a method, and a string or a number as its id`))
+		s.refuse(ctx, line, nil, Errorf(InvalidRequest, `a request needs "jsonrpc": "2.0", a method, and a string or a number as its id`))
 	default:
 		s.dispatch(ctx, message)
 	}
@@ -137,16 +146,37 @@ func (s *server) receive(ctx context.Context, line []byte) {
 
 func isID(id jsontext.Value) bool { return id.Kind() == '"' || id.Kind() == '0' }
 
-// refuse fails whoever waits for a bad line, as far as its readable start tells who that is.
-func (s *server) refuse(ctx context.Context, line []byte, why error) {
+// refuse fails whoever waits for a bad line, as far as its start or its tail tells who that is.
+func (s *server) refuse(ctx context.Context, line, tail []byte, why error) {
 	id, isAnswer := identify(line)
+	if id == nil {
+		id = trailingID(tail)
+	}
 	if isAnswer {
 		if answered := s.takeWaiting(string(id)); answered != nil {
 			answered <- &incoming{Error: &Error{Code: InvalidRequest, Message: why.Error()}}
 		}
 		id = nil
 	}
-	s.answer(ctx, id, nil, why)
+	// If the peer is not reading, the answer waits as a handler's would, so that reading goes on.
+	now, expire := context.WithCancel(ctx)
+	if expire(); !errors.Is(s.answer(now, id, nil, why), context.Canceled) || !s.admit(ctx) {
+		return
+	}
+	go func() {
+		defer func() { <-s.slots }()
+		_ = s.answer(ctx, id, nil, why) // it fails only if nobody is left to tell
+	}()
+}
+
+// admit takes a slot, unless ctx ends first.
+func (s *server) admit(ctx context.Context) bool {
+	select {
+	case s.slots <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
 }
 
 func identify(line []byte) (id jsontext.Value, isAnswer bool) {
@@ -172,10 +202,23 @@ func identify(line []byte) (id jsontext.Value, isAnswer bool) {
 	return id, isAnswer
 }
 
+// trailingID finds an id that follows the params, where some libraries put it.
+func trailingID(tail []byte) jsontext.Value {
+	for at, b := range tail {
+		if b != ',' {
+			continue
+		}
+		// Only the members of the outermost object are closed by the line's last brace.
+		var rest incoming
+		if jsonx.Unmarshal(slices.Concat([]byte("{"), tail[at+1:]), &rest) == nil && isID(rest.ID) {
+			return rest.ID
+		}
+	}
+	return nil
+}
+
 func (s *server) dispatch(ctx context.Context, message *incoming) {
-	select {
-	case s.slots <- struct{}{}:
-	case <-ctx.Done():
+	if !s.admit(ctx) {
 		return
 	}
 	yielded := make(chan struct{})
@@ -185,7 +228,7 @@ func (s *server) dispatch(ctx context.Context, message *incoming) {
 		result, err := s.handle(ctx, message, request)
 		request.Yield()
 		if message.ID != nil {
-			s.answer(context.WithoutCancel(ctx), message.ID, result, err)
+			_ = s.answer(context.WithoutCancel(ctx), message.ID, result, err) // it fails only if nobody is left to tell
 		}
 		if request.After != nil {
 			request.After()

@@ -32,27 +32,51 @@ type promptParams struct {
 	Prompt []part `json:"prompt"`
 }
 
+// errand is a prompt, from its arrival until its answer is queued.
+type errand struct {
+	ctx      context.Context
+	stop     context.CancelFunc
+	answered chan struct{}
+}
+
+// prompt takes one at a time. A client may send the next as soon as it has cancelled the last.
 func (s *server) prompt(ctx context.Context, request *rpc.Request, p promptParams) (any, error) {
 	t, err := s.thread(p.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	turn, stop := context.WithCancel(ctx)
-	defer stop()
-	if !t.prompting.CompareAndSwap(nil, &stop) {
+	last := t.latest.Load()
+	if last != nil && last.ctx.Err() == nil {
 		return nil, rpc.Invalid("the session is still busy with a prompt; wait for its answer, or send session/cancel")
 	}
-	defer t.prompting.Store(nil)
+	mine := &errand{answered: make(chan struct{})}
+	mine.ctx, mine.stop = context.WithCancel(ctx)
+	defer mine.stop()
+	request.After = func() { close(mine.answered) }
+	t.latest.Store(mine)
 	request.Yield()
+	if last != nil {
+		<-last.answered
+		if t, err = s.thread(p.SessionID); err != nil { // that prompt may have been a rewind
+			return nil, err
+		}
+	}
+	return t.answer(mine.ctx, p.Prompt)
+}
+
+func (t *thread) answer(turn context.Context, prompt []part) (_ any, err error) {
+	if turn.Err() != nil {
+		return object{"stopReason": "cancelled"}, nil
+	}
 	from := t.Agent.Session().Seq()
 	t.failure.Store(nil)
-	if err = t.submit(turn, p.Prompt); err == nil {
+	if err = t.submit(turn, prompt); err == nil {
 		err = t.Agent.WhenIdle(turn)
 	}
 	// The rest must happen after a cancel too, and only the server's end cuts it short.
-	lasting, cancelled := s.c.Lifetime(), turn.Err() != nil
+	lasting, cancelled := t.c.Lifetime(), turn.Err() != nil
 	if cancelled {
-		driver.Cancel(s.c, t.Agent)
+		driver.Cancel(t.Agent)
 		err = t.Agent.WhenIdle(lasting)
 	}
 	if err = cmp.Or(err, t.feed.CatchUp(lasting), t.followRewind(lasting)); err != nil {
@@ -104,10 +128,10 @@ func (s *server) cancel(_ context.Context, _ *rpc.Request, p target) (any, error
 }
 
 func (t *thread) interrupt() {
-	if stop := t.prompting.Load(); stop != nil {
-		(*stop)()
+	if last := t.latest.Load(); last != nil {
+		last.stop()
 	}
-	driver.Cancel(t.c, t.Agent)
+	driver.Cancel(t.Agent)
 }
 
 // content turns a prompt into a message's blocks: its text, then its images.
@@ -131,6 +155,7 @@ func (t *thread) content(ctx context.Context, parts []part) ([]llm.Block, error)
 			images = append(images, attachment.Image{Data: r.Blob, Name: r.URI})
 		default:
 			text.WriteString(mention(r.URI))
+			fmt.Fprintf(&attached, "\n\nThe content of %s is left out, as it is neither text nor an image.", mention(r.URI))
 		}
 	}
 	blocks, err := attachment.Blocks(ctx, t.c, images...)

@@ -31,9 +31,9 @@ type thread struct {
 	view    *view
 	models  func() []llm.Model
 
-	prompting atomic.Pointer[context.CancelFunc]
-	failure   atomic.Pointer[llm.Failure]
-	movedTo   atomic.Pointer[string]
+	latest  *atomic.Pointer[errand] // shared with the thread that a rewind leads to
+	failure atomic.Pointer[llm.Failure]
+	movedTo atomic.Pointer[string]
 }
 
 type opening struct {
@@ -50,9 +50,13 @@ func (p opening) folder() (string, error) {
 	return driver.Folder(p.Cwd)
 }
 
+func (s *server) newThread(id string, p opening) *thread {
+	return &thread{server: s, id: id, servers: p.Servers, latest: new(atomic.Pointer[errand])}
+}
+
 func (s *server) create(ctx context.Context, request *rpc.Request, p opening) (_ any, err error) {
 	request.Yield()
-	t := &thread{server: s, servers: p.Servers}
+	t := s.newThread("", p)
 	options := agent.CreateOptions{Start: t.start(agent.Options{Provider: s.config.Provider, Model: s.config.Model})}
 	if options.Meta.Cwd, err = p.folder(); err != nil {
 		return nil, err
@@ -94,7 +98,7 @@ func (s *server) resume(ctx context.Context, p opening) (t *thread, err error) {
 	if t, err = s.thread(p.SessionID); err == nil {
 		return t, nil
 	}
-	t = &thread{server: s, id: p.SessionID, servers: p.Servers}
+	t = s.newThread(p.SessionID, p)
 	return t, t.resume(ctx, p.SessionID, agent.Options{})
 }
 
@@ -152,7 +156,7 @@ func (t *thread) followRewind(ctx context.Context) error {
 	if fork == nil {
 		return nil
 	}
-	next := &thread{server: t.server, id: t.id, servers: t.servers}
+	next := &thread{server: t.server, id: t.id, servers: t.servers, latest: t.latest}
 	if err := next.resume(ctx, *fork, t.Agent.Options()); err != nil {
 		return err
 	}
@@ -164,7 +168,14 @@ func (t *thread) close(ctx context.Context) error {
 	delete(t.threads, t.id)
 	t.mu.Unlock()
 	t.interrupt()
-	return errors.Join(t.Dispose(context.WithoutCancel(ctx)), t.feed.CatchUp(ctx))
+	err := t.Dispose(context.WithoutCancel(ctx))
+	if last := t.latest.Load(); last != nil {
+		select {
+		case <-last.answered:
+		case <-ctx.Done():
+		}
+	}
+	return errors.Join(err, t.feed.CatchUp(ctx))
 }
 
 func (s *server) closeSession(ctx context.Context, request *rpc.Request, p target) (any, error) {

@@ -118,7 +118,7 @@ func (s *server) cancel(_ context.Context, place *slot, p params) (any, error) {
 	if place.Agent == nil {
 		return nil, rpc.Invalid("no such session is open: %q", p.SessionID)
 	}
-	driver.Cancel(s.c, place.Agent)
+	driver.Cancel(place.Agent)
 	s.stream(place.Agent.Session()).cancelled()
 	return nil, nil
 }

@@ -1,0 +1,90 @@
+package acp_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/dsh/dsh/dshtest"
+	"github.com/dsh/dsh/internal/rpc"
+)
+
+// client writes frames by hand, for what a library would not send.
+type client struct {
+	*dshtest.Process
+	session string
+}
+
+func connect(w *dshtest.World) *client {
+	c := &client{Process: w.Start("acp")}
+	c.Send(c.frame("new", "session/new", args{"cwd": w.Workspace}))
+	c.WaitOutput("available_commands_update")
+	c.session = regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(c.Stdout())[1]
+	return c
+}
+
+func (c *client) frame(id, method string, params args) string {
+	params["sessionId"] = c.session
+	encoded, _ := json.Marshal(params)
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%q,"method":%q,"params":%s}`+"\n", id, method, encoded)
+}
+
+func (c *client) prompt(id, text string) string {
+	return c.frame(id, "session/prompt", args{"prompt": []args{{"type": "text", "text": text}}})
+}
+
+func stopped(id, reason string) string {
+	return fmt.Sprintf(`"id":%q,"result":{"stopReason":%q}`, id, reason)
+}
+
+func TestAPromptMayFollowACancelAtOnce(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Model.Script(dshtest.Hang(), dshtest.Say("Second"), dshtest.Hang())
+	c := connect(w)
+	c.Send(c.prompt("a", "One"))
+	c.WaitRequests(1)
+	c.Send(c.prompt("early", "No") + c.frame("stop", "session/cancel", args{}) + c.prompt("b", "Two"))
+	c.WaitOutput(`"id":"b"`)
+	c.Send(c.prompt("c", "Three"))
+	c.WaitRequests(3)
+	c.Send(c.frame("close", "session/close", args{}))
+	c.WaitOutput(`"id":"close"`)
+	beforeClose, _, _ := strings.Cut(c.Stdout(), `"id":"close"`)
+	dshtest.Contains(t, beforeClose, "still busy", stopped("a", "cancelled"), stopped("b", "end_turn"), stopped("c", "cancelled"))
+}
+
+func TestCancelStopsASubagentThatOutlivedItsTurn(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	reached, gone := dshtest.NewGate(), make(chan struct{})
+	w.Model.When(dshtest.Asked("child's task"), func(x *dshtest.Exchange) {
+		defer close(gone)
+		reached.Wait()(x)
+	})
+	w.Model.Script(dshtest.Call("subagent", args{"description": "d", "prompt": "child's task", "run_in_background": true}), dshtest.Say("Started"))
+	c := connect(w)
+	c.Send(c.prompt("a", "One"))
+	c.WaitOutput(stopped("a", "end_turn"))
+	reached.Reached(t)
+	c.Send(c.frame("stop", "session/cancel", args{}))
+	c.WaitFor("the child to hang up", func() bool {
+		select {
+		case <-gone:
+			return true
+		default:
+			return false
+		}
+	})
+}
+
+func TestGoesOnAfterBadFrames(t *testing.T) {
+	t.Parallel()
+	c := connect(dshtest.New(t))
+	idLast := `{"method":"session/prompt","params":{"id":"inner","x":"` + strings.Repeat("x", rpc.MaxFrame) + `"}, "id": "last", "jsonrpc": "2.0"}` + "\r\n"
+	c.Send("{\n[]\n\xff\n" + idLast + c.prompt("fine", "Hello"))
+	c.WaitOutput(stopped("fine", "end_turn"))
+	dshtest.Contains(t, c.Stdout(), `"id":null,"error":{"code":-32700`, `"id":null,"error":{"code":-32600`, `"id":"last","error":{"code":-32600`)
+}
