@@ -13,11 +13,23 @@ import (
 	"github.com/dsh/dsh/plugins/acpagent"
 	"github.com/dsh/dsh/plugins/replay"
 	"github.com/dsh/dsh/plugins/sdkserver"
+	"github.com/dsh/dsh/plugins/spine"
 )
 
 var driversRows = rows{
-	plugins:  []*kernel.Plugin{acp.Plugin, acpagent.Plugin, sdkserver.Plugin},
+	plugins:  []*kernel.Plugin{acp.Plugin, acpagent.Plugin, sdkserver.Plugin, spine.New(spineParts)},
 	commands: []launch.Command{replay.Command},
+}
+
+func spineParts(name string) *kernel.Plugin {
+	for _, area := range []rows{storeRows, agentRows, modelsRows, sandboxRows, contextRows, compactRows, planningRows, jobsRows} {
+		for _, plugin := range area.plugins {
+			if plugin.Name == name {
+				return plugin
+			}
+		}
+	}
+	return nil
 }
 
 // argsFromSDK recognises the Python SDK before 0.2, which starts its runtime

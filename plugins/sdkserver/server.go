@@ -85,7 +85,8 @@ func (s *server) Methods() rpc.Methods {
 		"session/working-directory/set": s.inOrder(s.workingDirectory),
 		"shutdown": func(ctx context.Context, request *rpc.Request) (any, error) {
 			request.After = s.quit
-			s.Close(ctx)
+			request.Yield() // the end of input must be seen, should the client not be reading
+			s.Close(context.WithoutCancel(ctx))
 			return nil, nil
 		},
 	}
@@ -101,8 +102,12 @@ func (s *server) initialize(ctx context.Context, _ *rpc.Request, p setup) (_ any
 			return nil, rpc.Invalid("maxTokens must be a positive integer")
 		}
 	}
-	if models, ok := llm.Service.Lookup(s.c); ok && p.Provider != "" && p.Model != "" {
-		chosen := llm.Selection{Provider: p.Provider, Model: p.Model, ReasoningEffort: p.ReasoningEffort}
+	var chosen llm.Selection
+	if defaults, ok := llm.DefaultModel.Lookup(s.c); ok {
+		chosen = defaults.CurrentSelection()
+	}
+	chosen = llm.Selection{Provider: cmp.Or(p.Provider, chosen.Provider), Model: cmp.Or(p.Model, chosen.Model), ReasoningEffort: p.ReasoningEffort}
+	if models, ok := llm.Service.Lookup(s.c); ok && p.Provider+p.Model+p.ReasoningEffort != "" {
 		if _, err := models.PrepareCall(ctx, llm.CallConfig{Selection: chosen}); err != nil {
 			return nil, err
 		}
@@ -118,7 +123,6 @@ func (s *server) initialize(ctx context.Context, _ *rpc.Request, p setup) (_ any
 // Close lets the requests that have begun finish, and then ends each session.
 func (s *server) Close(ctx context.Context) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	var closing sync.WaitGroup
 	for _, place := range s.slots {
 		wait, done := place.queue()
@@ -134,5 +138,6 @@ func (s *server) Close(ctx context.Context) {
 			}
 		})
 	}
+	s.mu.Unlock()
 	closing.Wait()
 }

@@ -53,6 +53,7 @@ func TestGoesOnAfterBadFrames(t *testing.T) {
 	run := w.Start() // as older SDKs do
 	run.Send("not json\n[1]\n\n" + `{"jsonrpc":"2.0","id":7,"method":"nope"}` + "\n" + initialize + prompt("huge", strings.Repeat("x", rpc.MaxFrame)) + prompt("fine", "Hello"))
 	run.WaitOutput(`"idle"`)
+	run.WaitOutput(`"id":"fine"`) // a slow disk makes the receipt the later one
 	run.CloseInput()
 	if run.ExitCode() != 0 || !w.Exists("../logs") {
 		t.Fatal(run)
@@ -74,10 +75,46 @@ func TestAClientThatStopsReadingBlocksNoSession(t *testing.T) {
 	t.Cleanup(func() { _ = server.Process.Kill() })
 	_, _ = io.WriteString(in, initialize+prompt("a", "Flood"+strings.Repeat(" x", 1<<19)))
 	dshtest.Eventually(t, "the flood", func() bool { return w.Model.Unplayed() == 1 })
-	_, _ = io.WriteString(in, prompt("b", "Touch"))
+	_, _ = io.WriteString(in, "not json\n"+prompt("b", "Touch"))
 	dshtest.Eventually(t, "the other session", func() bool { return w.Exists("done") })
+	_, _ = io.WriteString(in, `{"jsonrpc":"2.0","id":"bye","method":"shutdown"}`+"\n")
 	_ = in.Close()
-	if err := server.Wait(); err != nil {
+	exit := make(chan error, 1)
+	go func() { exit <- server.Wait() }()
+	dshtest.Eventually(t, "the exit", func() bool { return len(exit) > 0 })
+	if err := <-exit; err != nil {
 		t.Error(err)
 	}
+}
+
+func TestStartsARowListWithTheSpine(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	list := func(spine string) string {
+		return w.Write("../rows.yml", `
+- {id: server, name: '@deepseek-ai/dsh-sdk-jsonrpc-server'}
+- {id: spine, name: '@deepseek-ai/dsh-agent-spine-demo', config: `+spine+`}
+- {id: model, name: '@deepseek-ai/dsh-llm-deepseek'}
+- {id: subprocess, name: '@deepseek-ai/dsh-subprocess-local'}
+- {id: bash, name: '@deepseek-ai/dsh-bash-local'}
+`)
+	}
+	w.Env["DSH_CORDIS_CONFIG"] = list(`{persona: You are a parrot., workspaceContext: false, toolJobs: false, skills: {enabled: false}}`)
+	w.Model.Script(dshtest.Bash("touch ran"))
+	run := w.Start()
+	run.Send(strings.Replace(initialize, "{}", `{"provider":"deepseek-official","model":"deepseek-flash"}`, 1) + prompt("a", "Hello"))
+	run.WaitOutput(`"idle"`)
+	dshtest.Contains(t, run.Last().Text("system"), "parrot")
+	if len(run.Last().Tools) != 1 || !w.Exists("ran") {
+		t.Error(run)
+	}
+	list(`{toolBash: {nonsense: 1}}`)
+	dshtest.Contains(t, w.Run().Stderr(), "tool-bash", "nonsense")
+}
+
+func TestInitializeRefusesAnUnknownProviderAlone(t *testing.T) {
+	t.Parallel()
+	run := dshtest.New(t).Start("sdk")
+	run.Send(strings.Replace(initialize, "{}", `{"provider":"nope"}`, 1))
+	run.WaitOutput("there is no model provider")
 }
