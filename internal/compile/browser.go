@@ -75,7 +75,7 @@ func assemble(files []api.OutputFile) string {
 // takes lib/a/b.js to src/a/b.ts, a/b.ts, src/b.ts and the like.
 func SourceOf(dir, file string) string {
 	for stem, more := strings.TrimSuffix(file, path.Ext(file)), true; more; _, stem, more = strings.Cut(stem, "/") {
-		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem} {
+		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem, "src/host/" + stem} {
 			for _, extension := range []string{".ts", ".tsx", ".mts", ".js", ".jsx"} {
 				source := filepath.Join(dir, base+extension)
 				if _, err := os.Stat(source); err == nil && source != filepath.Join(dir, file) {

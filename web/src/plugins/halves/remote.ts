@@ -47,7 +47,8 @@ class Namespace extends Service {
 
 const commands = {
   list: (sessionId: string) => resultOf(call('session.commands', { sessionId })),
-  execute: (sessionId: string, line: string) => resultOf(call('session.command', { sessionId, line })),
+  execute: (sessionId: string, line: string) => 
+    resultOf(call<{ command?: object }>('session.command', { sessionId, line }).then(({ command }) => (command ? { result: command } : undefined))),
 }
 
 export class Remote extends Service {
