@@ -45,6 +45,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			},
 		}), kernel.Options{})
 		c.Mount(credentials, kernel.Options{})
+		c.Mount(history, kernel.Options{})
 		return server.ModulesService.Provide(c, m)
 	},
 })

@@ -4,7 +4,7 @@ import { call, connection, type RpcError } from './connection.ts'
 import { Input } from './input.ts'
 import { Assembler, type Chat, definitions } from './nodes.ts'
 import { createStore, type Dispose, hookOf, type Observable, useStore } from './store.ts'
-import type { Block, Header, LogEntry, PendingRequest, Projections, Queued, SessionEvent } from './types.ts'
+import type { Block, Header, LogEntry, PendingRequest, Projections, Queued, SessionEvent, Usage } from './types.ts'
 
 export interface SessionSnapshot {
   sessionId: string
@@ -42,12 +42,20 @@ interface PackedRow {
 export const requests = createStore<PendingRequest[]>([])
 
 /** A run of deltas arrives as one row, and becomes one long delta. */
-export function unpack(entry: LogEntry): LogEntry {
+function unpack(entry: LogEntry): LogEntry {
   if (!('seq0' in entry.event)) return entry
   const { type, seq0, time0, data } = entry.event as unknown as PackedRow
   const { turn, step, index, texts, args, id, name } = data
   const chunk = { type: type.replace('-chunks', '-delta'), index, id, name, text: texts?.join(''), argumentsDelta: args?.join('') }
   return { event: { type: 'assistant/chunk', seq: seq0, time: time0, data: { turn, step, chunk } } }
+}
+
+/** Usage, by the names under which outside plugins read it. */
+function meters({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, context }: Usage) {
+  return {
+    tokenUsage: { uncachedInputTokens: inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },
+    contextPressure: { pressureTokens: context.tokens, projectedTokens: context.tokens, contextWindow: context.window },
+  }
 }
 
 export class Session implements Observable<SessionSnapshot> {
@@ -114,7 +122,7 @@ export class Session implements Observable<SessionSnapshot> {
   }
 
   private receive({ header, from = 0, events = [], projections }: Update) {
-    if (projections) this.values.patch(projections)
+    if (projections) this.values.patch({ ...projections, ...(projections.usage && meters(projections.usage)) })
     if (header) {
       this.from = from
       this.generation++

@@ -40,7 +40,7 @@ export function Scroller({ className = '', children }: { className?: string; chi
 
 export function CodeBlock({ code, language }: { code: string; language?: string }) {
   return (
-    <div className="code-block">
+    <div className="code-block md-code-block">
       <div className="row code-banner">
         <span className="grow clip">{language}</span>
         <CopyButton text={code} />

@@ -19,8 +19,8 @@ export function Fold({ icon: Icon, title, detail, after, defaultOpen = false, ch
   const [chosen, setChosen] = useState<boolean>()
   const open = chosen ?? defaultOpen
   return (
-    <div className="fold">
-      <button type="button" className="plain row fold-head" aria-expanded={open} onClick={() => setChosen(!open)}>
+    <div className="fold" data-open={open || undefined}>
+      <button type="button" className="plain row fold-head" data-disclosure-row aria-expanded={open} onClick={() => setChosen(!open)}>
         <Icon aria-hidden />
         <span className="clip fold-title">{title}</span>
         {detail && <span className="clip fold-detail">{detail}</span>}

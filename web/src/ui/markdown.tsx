@@ -59,7 +59,7 @@ export const Markdown = memo(function Markdown({ text, streaming = false }: { te
   if (raw && rest.startsWith(raw)) parsed.current = { source: parsed.current.source + raw, settled: [...parsed.current.settled, ...done] }
   else fresh.unshift(...done)
   return (
-    <div className="markdown">
+    <div className="markdown" data-streaming={streaming || undefined}>
       {blocks([...parsed.current.settled, ...fresh])}
       {long && <Pieces text={rest} />}
     </div>

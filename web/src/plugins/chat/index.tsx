@@ -125,7 +125,7 @@ function Transcript() {
   useEffect(() => page.on('input/submit', () => void toEnd()), [])
   return (
     <div className="transcript">
-      <div ref={ref} className="transcript-scroll" {...handlers}>
+      <div ref={ref} className="transcript-scroll" data-conversation-scroll {...handlers}>
         <div className="chat-column transcript-rows">
           {hasMore && (
             <Button variant="ghost" onClick={() => session.loadOlder().catch(report)}>
@@ -151,7 +151,12 @@ const Row = memo(function Row({ nodeKey, owner }: { nodeKey: string; owner: obje
   const session = useCurrentSession()
   const node = useStore(session, (snapshot) => snapshot.chat.nodes.get(nodeKey))
   const turnData = (key: string) => node?.location.turn?.data.get(key)
-  return node && <Slot name="conversation.chat.node" entryKey={node.kind} owner={{ ...owner, node, useTurnData: turnData }} />
+  if (!node) return null
+  return (
+    <div className="chat-row" data-chat-anchor-key={node.key} data-chat-flow-kind={node.kind}>
+      <Slot name="conversation.chat.node" entryKey={node.kind} owner={{ ...owner, node, useTurnData: turnData }} />
+    </div>
+  )
 })
 
 function Status() {

@@ -60,7 +60,7 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
         </div>
       ) : (
         // biome-ignore lint/a11y/noStaticElementInteractions: dropping is a shortcut for the button
-        <div className="composer" onDragOver={drop} onDrop={drop}>
+        <div className="composer" data-composer-card onDragOver={drop} onDrop={drop}>
           <Slot name="conversation.input.overlay" />
           {error && (
             <div className="notice error" role="alert">

@@ -1,6 +1,6 @@
 // connection.api: the host's methods by DeepSeek Harness's names, as in api.sessions.history(payload).
 
-import { CallError, call, connection, type LogEntry, newId, page, type RpcResult, type Selection, sessions, unpack } from '../../runtime/index.ts'
+import { CallError, call, connection, newId, page, type RpcResult, type Selection, sessions } from '../../runtime/index.ts'
 
 type Payload = Record<string, unknown>
 type Method = (payload: Payload, signal?: AbortSignal) => Promise<unknown>
@@ -24,7 +24,7 @@ async function catalog() {
   return { groups: groups.filter((group) => !group.problem), failures }
 }
 
-type Opening = { events?: unknown[]; from?: number; projections: { model?: Selection } }
+type Opening = { projections: { model?: Selection } }
 
 /** The methods that differ from the host's of the same name. */
 const adapted: Record<string, Method> = {
@@ -35,10 +35,7 @@ const adapted: Record<string, Method> = {
     page.emit('file/open', path)
     return { opened: true }
   },
-  async 'session.history'(payload, signal) {
-    const { events = [], from } = await (payload.beforeSeq === undefined ? first<Opening>('session.follow', payload) : call<Opening>('session.history', payload, signal))
-    return { events: (events as LogEntry[]).map(unpack), hasMore: Boolean(from) }
-  },
+  'session.history': (payload, signal) => call('session.events', payload, signal),
   async 'session.models'(payload) {
     const current = (await first<Opening>('session.follow', payload)).projections.model
     return { current, routable: Boolean(current), ...(await catalog()) }

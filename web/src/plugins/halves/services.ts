@@ -1,5 +1,6 @@
 // The services that only outside plugins use.
 
+import './variables.css'
 import { type Context, connection } from '../../runtime/index.ts'
 import { api } from './api.ts'
 import { CommandUi } from './commands.tsx'

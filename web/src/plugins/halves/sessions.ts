@@ -25,6 +25,7 @@ export function sessionOf(ctx: Context) {
 }
 
 export function extendSessions() {
+  sessions.list.patch({ subagentsByParent: {}, jobsBySession: {} } as object) // plugins index them without looking
   Object.assign(sessions, {
     scope,
     scopeOf,
