@@ -13,4 +13,5 @@ type rows struct {
 
 var builtIn = []rows{settingsRows, storeRows, agentRows, modelsRows, sandboxRows, filesRows, searchRows, bridgeRows,
 	contextRows, compactRows, planningRows, jobsRows, subagentsRows, codeRows, mcpRows, hooksRows, fetchRows, presetsRows, packagesRows, rulesRows, rewindRows, tuiRows, serverRows, adaptersRows, driversRows,
+	compatRows,
 }

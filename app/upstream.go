@@ -8,6 +8,7 @@ import (
 
 // upstreamIDs are the rows that DeepSeek Harness ships. Its users' patches
 // address them, so a patch for one that we lack is skipped without complaint.
+// The storage rows are left out: its headless profile has none, so users insert them.
 const upstreamIDs = `
 agent agent-default-model agent-instructions agent-loop agent-presets api-gateway api-remotes approval
 attachment-local bash-sandbox client-hmr client-runtime code-runtime command-compact command-feedback
@@ -18,7 +19,7 @@ plan-mode plugin-inventory pwsh-sandbox repeat-tool-reminder sandbox sandbox-pol
 session-checkpoint-policy session-log-download session-persistence-jsonl session-projection
 session-projection-cache session-query-sqlite session-reference session-stats session-telemetry-otel
 session-title session-title-llm settings shell-env skill skill-badge skill-filesystem spill-local spill-policy
-storage storage-domain storage-json subagent subagent-fork-in-process subagent-spawn-in-process subprocess
+subagent subagent-fork-in-process subagent-spawn-in-process subprocess
 system-prompt timeout-policy timer token-meter tool-bash tool-fs tool-fs-search tool-goal tool-jobs tool-pwsh
 tool-ralph tool-result-pruner tool-skill tool-str-replace-editor tool-subagent tool-subagent-control
 tool-subagent-fork tool-subagent-list-agents tool-subagent-report tool-todo tool-web tool-workflow tools

@@ -2167,6 +2167,8 @@ export interface ServerServer {
 export interface ServerSessions {
   /** Agent returns a session's agent, resuming it if need be. */
   agent(id: string, signal?: AbortSignal): Promise<Agent>
+  /** Project adds a value to what the page knows of the session that it shows, as useProjection(key). compute runs often, so it must be cheap; the agent is nil for a session that is only being read. */
+  project(key: string, compute: (session: Session, agent: Agent) => Json): () => void
   /** Refresh says that a projection may have changed without an event in the log. */
   refresh(): void
   /** View returns a session for reading: the live one, or else a copy that locks nothing. */
@@ -2346,6 +2348,8 @@ export interface Session {
   endTurn(reason: Ending): void
   /** Events lists every event. It unpacks the whole log: Go code uses [Session.Since] or a [Fold]. */
   readonly events: Event[]
+  /** EventsFrom lists the events from seq on, for a reader that keeps a cursor. */
+  eventsFrom(seq: number): Event[]
   /** FirstLiveSeq is the number of events that the session was opened with. */
   readonly firstLiveSeq: number
   /** Header identifies the session. */

@@ -11,7 +11,7 @@ import (
 
 // Files is the sources. An editor needs only the paths that [Modules] gives.
 //
-//go:embed api.ts adapt cordis host llm modules tools vendor
+//go:embed api.ts adapt cordis host hosted llm modules tools vendor
 var Files embed.FS
 
 //go:embed reserved.txt
@@ -27,7 +27,17 @@ func Modules() map[string]string {
 	for _, file := range files {
 		modules[scope+strings.TrimSuffix(strings.TrimPrefix(file, "modules/"), ".ts")] = file
 	}
+	for _, part := range parts {
+		name, _, _ := strings.Cut(part, "/")
+		modules[scope+part] = modules[scope+name]
+	}
 	return modules
+}
+
+// parts are the subpaths that export some of what their package does.
+var parts = []string{
+	"dsh-llm/brand", "dsh-llm/message", "dsh-llm/types", "dsh-session/surface", "dsh-session/types",
+	"dsh-commands/brand", "dsh-jobs/brand", "dsh-workspace/types",
 }
 
 // Reserved reports whether a specifier names a package that dsh supplies, or one

@@ -127,8 +127,6 @@ type Sessions interface {
 	// Project adds a value to what the page knows of the session that it shows,
 	// as useProjection(key). compute runs often, so it must be cheap; the agent
 	// is nil for a session that is only being read.
-	//
-	//dsh:goonly
 	Project(c *kernel.Context, key string, compute func(s *session.Session, a agent.Agent) any) (kernel.Dispose, error)
 	// Refresh says that a projection may have changed without an event in the log.
 	Refresh()

@@ -109,6 +109,12 @@ func (s *Session) Events() []*Event {
 	return log.events(0)
 }
 
+// EventsFrom lists the events from seq on, for a reader that keeps a cursor.
+func (s *Session) EventsFrom(seq int) []*Event {
+	log := s.Log()
+	return log.events(min(max(seq, 0), log.Len()))
+}
+
 // Latest returns the last event of a type, or nil.
 func (s *Session) Latest(kind string) *Event {
 	s.mu.Lock()

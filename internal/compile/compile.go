@@ -197,7 +197,8 @@ func resolve(plugin api.PluginBuild, args api.OnResolveArgs, dirs []string) (res
 func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnResolveResult, error) {
 	static := args.Kind == api.ResolveJSImportStatement
 	if name, isNamespace := strings.CutPrefix(args.Path, "namespace:"); isNamespace {
-		return standIn(args.Path, "module.exports = __dsh.imported["+quote(name)+"]"), nil
+		// By a name that ends in .mjs, esbuild would take this for an ES module without exports.
+		return standIn(args.Path+".cjs", "module.exports = __dsh.imported["+quote(name)+"]"), nil
 	}
 	if args.PluginData == (resolving{}) || args.Namespace == virtual {
 		return api.OnResolveResult{}, nil

@@ -91,13 +91,9 @@ var slashCommand = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name:  "/rules",
 	Needs: []kernel.Dep{human.CommandService, human.RuleService},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-		_, err := human.CommandService.Get(c).Register(c, &human.Command{
-			CommandInfo: human.CommandInfo{Name: "rules", Description: "List the permission rules, or forget an approval", Input: &human.CommandInput{Hint: "[forget N]"}},
-			Handler: func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
-				return listOrForget(ctx, human.RuleService.Get(c), in)
-			},
+		return human.Offer(c, human.CommandInfo{Name: "rules", Description: "List the permission rules, or forget an approval", Input: &human.CommandInput{Hint: "[forget N]"}}, func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
+			return listOrForget(ctx, human.RuleService.Get(c), in)
 		})
-		return err
 	},
 })
 

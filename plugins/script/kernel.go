@@ -11,7 +11,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/internal/bridge"
+	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -38,6 +41,8 @@ type kernelAPI struct {
 	Mount    func(c *kernel.Context, plugin child) fiber                                                     `json:"mount"`
 	Fiber    func(c *kernel.Context) fiber                                                                   `json:"fiber"`
 	Isolate  func(c *kernel.Context, service string, label int) *kernel.Context                              `json:"isolate"`
+	Agent    func(c *kernel.Context) agent.Agent                                                             `json:"agent"`
+	Compile  func(ctx context.Context, path string) (compile.Script, error)                                  `json:"compile"`
 	Yield    func(c *kernel.Context)                                                                         `json:"yield"`
 }
 
@@ -82,8 +87,21 @@ func (h *host) api() kernelAPI {
 		Service: known.service, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,
 		Fiber: func(c *kernel.Context) fiber { return c.Fiber() },
-		Yield: (*kernel.Context).Yield,
+		Yield: (*kernel.Context).Yield, Agent: agentOf,
+		Compile: func(_ context.Context, path string) (compile.Script, error) {
+			script, _, err := compile.Plugin(path)
+			return script, err
+		},
 	}
+}
+
+func agentOf(c *kernel.Context) agent.Agent {
+	for scope := c.Scope(); scope != nil; scope = scope.Parent {
+		if a, ok := scope.Owner.(agent.Agent); ok {
+			return a
+		}
+	}
+	return nil
 }
 
 func log(c *kernel.Context, name, message string) {
@@ -183,6 +201,9 @@ func (known points) service(c *kernel.Context, name string, declared bool) (brid
 	}
 	if ours, ok := service.(snapshotted); ok {
 		return bridge.Any{Value: reflect.ValueOf(ours.Object)}, nil
+	}
+	if mark, ok := service.(*hosted); ok {
+		return bridge.Any{Value: reflect.ValueOf(hostedService{jsonx.Must(*mark.config.Load())})}, nil
 	}
 	t := known.services[name].Payload
 	if t == nil || !reflect.TypeOf(service).AssignableTo(t) {

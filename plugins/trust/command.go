@@ -43,16 +43,12 @@ var slashCommand = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name:  "/trust",
 	Needs: []kernel.Dep{human.CommandService, human.Trust},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
-		_, err := human.CommandService.Get(c).Register(c, &human.Command{
-			CommandInfo: human.CommandInfo{
-				Name: "trust", Description: strings.ToUpper(summary[:1]) + summary[1:], Input: &human.CommandInput{Hint: "[status|revoke]"},
-			},
-			Handler: func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
-				text, err := act(ctx, human.Trust.Get(c), in.Agent.Session().Header().Cwd, strings.TrimSpace(in.RawInput))
-				return human.CommandResult{Text: text}, err
-			},
+		return human.Offer(c, human.CommandInfo{
+			Name: "trust", Description: strings.ToUpper(summary[:1]) + summary[1:], Input: &human.CommandInput{Hint: "[status|revoke]"},
+		}, func(ctx context.Context, in human.Invocation) (human.CommandResult, error) {
+			text, err := act(ctx, human.Trust.Get(c), in.Agent.Session().Header().Cwd, strings.TrimSpace(in.RawInput))
+			return human.CommandResult{Text: text}, err
 		})
-		return err
 	},
 })
 

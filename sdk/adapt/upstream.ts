@@ -1,9 +1,11 @@
 // DeepSeek Harness's own API, where it is not what Go's types give.
 
-import type { Adapter, Agent, Call, Chunk, Definition, RegisterOptions, Services } from '../api.ts'
+import type { AsyncLocalStorage } from 'node:async_hooks'
+import type { Adapter, Agent, Call, CallConfig, Chunk, Definition, RegisterOptions, Request, Services } from '../api.ts'
+import type { Context } from '../cordis/context.ts'
 import { flatten } from '../host/calls.ts'
 import type { Fields } from '../host/codec.ts'
-import { HarnessError, type LlmError, messageOf } from '../host/errors.ts'
+import { HarnessError, LlmError, messageOf } from '../host/errors.ts'
 import { type Callback, withoutSignal } from '../host/serve.ts'
 import { LlmAdapter } from '../llm/adapter.ts'
 import { type JsonSchema, violationsOf } from '../tools/schema.ts'
@@ -62,6 +64,8 @@ function secretsOf(schema: Described, path: string[] = []): string[][] {
   ]
 }
 
+let initiators: object | undefined
+
 export const services: Record<string, ServiceAdapter | undefined> = {
   ...work,
   webServer,
@@ -85,8 +89,42 @@ export const services: Record<string, ServiceAdapter | undefined> = {
       }
       return Object.assign(() => withdraw(), { replace })
     },
+    resolveCallConfig: async (config: CallConfig, signal?: AbortSignal) => (await llm.prepareCall(config, signal)).config,
+    /** Adapters that wrap another provider's get it here. */
+    registration(id: string) {
+      const provider = llm.listProviders().find((one) => one.id === id)
+      if (!provider) throw new LlmError(`there is no provider ${id}`, 'NO_ADAPTER')
+      const adapter = {
+        providerInfo: () => provider,
+        providerRetryPolicy() {},
+        listModels: () => llm.listModels(id),
+        resolveModel: (_: string, model: string, signal?: AbortSignal) => llm.resolveModelInfo(id, model, signal),
+        stream: (request: Request) => llm.stream({ ...request, provider: id }),
+      }
+      return { provider, adapter }
+    },
   }),
+  agents() {
+    // Nothing in dsh reads the initiator, so it is only what plugins tell each other.
+    initiators ??= new (require('node:async_hooks').AsyncLocalStorage)()
+    const store = initiators as AsyncLocalStorage<Agent | undefined>
+    return {
+      currentInitiator: () => store.getStore(),
+      withInitiator: (agent: Agent, work: Callback) => store.run(agent, work),
+      withoutInitiator: (work: Callback) => store.run(undefined, work),
+    }
+  },
+  agentPresets(presets: Services['agentPresets']) {
+    async function mount({ agent }: Context, id = '') {
+      if (!agent) throw new TypeError("a preset is mounted on an agent's context")
+      const preset = await presets.resolve(id)
+      await presets.select(agent, preset.id)
+      return preset
+    }
+    return { mount, recompose: mount, composedPreset: ({ agent }: Context) => agent && presets.current(agent) }
+  },
   settings: (settings: Services['settings']) => ({
+    writable: true,
     register(namespace: string, schema: Described & { toJSON?(): unknown }, options?: RegisterOptions) {
       if (typeof schema !== 'function') return settings.register(namespace, schema, options)
       return settings.register(

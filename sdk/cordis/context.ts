@@ -8,6 +8,7 @@ import { contexts, type Fields, OWNER } from '../host/codec.ts'
 import { go } from '../host/go.ts'
 import { type Owner, REF, type Remote } from '../host/refs.ts'
 import type { Callback } from '../host/serve.ts'
+import type { HostedServices } from '../hosted/index.ts'
 import { type Cleanups, runEffect } from './effect.ts'
 import { dispatch, FILTER, goEvent, type ListenOptions, listen } from './events.ts'
 import { Fiber } from './fiber.ts'
@@ -56,7 +57,7 @@ interface Accessor {
 const accessors = new Map<string, Accessor>()
 const labels = new Map<unknown, number>()
 
-export interface Context extends Services, Timers {
+export interface Context extends Services, HostedServices, Timers {
   emit: Dispatch<void>
   bail: Dispatch<unknown>
   serial: Dispatch<Promise<unknown>>
@@ -87,6 +88,11 @@ export class Context {
 
   get root() {
     return go.root
+  }
+
+  /** The agent whose context this is, or lies below. */
+  get agent() {
+    return go.agent(this)
   }
 
   get fiber() {
@@ -167,7 +173,7 @@ export class Context {
 
   /** A service that may be absent. It needs no inject. */
   get<K extends string>(name: K): (K extends keyof Context ? Context[K] : ReturnType<Callback>) | undefined {
-    return (name === 'timer' || name === 'logger' ? this[name as 'timer'] : lookup(this, name)) as undefined
+    return (['timer', 'logger', 'agent'].includes(name) ? this[name as 'timer'] : lookup(this, name)) as undefined
   }
 
   set(name: string, value: unknown) {

@@ -5,6 +5,7 @@ import { adaptService } from '../adapt/index.ts'
 import { go } from '../host/go.ts'
 import { CALLER } from '../host/handles.ts'
 import { REF } from '../host/refs.ts'
+import { hostedView } from '../hosted/index.ts'
 import { type Context, SHADOW, STATE } from './context.ts'
 import { trace } from './service.ts'
 
@@ -32,6 +33,11 @@ export function provide(context: Context, name: string, value: unknown) {
   const withdraw = provide(context, typed ? value : { object: box, snapshot: () => snapshot(box.value) })
   const { provided } = context[STATE]
   provided.set(name, typed ? undefined : box)
+  // A constructor binds its service to the page after it has provided it.
+  queueMicrotask(() => {
+    const binding = Object.getOwnPropertyDescriptor(Object(value), 'typertRemote')?.value
+    if (binding && provided.get(name) === box) require('../hosted/typert.ts').serveRemote(context, binding)
+  })
   return () => {
     if (provided.get(name) === box || typed) provided.delete(name)
     withdraw()
@@ -50,6 +56,8 @@ const views = new WeakMap<Context, WeakMap<object, unknown>>()
 function viewOf(context: Context, name: string, found: unknown) {
   const service = found instanceof Box ? found.value : found
   if (Object(service) !== service) return service
+  const hosted = hostedView(context, name, service as object)
+  if (hosted) return hosted
   let known = views.get(context)
   if (!known) {
     known = new WeakMap()

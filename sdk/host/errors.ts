@@ -27,6 +27,8 @@ export class LlmError extends HarnessError {
 
 export class FsError extends HarnessError {}
 
+export class SettingsConflictError extends HarnessError {}
+
 export class ToolArgsError extends HarnessError {
   constructor(readonly violations: string[]) {
     super(`invalid arguments: ${violations.join('; ')}`, 'INVALID_ARGS')
@@ -62,6 +64,7 @@ export function decodeError({ name, message, code, failure, origin }: WireError)
   let error: Error
   if (!code) error = new Error(message)
   else if (name === 'FsError') error = new FsError(message, code)
+  else if (code === 'SETTINGS_CONFLICT') error = new SettingsConflictError(message, code)
   else if ((failure as Failure | undefined)?.code) error = new LlmError(message, code, failure as Failure)
   else error = new HarnessError(message, code)
   if (name) error.name = name

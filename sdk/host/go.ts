@@ -1,5 +1,6 @@
 // What plugins/script offers the host. The names are those of its struct kernelAPI.
 
+import type { Agent } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 import type { Callback } from './serve.ts'
 
@@ -45,6 +46,8 @@ export interface Go {
   mount(context: Context, child: { name: string; inject: string[]; start(context: Context): unknown }): GoFiber
   fiber(context: Context): GoFiber
   isolate(context: Context, service: string, label: number): Context
+  agent(context: Context): Agent | undefined
+  compile(path: string): Promise<Source>
   yield(context: Context): void
 }
 

@@ -1,5 +1,6 @@
 // Proxies of Go's objects.
 
+import type { Event, Session } from '../api.ts'
 import { callGo } from './calls.ts'
 import type { Fields } from './codec.ts'
 import { REF, type Remote } from './refs.ts'
@@ -17,6 +18,16 @@ export interface Handle extends Remote {
 
 const prototypes = new WeakMap<HandleShape, object>()
 
+const logs = new WeakMap<Session, readonly Event[]>()
+
+/** A session's log only grows, so each event crosses once, however often plugins read them all. */
+function eventsOf(this: Session) {
+  const known = logs.get(this) ?? []
+  const added = deepFreeze(this.eventsFrom(known.length) ?? [])
+  if (added.length) logs.set(this, Object.freeze(known.concat(added)))
+  return logs.get(this) ?? known
+}
+
 function prototypeOf(shape: HandleShape) {
   const prototype = { [Symbol.toStringTag]: shape.name }
   for (const [member, call] of Object.entries(shape.members)) {
@@ -24,8 +35,9 @@ function prototypeOf(shape: HandleShape) {
       if (!this?.[REF]) throw new TypeError(`${member} must be called as a method of its object`)
       return callGo({ holder: this, id: this[REF], member, call, caller: this[CALLER] }, args)
     }
-    Object.defineProperty(prototype, member, call.property ? { get: invoke } : { value: invoke, writable: true })
+    Object.defineProperty(prototype, member, call.property ? { get: invoke, configurable: true } : { value: invoke, writable: true })
   }
+  if ('eventsFrom' in prototype) Object.defineProperty(prototype, 'events', { get: eventsOf })
   if (shape.fields && Object.keys(shape.fields).length) {
     Object.defineProperty(prototype, 'signal', {
       get(this: Handle) {

@@ -76,6 +76,11 @@ async function evaluate(source: Source, filename: string) {
   return host.exports
 }
 
+/** Compiles and runs another file of a plugin's package. */
+export async function importFile(path: string) {
+  return evaluate(await go.compile(path), path)
+}
+
 function pluginOf(exports: Fields) {
   // CommonJS that was compiled from an ES module has a default within its default.
   const inner = exports.default as Fields | undefined

@@ -22,6 +22,17 @@ export { deepFreeze } from '../host/handles.ts'
 export { LlmAdapter } from '../llm/adapter.ts'
 export { BlockAssembler } from '../llm/assembler.ts'
 export { createAssistantMessage, createMessage, createToolResultMessage, createUserMessage, freezeMessage } from '../llm/messages.ts'
+export {
+  APP_IDENTITY,
+  assertUsableApiKey,
+  attributionHeaders,
+  isContextWindowExceededError,
+  isQuotaExceededError,
+  normalizeApiKey,
+  RetryPolicySchema,
+  resolveRetryPolicy,
+  userAgent,
+} from '../llm/providers.ts'
 export { HarnessError }
 
 export type CallId = string

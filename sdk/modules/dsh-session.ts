@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from 'node:util'
+import type { Event, Message } from '../api.ts'
 import { brandString } from './dsh-brand.ts'
 
 export type { Event as SessionEvent, Header as SessionHeader, Session } from '../api.ts'
@@ -5,3 +7,40 @@ export type { Event as SessionEvent, Header as SessionHeader, Session } from '..
 export type SessionId = string
 export const SessionId = brandString
 export const SESSION_FORMAT_VERSION = 0
+
+/** Plugins add their types so that their logs can be read again. dsh reads those anyway, and never looks here. */
+export const KNOWN_SESSION_EVENT_TYPES = new Set<string>()
+
+export const isSurfaceEligibleType = (type: string) => ['user/message', 'assistant/message', 'tool/result'].includes(type)
+export const isSurfaceEvent = (event: Event) => isSurfaceEligibleType(event.type) && event.surfaceOp !== undefined
+export const isAppendSurfaceEvent = (event: Event) => isSurfaceEvent(event) && event.surfaceOp === 'append'
+export const isReplacementSurfaceEvent = (event: Event) => isSurfaceEvent(event) && event.surfaceOp !== 'append'
+
+/** The message that an event gives the model, if any. */
+export function deriveEventMessage({ type, data }: Event) {
+  if (!isSurfaceEligibleType(type)) return null
+  const message = (type === 'user/message' ? data : (data as { message: Message }).message) as Message
+  return type === 'assistant/message' && !message.content.length ? null : message
+}
+
+/** The seqs of the events that the model still sees, in its order. */
+export function foldSurface(events: readonly Event[]) {
+  const nodes: number[] = []
+  for (const { seq, surfaceOp } of events.filter(isSurfaceEvent)) {
+    if (typeof surfaceOp !== 'object') nodes.push(seq)
+    else nodes.splice(nodes.indexOf(surfaceOp.start), nodes.indexOf(surfaceOp.end) - nodes.indexOf(surfaceOp.start) + 1, seq)
+  }
+  return { nodes }
+}
+
+/** A copy of a value, or undefined if JSON would change it. */
+export function snapshotJsonValue<T>(value: T): T | undefined {
+  try {
+    const copy = JSON.parse(JSON.stringify(value))
+    return isDeepStrictEqual(copy, structuredClone(value)) ? copy : undefined
+  } catch {
+    return undefined
+  }
+}
+
+export const isJsonValue = (value: unknown) => snapshotJsonValue(value) !== undefined

@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util'
 import type { Context } from '../cordis/context.ts'
 import { brandString } from './dsh-brand.ts'
 
+export { SettingsConflictError } from '../host/errors.ts'
+
 export const settingsNamespace = brandString
 export const deepEqualJson = isDeepStrictEqual
 

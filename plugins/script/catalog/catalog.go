@@ -400,9 +400,6 @@ func Core() *bridge.Catalog {
 			},
 			reflect.TypeFor[server.Sessions](): {
 				Stub: func(o *bridge.Object) any { return serverSessions{o} },
-				Members: map[string]bridge.Member{
-					"Project": {GoOnly: true},
-				},
 			},
 			reflect.TypeFor[server.Workspace](): {
 				Stub: func(o *bridge.Object) any { return serverWorkspace{o} },

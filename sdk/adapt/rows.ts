@@ -1,0 +1,12 @@
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import type { Context } from '../cordis/context.ts'
+
+/** One of dsh's built-in plugins as a value, for ctx.plugin. */
+export function builtIn(name: string) {
+  const apply = async (ctx: Context, config?: unknown) => {
+    const row = { id: `${ctx.fiber.path.join('.')}-${name}`, name: `@deepseek-ai/${name}`, config }
+    await ctx.get('loader')?.mount(join(fileURLToPath(ctx.baseUrl), 'rows.json'), [row])
+  }
+  return { name, inject: [], apply }
+}

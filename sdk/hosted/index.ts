@@ -1,0 +1,55 @@
+// Services that only TypeScript uses. Their rows are in plugins/script/hosted.go,
+// which provides a mark in their place. Each file runs when its service is first read.
+
+import type { Context } from '../cordis/context.ts'
+import type { Domains } from './domain.ts'
+import type { JsonStorageBackend } from './json.ts'
+import type { SessionProjections } from './projections.ts'
+import type { SessionQuery } from './query.ts'
+import type { Storage } from './storage.ts'
+import type { Gateway, Typert } from './typert.ts'
+
+export interface HostedServices {
+  storage: Storage
+  'storage.backend.json': JsonStorageBackend
+  storageDomain: Domains
+  sessionProjections: SessionProjections
+  sessionQuery: SessionQuery
+  typert: Typert
+  typertGateway: Gateway
+}
+
+const makers: Record<keyof HostedServices, (context: Context, config: never) => object> = {
+  storage: (context) => new (require('./storage.ts').Storage)(context),
+  'storage.backend.json': (_, { root }) => new (require('./json.ts').JsonStorageBackend)(root),
+  storageDomain: (context, config) => new (require('./domain.ts').Domains)(context, config),
+  sessionProjections: (context) => new (require('./projections.ts').SessionProjections)(context),
+  sessionQuery: (context) => new (require('./query.ts').SessionQuery)(context),
+  typert: (context) => new (require('./typert.ts').Typert)(context),
+  typertGateway: (context) => new (require('./typert.ts').Gateway)(context),
+}
+
+const made = new WeakMap<Context, Map<string, object>>()
+
+/** The service that a mark stands for, as one context sees it. Anything else gives undefined. */
+export function hostedView(context: Context, name: string, mark: object) {
+  if (!Object.hasOwn(makers, name) || !('dshHosted' in mark)) return undefined
+  const views = made.get(context) ?? new Map<string, object>()
+  const key = name + JSON.stringify(mark)
+  if (!views.has(key)) made.set(context, views.set(key, makers[name as keyof HostedServices](context, mark.dshHosted as never)))
+  return views.get(key)
+}
+
+/** Keeps an entry in a table until its plugin unloads. */
+export function occupy<V>(context: Context, table: Map<string, V>, kind: string, key: string, value: V) {
+  return context.effect(() => {
+    if (table.has(key)) throw new Error(`the ${kind} ${key} is already registered`)
+    table.set(key, value)
+    return () => table.delete(key)
+  }, `${kind} ${key}`)
+}
+
+/** What is used of a zod schema. */
+export interface Parser<T = unknown> {
+  parse(value: unknown): T
+}

@@ -1,0 +1,6 @@
+import type { Session } from '../api.ts'
+
+export function resolveSessionPreset({ events, header }: Pick<Session, 'events' | 'header'>) {
+  const chosen = events.findLast(({ type }) => type === 'agent-preset/selected')?.data ?? header
+  return (chosen as { agentPreset?: string }).agentPreset
+}

@@ -1,0 +1,6 @@
+import { HarnessError } from '../host/errors.ts'
+import { brandString } from './dsh-brand.ts'
+
+export const AttachmentId = brandString
+
+export class AttachmentError extends HarnessError {}

@@ -1,0 +1,8 @@
+import { brandString } from './dsh-brand.ts'
+
+export const CommandId = brandString
+
+export function parseCommand(line: string) {
+  const [, name, rawInput = ''] = /^\/([a-z][a-z0-9_-]*)(\s.*)?$/s.exec(line) ?? []
+  return name ? { name, rawInput } : undefined
+}

@@ -1,0 +1,1 @@
+export { extractSessionEventText, SessionQueryError } from '../hosted/query.ts'

@@ -1,0 +1,7 @@
+type Invocable = { invocation: { modelInvocable: boolean; userInvocable: boolean } }
+
+export const BUNDLED_SKILL_RANK = 600
+
+export const isSkillName = (name: string) => name.split('-').every((word) => /^[a-z0-9]+$/.test(word))
+export const isModelInvocable = ({ invocation }: Invocable) => invocation.modelInvocable
+export const isUserInvocable = ({ invocation }: Invocable) => invocation.userInvocable

@@ -1,0 +1,12 @@
+import type { Agent, Event } from '../api.ts'
+import { HarnessError } from '../host/errors.ts'
+import { brandString } from './dsh-brand.ts'
+
+export const SubagentRunId = brandString
+
+export class SubagentError extends HarnessError {}
+
+export const delegationDepthOf = (agent: Agent) => agent.session.header.delegationDepth
+
+/** What a child session's log says of how it was started. */
+export const foldSubagentDescriptor = (events: readonly Event[]) => events.find(({ type }) => type === 'subagent/descriptor')?.data

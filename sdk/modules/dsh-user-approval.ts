@@ -1,0 +1,6 @@
+import { loggedChoice } from '../adapt/choice.ts'
+import { brandString } from './dsh-brand.ts'
+
+export const ApprovalRequestId = brandString
+export const APPROVAL_POLICIES = ['ask', 'never']
+export const { read: effectiveApprovalPolicy, write: setApprovalPolicy } = loggedChoice('approval/policy', 'policy', APPROVAL_POLICIES)

@@ -1,0 +1,3 @@
+import { HarnessError } from '../host/errors.ts'
+
+export class WebError extends HarnessError {}
