@@ -19,6 +19,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -148,12 +149,9 @@ func home(setting string) (string, error) {
 	if strings.TrimSpace(setting) == "" {
 		setting = "~/.dsh"
 	}
-	if rest, ok := strings.CutPrefix(setting, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		user, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		setting = user + rest
+	setting, err := tilde.Expand(setting)
+	if err != nil {
+		return "", err
 	}
 	return filepath.Abs(setting)
 }

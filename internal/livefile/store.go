@@ -3,13 +3,13 @@ package livefile
 import (
 	"bytes"
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/tilde"
 )
 
 // pollEvery is how soon listeners hear of an outside edit. Readers never wait for it.
@@ -35,9 +35,9 @@ func (o Options) File(home, name string) (string, error) {
 	if path == "" {
 		path = filepath.Join(home, name)
 	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
-		user, err := os.UserHomeDir()
-		return filepath.Join(user, rest), err
+	path, err := tilde.Expand(path)
+	if err != nil {
+		return "", err
 	}
 	return filepath.Abs(path)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
+	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/internal/yamlfile"
 )
 
@@ -96,10 +97,6 @@ func (c *Cache[T]) read(path string) (string, error) {
 
 // Expand makes a configured path absolute: ~ is the user's home, and a relative one starts at cwd.
 func Expand(path, cwd string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
-	}
+	path, _ = tilde.Expand(path) // without a home, nothing is found there
 	return filepath.Clean(realfile.Join(cwd, path))
 }

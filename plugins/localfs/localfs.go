@@ -11,12 +11,12 @@ import (
 	"errors"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -94,9 +94,9 @@ func (d *disk) Resolve(_ context.Context, path string, options machine.ResolveOp
 
 func (d *disk) absolute(path string, options machine.ResolveOptions) (string, error) {
 	// Taken as it stands, this would make a folder named ~, which is dangerous to remove.
-	if path == "~" || strings.HasPrefix(filepath.ToSlash(path), "~/") {
-		home, err := os.UserHomeDir()
-		return home + path[1:], err
+	path, err := tilde.Expand(path)
+	if err != nil {
+		return "", err
 	}
 	if options.Cwd == "" {
 		options.Cwd = d.config.Cwd

@@ -3,7 +3,6 @@ package rules
 import (
 	"cmp"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/shellscan"
+	"github.com/dsh/dsh/internal/tilde"
 )
 
 // A family is the tools that one name in a rule stands for.
@@ -170,9 +170,6 @@ func namedPaths(a action) (actions []action) {
 
 // absolute leaves ".." in place: see readings.
 func absolute(path, dir string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		home, _ := os.UserHomeDir()
-		return home + path[1:]
-	}
+	path, _ = tilde.Expand(path) // a shell leaves it as it is, too
 	return realfile.Join(dir, path)
 }

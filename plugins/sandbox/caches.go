@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -85,9 +86,13 @@ func (p *places) goEnv(env map[string]string) {
 		return
 	}
 	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(downloads)}).String()
-	proxies := setting("GOPROXY", "https://proxy.golang.org,direct")
+	proxies := setting("GOPROXY", "")
+	if proxies == "" {
+		proxies = defaultGoProxy()
+	}
 	// It goes after the real proxies: it would answer @latest with the newest that it has.
 	switch remote, direct := strings.CutSuffix(proxies, ",direct"); {
+	case proxies == "":
 	case proxies == "off" || proxies == "direct":
 		env["GOPROXY"] = local + "," + proxies
 	case direct:
@@ -95,4 +100,15 @@ func (p *places) goEnv(env map[string]string) {
 	default:
 		env["GOPROXY"] = proxies + "|" + local
 	}
+}
+
+// defaultGoProxy is what the Go on the path ships with, or "".
+func defaultGoProxy() string {
+	program, _ := exec.LookPath("go")
+	program, err := filepath.EvalSymlinks(program)
+	if err != nil {
+		return ""
+	}
+	shipped, _ := godotenv.Unmarshal(readSmall(filepath.Join(filepath.Dir(program), "..", "go.env")))
+	return shipped["GOPROXY"]
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -130,10 +131,7 @@ type folder struct {
 }
 
 func listFolders(path string) (any, error) {
-	if rest, ok := strings.CutPrefix(path, "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
-		home, _ := os.UserHomeDir() // without one, the path is refused below
-		path = home + rest
-	}
+	path, _ = tilde.Expand(path) // without a home, the path is refused below
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err

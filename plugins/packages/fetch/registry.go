@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -55,14 +56,22 @@ func ReadNPMConfig(dir string) NPMConfig {
 			config.values[strings.TrimSpace(key)] = value
 		}
 	}
-	config.values["registry"] = cmp.Or(setting("registry"), config.values["registry"], "https://registry.npmjs.org")
+	config.values["registry"] = cmp.Or(setting("registry"), config.values["registry"])
 	return config
 }
 
-// Registry is the address of the registry that has a package.
+// Registry is the address of the registry that has a package, or "" if npm is
+// not there to say and nothing is configured.
 func (c NPMConfig) Registry(name string) string {
 	scope, _, _ := strings.Cut(name, "/")
-	return strings.TrimSuffix(cmp.Or(c.values[scope+":registry"], c.values["registry"]), "/")
+	address := cmp.Or(c.values[scope+":registry"], c.values["registry"])
+	if address == "" {
+		// npm has global settings and a default. A project's .npmrc must not choose for it.
+		ask := exec.Command("npm", "config", "get", "registry", "--global")
+		answer, _ := ask.Output()
+		address = strings.TrimSpace(string(answer))
+	}
+	return strings.TrimSuffix(address, "/")
 }
 
 // authorization is the header for the longest configured prefix of a URL.
@@ -101,7 +110,11 @@ type listing struct {
 }
 
 func (f *Fetcher) choose(ctx context.Context, s Source) (release, error) {
-	address := f.NPM.Registry(s.Location) + "/" + strings.Replace(s.Location, "/", "%2f", 1)
+	registry := f.NPM.Registry(s.Location)
+	if registry == "" {
+		return release{}, errors.New("no registry is known: install npm, or set npm_config_registry")
+	}
+	address := registry + "/" + strings.Replace(s.Location, "/", "%2f", 1)
 	body, err := f.get(ctx, address, "application/vnd.npm.install-v1+json, application/json;q=0.8")
 	if err != nil {
 		return release{}, err

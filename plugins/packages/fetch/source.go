@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"github.com/dsh/dsh/internal/tilde"
 )
 
 // Kind is a way of getting a package.
@@ -104,12 +106,9 @@ func isTarball(path string) bool {
 }
 
 func local(path, cwd string, copied bool) (Source, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return Source{}, err
-		}
-		path = filepath.Join(home, rest)
+	path, err := tilde.Expand(path)
+	if err != nil {
+		return Source{}, err
 	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(cwd, path)
