@@ -73,7 +73,7 @@ func (u *service) Rewind(ctx context.Context, a agent.Agent, request undo.Reques
 	if a == nil {
 		return outcome, errors.New("a rewind needs an agent")
 	}
-	if u.familyAtWork(a) {
+	if u.familyAtWork(topOf(a).ID()) {
 		return outcome, llm.Fail("AGENT_BUSY", "the agent or one of its subagents is still working; stop it before you rewind")
 	}
 	err = a.RunMaintenance(ctx, func(ctx context.Context) (err error) {
@@ -86,10 +86,10 @@ func (u *service) Rewind(ctx context.Context, a agent.Agent, request undo.Reques
 	return outcome, err
 }
 
-func (u *service) familyAtWork(a agent.Agent) bool {
+func (u *service) familyAtWork(top string) bool {
 	agents, ok := agent.Service.Lookup(u.c)
 	return ok && slices.ContainsFunc(agents.List(), func(other agent.Agent) bool {
-		return other.Status() == agent.Running && topOf(other).ID() == topOf(a).ID()
+		return other.Status() == agent.Running && topOf(other).ID() == top
 	})
 }
 
@@ -101,6 +101,9 @@ func (u *service) rewind(ctx context.Context, a agent.Agent, request undo.Reques
 	r, err := u.prepare(ctx, a.Session(), request)
 	if err != nil {
 		return undo.Outcome{}, err
+	}
+	if r.To != r.From && u.familyAtWork(r.To) {
+		return undo.Outcome{}, llm.Fail("AGENT_BUSY", "the session that this would return to, %s, is working; stop it first", r.To)
 	}
 	outcome := undo.Outcome{SessionID: r.To, Restored: []string{}, Notes: append([]string{}, r.plan.Notes...)}
 	if outcome.Kept, err = u.settleConflicts(ctx, a, r); err != nil {

@@ -345,3 +345,26 @@ export function apply(ctx) {
 	dshtest.Contains(t, command(t, w, "/back"), `[[true,false],["a.txt"],["b.txt"],"Do the task.",`, ": a.txt. What")
 	expect(t, w, map[string]string{"a.txt": "mine", "b.txt": ""})
 }
+
+func TestUndoingARewindIntoALiveSession(t *testing.T) {
+	w := newWorld(t)
+	dshtest.Require(t, "node")
+	w.Task(write("a.txt", "a"), dshtest.Say("done"))
+	command(t, w, "/rewind 1")
+	w.Model.When(dshtest.Asked("keep busy"), dshtest.Hang())
+	w.Plugin("tabs", `import { createUserMessage } from '@deepseek-ai/dsh-llm'
+export const inject = ['undo', 'agents', 'commands']
+export function apply(ctx) {
+  ctx.commands.register({ name: 'back', description: 'Go back', async handler({ agent }) {
+    const { agent: old } = await ctx.agents.resume({ resumeSessionId: agent.session.header.parentSession })
+    await old.followup(createUserMessage({ content: [{ type: 'text', text: 'keep busy' }], source: { kind: 'user' } }))
+    const refusal = await ctx.undo.rewind(agent, { redo: true }).then(() => 'not refused', (error) => error.message)
+    await old.cancel({ kind: 'user' })
+    await old.whenIdle()
+    const { sessionId } = await ctx.undo.rewind(agent, { redo: true })
+    return { kind: 'success', text: refusal + ' ' + (sessionId === old.id) }
+  } })
+}`)
+	dshtest.Contains(t, command(t, w, "/back"), "is working; stop it first true")
+	expect(t, w, map[string]string{"a.txt": "a"})
+}
