@@ -64,6 +64,8 @@ func candidates(ctx context.Context, words []string) []string {
 	case len(before) == 0:
 	case strings.HasPrefix(before[len(before)-1], "-"):
 		found = values(ctx, command, before[len(before)-1])
+	case takesSession(ctx, command, before):
+		found = sessionIDs(ctx)
 	case len(before) == 1:
 		found = matches(`(?m)^\s*(?:Usage: +)?dsh `+command+` (?:\[[^\]]*\] )?([a-z][\w-]*)`, output(ctx, command, "--help"))
 	default:
@@ -73,12 +75,26 @@ func candidates(ctx context.Context, words []string) []string {
 	return slices.DeleteFunc(slices.Compact(found), func(c string) bool { return !strings.HasPrefix(c, word) })
 }
 
-// values lists the ids of sessions, or the choices with which a flag's help ends.
+// takesSession reports whether the usage of sessions or replay has an ID after these words.
+func takesSession(ctx context.Context, command string, before []string) bool {
+	return (command == "sessions" || command == "replay") &&
+		matches(`dsh `+regexp.QuoteMeta(strings.Join(before, " "))+` (?:\[flags\] )?(ID)`, output(ctx, command, "--help")) != nil
+}
+
+func sessionIDs(ctx context.Context) []string {
+	return matches(`"id": ?"([\w.-]+)"`, output(ctx, "sessions", "list", "--json"))
+}
+
+// values lists the ids of sessions, or the choices that a flag's help names.
 func values(ctx context.Context, command, flag string) []string {
 	if flag == "--resume" || flag == "-r" {
-		return matches(`"id": ?"([\w.-]+)"`, output(ctx, "sessions", "list", "--json"))
+		return sessionIDs(ctx)
 	}
-	listed := matches(regexp.QuoteMeta(flag)+` .*(?::|such as) (.*)`, output(ctx, command, "--help"))
+	help := output(ctx, command, "--help")
+	if spelt := matches(regexp.QuoteMeta(flag)+` ([a-z]+(?:\|[a-z]+)+)`, help); spelt != nil {
+		return strings.Split(spelt[0], "|")
+	}
+	listed := matches(regexp.QuoteMeta(flag)+` .*(?::|such as) (.*)`, help)
 	return matches(`(?:^| )([a-z][\w-]*)`, strings.NewReplacer(" or one of yours", "", " or ", " ").Replace(strings.Join(listed, " ")))
 }
 

@@ -12,20 +12,24 @@ func TestCandidates(t *testing.T) {
 	w := dshtest.New(t)
 	w.Task(dshtest.Say("ok"))
 	for line, want := range map[string]string{
-		"ses":               "sessions",
-		"sessions li":       "list",
-		"completion ":       "bash fish zsh",
-		"--cont":            "--continue",
-		"run --max-s":       "--max-steps",
-		"run --permission ": "danger-full-access read-only workspace-write",
-		"run some ":         "",
+		"ses":                         "sessions",
+		"sessions li":                 "list",
+		"completion ":                 "bash fish zsh",
+		"--cont":                      "--continue",
+		"run --max-s":                 "--max-steps",
+		"run --permission ":           "danger-full-access read-only workspace-write",
+		"sessions search ":            "",
+		"sessions export x --format ": "html markdown",
+		"run some ":                   "",
 	} {
 		got := w.Run(append([]string{"completion", "for", "--"}, strings.Split(line, " ")...)...).Stdout()
 		if got = strings.Join(strings.Fields(got), " "); got != want {
 			t.Errorf("dsh %s offers %q, not %q", line, got, want)
 		}
 	}
-	dshtest.Contains(t, w.Run("completion", "for", "--", "--resume", "").Stdout(), "session-")
+	for _, line := range []string{"--resume ", "sessions export ", "sessions rm ", "replay "} {
+		dshtest.Contains(t, w.Run(append([]string{"completion", "for", "--"}, strings.Split(line, " ")...)...).Stdout(), "session-")
+	}
 	dshtest.Contains(t, w.Run("completion", "csh").Stderr(), "bash, zsh or fish")
 }
 
