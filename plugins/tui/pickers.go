@@ -182,9 +182,14 @@ func (u *ui) pickSession(ctx context.Context, id string) error {
 		}
 		var options []option
 		for _, l := range listings {
-			if l.Cwd == u.run.Cwd && l.Origin != session.FromSubagent && l.ID != u.agent().ID() {
-				options = append(options, option{label: cmp.Or(l.Title, l.ID), detail: cmp.Or(l.Problem, ago(l.UpdatedAt)), value: l.ID})
+			if l.Cwd != u.run.Cwd || l.Origin == session.FromSubagent || l.ID == u.agent().ID() {
+				continue
 			}
+			detail := ago(l.UpdatedAt)
+			if l.ParentSession != "" { // it has the title of the one that it came from
+				detail += " · rewound or forked"
+			}
+			options = append(options, option{label: cmp.Or(l.Title, l.ID), detail: cmp.Or(l.Problem, detail), value: l.ID})
 		}
 		if id, err = u.pick(ctx, "Resume a session", "", options); id == "" {
 			return cmp.Or(err, errors.New("this folder has no other session; dsh sessions list shows all"))

@@ -254,3 +254,14 @@ func TestUnquotedPromptMayStartWithAShortWord(t *testing.T) {
 		})
 	}
 }
+
+func TestResumeTellsARewoundSessionApart(t *testing.T) {
+	w := world(t)
+	w.Task(dshtest.Say("One."))
+	w.Run("run", "--continue", "/rewind 1")
+	term := start(t, w, "--resume")
+	term.see("Resume a session", "rewound or forked")
+	if screen := term.screen(); strings.Count(screen, "rewound or forked") != 1 {
+		t.Error(screen)
+	}
+}
