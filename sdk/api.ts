@@ -217,6 +217,8 @@ export interface Events {
   'skills/change': () => unknown
   /** Ended follows each Started once. */
   'subagent/end': (end: End) => unknown
+  /** Starting is asked before a provider starts a run. An error refuses the run; the answer only ends the asking. */
+  'subagent/pre-start': (provider: SubagentProvider & { signal: AbortSignal }) => boolean | void | Promise<boolean | void>
   /** ProviderAdded fires when a provider has been registered. */
   'subagent/provider-added': (provider: SubagentProvider) => unknown
   /** ProviderRemoved gives the name of a provider that has gone. */

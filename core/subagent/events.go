@@ -13,6 +13,8 @@ var (
 	ProviderAdded = kernel.Event[*Provider]{Name: "subagent/provider-added"}
 	// ProviderRemoved gives the name of a provider that has gone.
 	ProviderRemoved = kernel.Event[string]{Name: "subagent/provider-removed"}
+	// Starting is asked before a provider starts a run. An error refuses the run; the answer only ends the asking.
+	Starting = kernel.Serial[*Provider, bool]{Name: "subagent/pre-start"}
 	// Started fires, in the parent's scope, when a child starts or wakes.
 	Started = kernel.Event[Info]{Name: "subagent/start"}
 	// Ended follows each Started once.

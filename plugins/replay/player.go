@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
@@ -15,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
@@ -81,6 +83,7 @@ func (p *player) listen() error {
 	agent.PreStep.On(p.c, p.admit)
 	tool.PreExecute.On(p.c, p.decide, kernel.Prepend)
 	tool.Execute.On(p.c, p.execute, kernel.Prepend)
+	subagent.Starting.On(p.c, keepInside)
 	session.Appended.On(p.c, p.observe)
 	agent.Failed.On(p.c, func(fault agent.Fault) {
 		p.locked(func() { p.failure = cmp.Or(p.failure, fmt.Errorf("a turn failed: %w", fault.Error)) })
@@ -157,8 +160,7 @@ func (p *player) beginsWith(t *tape, messages []*llm.Message) bool {
 
 // reuse returns the recorded result of a call that is not to be run again: one
 // that never ended, or that reaches a person, a service or a server outside the sandbox.
-func (p *player) reuse(c *tool.Call) (shown *tool.Shown) {
-	outside := strings.HasPrefix(c.Name, "mcp__") || slices.Contains([]string{"ask_user_question", "exit_plan_mode", "web_search", "web_fetch"}, c.Name)
+func (p *player) reuse(c *tool.Call, outside bool) (shown *tool.Shown) {
 	p.locked(func() {
 		var recorded *call
 		if c.Agent != nil && c.Parent == nil {
@@ -175,17 +177,40 @@ func (p *player) reuse(c *tool.Call) (shown *tool.Shown) {
 }
 
 func (p *player) decide(ctx context.Context, c *tool.Call, next func(context.Context) (tool.Decision, error)) (tool.Decision, error) {
-	if p.reuse(c) != nil {
+	if p.reuse(c, reachesOutside(c)) != nil {
 		return tool.Decision{Kind: tool.Allow}, nil
 	}
 	return next(ctx)
 }
 
 func (p *player) execute(ctx context.Context, c *tool.Call, next func(context.Context) (tool.Result, error)) (tool.Result, error) {
-	if shown := p.reuse(c); shown != nil {
+	if shown := p.reuse(c, reachesOutside(c)); shown != nil {
 		return tool.Result{Shown: *shown}, nil
 	}
-	return next(ctx)
+	refused := new(atomic.Bool)
+	result, err := next(context.WithValue(ctx, refusal{}, refused))
+	if refused.Load() {
+		return tool.Result{Shown: *p.reuse(c, true)}, nil
+	}
+	return result, err
+}
+
+func reachesOutside(c *tool.Call) bool {
+	return strings.HasPrefix(c.Name, "mcp__") || slices.Contains([]string{"ask_user_question", "exit_plan_mode", "web_search", "web_fetch"}, c.Name)
+}
+
+// refusal is the key of a call's flag that says it wanted an outside agent.
+type refusal struct{}
+
+// keepInside refuses an agent that our sandbox does not bind, and that would ask a real model.
+func keepInside(ctx context.Context, provider *subagent.Provider) (bool, error) {
+	if provider.Confined {
+		return false, nil
+	}
+	if refused, ok := ctx.Value(refusal{}).(*atomic.Bool); ok {
+		refused.Store(true)
+	}
+	return false, fmt.Errorf("a replay does not start the outside agent %q", provider.Name)
 }
 
 func (p *player) observe(added session.Appendix) {

@@ -1,6 +1,7 @@
 package replay_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -85,4 +86,22 @@ func TestMapsPathsThatStandSideBySide(t *testing.T) {
 	w := dshtest.New(t)
 	w.Task(dshtest.Bash("touch " + w.Workspace + " " + w.Path("new.txt")))
 	dshtest.Contains(t, replay(t, w, 0), "1 same, 0 different")
+}
+
+func TestStartsNoOutsideAgent(t *testing.T) {
+	t.Parallel()
+	type args = dshtest.Args
+	w, other := dshtest.New(t), dshtest.New(t)
+	patch := w.Patch(fmt.Sprintf(`
+- insert:
+    - {id: other, name: '@deepseek-ai/dsh-subagent-acp', config: {command: %q, args: [acp], env: {DSH_HOME: %q, DEEPSEEK_API_KEY: key, DEEPSEEK_BASE_URL: %q}}}
+    - {id: ask-other, name: '@deepseek-ai/dsh-tool-subagent', config: {provider: acp, toolName: outside, maxDepth: provider-managed}}
+`, dshtest.Binary(t), other.Home, other.Model.URL))
+	w.Model.Script(dshtest.Call("outside", args{"description": "d", "prompt": "task"}))
+	w.Run("run", "--patch", patch, "Go").Wait()
+	id := regexp.MustCompile(`[0-9a-f]{8}`).FindString(w.Run("sessions", "list").Stdout())
+	dshtest.Contains(t, replay(t, w, 0, id, "--patch", patch), "0 different, 1 skipped")
+	if asked := len(other.Model.Requests()); asked != 1 {
+		t.Errorf("the other agent's model was asked %d times", asked)
+	}
 }

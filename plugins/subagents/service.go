@@ -106,6 +106,9 @@ func (s *service) Start(ctx context.Context, name string, request subagent.Reque
 	if err != nil {
 		return run, err
 	}
+	if _, err := subagent.Starting.Run(ctx, s.c, provider.Value); err != nil {
+		return run, err
+	}
 	request.Descriptor = subagent.Descriptor{Version: subagent.DescriptorVersion, Provider: name, Mode: subagent.OneShot, Label: request.Label}
 	ctx, release := s.leashes.hold(ctx, s.c, request.Parent)
 	err = provider.Owner.Call(func() (err error) {

@@ -131,6 +131,7 @@ func Core() *bridge.Catalog {
 			{Point: machine.Spill},
 			{Point: launch.StdioService},
 			{Point: subagent.Ended},
+			{Point: subagent.Starting},
 			{Point: subagent.ProviderAdded},
 			{Point: subagent.ProviderRemoved},
 			{Point: subagent.Started},
