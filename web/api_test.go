@@ -159,11 +159,10 @@ func TestTheAgentCannotReadTheSecret(t *testing.T) {
 	w.Model.Script(dshtest.Bash("cat "+secret), dshtest.Call("read", args{"file_path": secret}), dshtest.Say("done"))
 	s := serve(t, w)
 	c := signIn(t, s)
-	dshtest.Contains(t, w.Read(secret), c.cookie.Value)
 	c.call("session.create", args{"sessionId": "s"})
 	c.prompt("s", "look")
 	s.WaitRequests(3)
-	dshtest.Lacks(t, strings.Join(s.Results(), "\n"), c.cookie.Value)
+	dshtest.Lacks(t, strings.Join(s.Results(), "\n"), strings.TrimSpace(w.Read(secret)))
 }
 
 func TestTheCommandLine(t *testing.T) {

@@ -1,10 +1,12 @@
 package webserver
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	_ "embed" // for the page that says how to get in
+	"encoding/base32"
 	"encoding/hex"
 	"fmt"
 	"io"
@@ -21,6 +23,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -37,6 +40,11 @@ var lockedPage string
 
 // door decides who gets in. A token lasts no longer than the process and is
 // exchanged for a cookie, whose secret is kept in the home and so outlives it.
+//
+// A browser sends the cookie to every port, so also to a server that the agent
+// has started. Hence no confined command gets in with it, and a cookie that was
+// given to a process seen to be free works only for such a process: hiding a
+// socket gains a command nothing.
 type door struct {
 	host       string
 	admissions *kernel.Table[server.Admission]
@@ -113,6 +121,8 @@ func (d *door) admit(w http.ResponseWriter, r *http.Request) bool {
 		http.Error(w, "This host name is not trusted. To use it, start dsh web with --trusted-host.", http.StatusForbidden)
 	case !sameOrigin(r, front):
 		http.Error(w, "Requests from other sites are refused.", http.StatusForbidden)
+	case peerOf(r) == confine.Confined:
+		http.Error(w, "Commands in the sandbox are refused.", http.StatusUnauthorized)
 	case front && r.URL.Query().Has("token") && (d.redeem(r.URL.Query().Get("token")) || d.signedIn(r)):
 		d.welcome(w, r)
 	case !d.signedIn(r):
@@ -139,7 +149,7 @@ func (d *door) admitted() (trustedHosts []string, bodyLimit int64) {
 
 // welcome sets the cookie and takes the token out of the address bar.
 func (d *door) welcome(w http.ResponseWriter, r *http.Request) {
-	http.SetCookie(w, d.cookie())
+	http.SetCookie(w, d.cookieFor(peerOf(r)))
 	w.Header().Set("Cache-Control", "no-store")
 	if r.Header.Get("Sec-Fetch-Site") != "cross-site" {
 		http.Redirect(w, r, "/", http.StatusSeeOther)
@@ -160,8 +170,20 @@ func refuse(w http.ResponseWriter, front bool) {
 	_, _ = io.WriteString(w, lockedPage)
 }
 
+// cookieFor gives each kind of peer a value from which no other can be worked out.
+func (d *door) cookieFor(peer confine.Peer) *http.Cookie {
+	cookie := *d.cookie()
+	mac := hmac.New(sha256.New, []byte(cookie.Value))
+	mac.Write([]byte{byte(peer)})
+	cookie.Value = base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(mac.Sum(nil))
+	return &cookie
+}
+
 func (d *door) signedIn(r *http.Request) bool {
-	want := d.cookie()
+	return carries(r, d.cookieFor(peerOf(r))) || carries(r, d.cookieFor(confine.Unseen))
+}
+
+func carries(r *http.Request, want *http.Cookie) bool {
 	return slices.ContainsFunc(r.CookiesNamed(want.Name), func(got *http.Cookie) bool {
 		return subtle.ConstantTimeCompare([]byte(got.Value), []byte(want.Value)) == 1
 	})

@@ -1,6 +1,6 @@
 // Package webserver listens for the browser. No route is reached but through
-// the door: a known Host, the page's own origin, the user's cookie and a body
-// of bounded size.
+// the door: a known Host, the page's own origin, the user's cookie, a peer
+// that is no confined command, and a body of bounded size.
 package webserver
 
 import (
@@ -75,6 +75,7 @@ func (s *webServer) serve(listener net.Listener) {
 	running := &http.Server{
 		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return s.c.Lifetime() },
+		ConnContext: withPeer,
 		ErrorLog:    slog.NewLogLogger(s.c.Log().Handler(), slog.LevelDebug),
 	}
 	s.c.Go(func(ctx context.Context) {
