@@ -60,6 +60,13 @@ func Open(owner *kernel.Context, h *History, writer Writer) *Session {
 	return s
 }
 
+// Observe is [Open] for reading a session that another process is writing: an open turn stays open.
+func Observe(owner *kernel.Context, h *History) *Session {
+	s := &Session{header: h.header, owner: owner, history: h, firstLive: h.log.Len(), heard: h.log.Len()}
+	s.delivered.L = &s.mu
+	return s
+}
+
 // New returns an empty session that lives in memory only.
 func New(owner *kernel.Context, header Header) *Session { return Open(owner, NewHistory(header), nil) }
 

@@ -67,6 +67,14 @@ type Store interface {
 	// ReadFrom returns the stored events from seq on, with no repair.
 	ReadFrom(ctx context.Context, id string, seq int) (Stored, error)
 	Scanner
+	Prober
+}
+
+// Prober is a [Backend] that knows of writers in other processes.
+type Prober interface {
+	// Busy reports whether a session has a writer now.
+	//dsh:goonly
+	Busy(id string) bool
 }
 
 // Scanner reads a session's stored lines. A [Backend] that is one spares a search the parsing.
@@ -172,6 +180,11 @@ func (s *store) ReadFrom(ctx context.Context, id string, seq int) (Stored, error
 		return Stored{}, err
 	}
 	return Stored{h.header, h.log.events(seq)}, nil
+}
+
+func (s *store) Busy(id string) bool {
+	prober, ok := s.Backend.(Prober)
+	return ok && prober.Busy(id)
 }
 
 func (s *store) Scan(ctx context.Context, header Header, visit func(lines []byte)) error {

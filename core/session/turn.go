@@ -24,6 +24,12 @@ func (h *History) Repair() {
 	}
 }
 
+// InTurn reports whether the last turn has not ended.
+func (h *History) InTurn() bool {
+	_, open := h.turn()
+	return open
+}
+
 // turn returns the number of the last turn and whether it is still open.
 func (h *History) turn() (number int, open bool) {
 	start := h.latest[string(TurnStart)]

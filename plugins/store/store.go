@@ -88,6 +88,11 @@ func (f *files) Has(_ context.Context, id string) (bool, error) {
 	return len(found) > 0, err
 }
 
+func (f *files) Busy(id string) bool {
+	path, err := f.find(id)
+	return err == nil && locked(path.dir())
+}
+
 func (f *files) Read(_ context.Context, id string) (*session.History, error) {
 	path, err := f.find(id)
 	if err != nil {

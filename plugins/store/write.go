@@ -217,6 +217,14 @@ func lock(dir, id string) (*flock.Flock, error) {
 	return held, nil
 }
 
+// locked reports whether a writer holds the lock. Readers who ask at once don't see each other.
+func locked(dir string) bool {
+	probe := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
+	free, err := probe.TryRLock()
+	_ = probe.Close()
+	return err == nil && !free
+}
+
 // syncDir makes a folder's names durable where the system can: Windows and
 // some network file systems cannot, and need not.
 func syncDir(dir string) {

@@ -48,6 +48,9 @@ type followRequest struct {
 func (h *hub) follow(ctx context.Context, request followRequest, send server.Send) error {
 	p := h.hold(request.SessionID)
 	defer p.release()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go p.watchStored(ctx, request.SessionID)
 	var (
 		shown *session.Session
 		next  int

@@ -26,6 +26,7 @@ type place struct {
 	dispose func(context.Context) error // nil unless the agent is ours
 	copied  *session.Session            // what readers share while there is no agent
 	blank   bool                        // the copy is a new session that is stored nowhere yet
+	origin
 
 	prompting sync.Mutex
 	resending atomic.Bool // the rewind that is under way sends its prompt again
@@ -73,11 +74,9 @@ func (h *hub) View(ctx context.Context, id string) (*session.Session, error) {
 		if !ok {
 			return nil, session.ErrNotFound
 		}
-		history, err := store.Read(ctx, id)
-		if err != nil {
+		if err := p.read(ctx, store, id); err != nil {
 			return nil, err
 		}
-		p.copied = session.Open(h.c, history, nil)
 	}
 	return p.copied, nil
 }

@@ -63,6 +63,7 @@ func latest[T any](kind session.Kind[T]) projection {
 func (h *hub) project() (err error) {
 	builtIn := map[string]projection{
 		"running":    func(_ *session.Session, a agent.Agent) any { return a != nil && a.Status() == agent.Running },
+		"elsewhere":  func(s *session.Session, a agent.Agent) any { return a == nil && runsElsewhere(s) },
 		"queue":      queueOf,
 		"todoList":   latest(plan.TodosWritten),
 		"goalChange": latest(goal.Recorded),

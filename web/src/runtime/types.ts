@@ -141,6 +141,8 @@ export interface Queued {
 /** The host's values for a session. A plugin adds its own by declaration merging. */
 export interface Projections {
   running: boolean
+  /** Another process is running a turn of the session. */
+  elsewhere: boolean
   queue: Queued[]
   todoList: { todos: { content: string; status: 'pending' | 'in_progress' | 'completed' }[] } | null
   goalChange: {

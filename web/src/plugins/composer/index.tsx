@@ -38,6 +38,7 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
   const picker = useRef<HTMLInputElement>(null)
   const running = useSession((snapshot) => snapshot.running)
   const child = useSession((snapshot) => snapshot.header?.origin === 'subagent')
+  const elsewhere = session.useProjection('elsewhere')
   const empty = useInput(({ draft, images }) => !draft.trim() && images.length === 0)
   const error = useInput((input) => input.error)
   const stop = running && (
@@ -53,9 +54,9 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
       <div className="docks">
         <Zone name="input.dock" />
       </div>
-      {child ? (
+      {child || elsewhere ? (
         <div className="notice">
-          <span>{t('child')}</span>
+          <span>{t(child ? 'child' : 'elsewhere')}</span>
           {stop}
         </div>
       ) : (

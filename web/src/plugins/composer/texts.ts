@@ -4,6 +4,7 @@ export const useText = texts({
   message: ['Message', '消息'],
   ask: ['Describe a task. / for commands, @ for files', '描述任务。/ 唤出命令，@ 引用文件'],
   busy: ['Enter queues a message; Ctrl+Enter steers this turn', 'Enter 排队发送，Ctrl+Enter 插入当前轮'],
+  elsewhere: ['Another dsh is working in this session. You can follow it here.', '另一个 dsh 正在此会话中工作，可以在这里查看进展。'],
   child: ['This is a subagent’s session. Its parent gives it work.', '这是子智能体的会话，由其上级分派任务。'],
   send: ['Send', '发送'],
   stop: ['Stop', '停止'],
