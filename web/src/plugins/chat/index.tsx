@@ -78,7 +78,11 @@ function useFollowing(first: string | undefined) {
   }
   useEffect(() => {
     const area = ref.current as HTMLDivElement
-    const resized = new ResizeObserver(() => place.current.following && area.scrollTo(0, area.scrollHeight))
+    const resized = new ResizeObserver(() => {
+      if (!place.current.following) return
+      area.scrollTo(0, area.scrollHeight)
+      place.current.top = area.scrollTop // a taller area lowers it, which is not the user scrolling up
+    })
     resized.observe(area)
     resized.observe(area.firstElementChild as Element)
     return () => resized.disconnect()
