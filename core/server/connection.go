@@ -77,6 +77,8 @@ func ErrorOf(err error) *Error {
 		code = own.Code
 	} else if errors.Is(err, session.ErrNotFound) {
 		code = "session-not-found"
+	} else if errors.Is(err, session.ErrBusy) {
+		code = "session-busy"
 	} else if errors.Is(err, context.Canceled) {
 		code = "cancelled"
 	} else if coded, ok := errors.AsType[llm.Coded](err); ok {

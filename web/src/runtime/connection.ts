@@ -3,6 +3,7 @@
 
 import { page } from './context.ts'
 import { useCommonText } from './locale.ts'
+import { explain } from './phrases.ts'
 import { createStore, type Dispose } from './store.ts'
 
 export interface RpcError {
@@ -18,7 +19,7 @@ export class CallError extends Error {
   readonly code: string
 
   constructor(error: RpcError) {
-    super(error.message)
+    super(explain(error))
     this.code = error.code
   }
 }

@@ -2,6 +2,7 @@ import { Brain, FileText, FoldVertical, GitFork, RefreshCw, SquareSlash } from '
 import {
   type Attachment,
   type ChatNode,
+  explain,
   type Message,
   page,
   type SessionProps,
@@ -9,6 +10,7 @@ import {
   textOf,
   useCurrentSession,
   useNow,
+  usePhrase,
 } from '../../runtime/index.ts'
 import { Button, CodeBlock, CopyButton, Fold, formatCount, formatDuration, Markdown, Output, report, Spinner } from '../../ui/index.ts'
 import type { CommandRow, CompactionRow, MessageRow, ReplyRow, RetryRow, TailRow } from './nodes.ts'
@@ -55,10 +57,11 @@ function User({ node }: RowProps<MessageRow>) {
 
 function Injected({ node }: RowProps<Message>) {
   const t = useText()
+  const phrase = usePhrase()
   const { form, summary, plugin, kind } = node.data.source
   const known = form === 'instructions' || form === 'catalog' || form === 'snapshot'
   return (
-    <Fold icon={FileText} title={t(known ? form : 'context')} detail={summary ?? (known ? undefined : (plugin ?? kind))}>
+    <Fold icon={FileText} title={t(known ? form : 'context')} detail={summary ? phrase(summary) : known ? undefined : (plugin ?? kind)}>
       <div className="card">
         <Output text={textOf(node.data.content)} />
       </div>
@@ -104,7 +107,7 @@ function Retry({ node: { data } }: RowProps<RetryRow>) {
   const seconds = Math.max(0, Math.ceil((data.time + data.delayMs - now) / 1000))
   const attempt = data.maxRetries ? `${data.retry}/${data.maxRetries}` : data.retry
   return (
-    <Fold icon={RefreshCw} title={t(data.waiting ? 'retryIn' : 'retried', { seconds, attempt })} detail={data.failure.message}>
+    <Fold icon={RefreshCw} title={t(data.waiting ? 'retryIn' : 'retried', { seconds, attempt })} detail={explain(data.failure)}>
       <div className="notice warn">
         <span>{data.failure.message}</span>
       </div>
@@ -184,7 +187,7 @@ function Ending({ reason: { kind, error, reason: cause }, last }: { reason: NonN
   const resume = () => session.call('session.prompt', { content: [{ type: 'text', text: t('continue') }] }).catch(report)
   return (
     <div className={error ? 'notice error' : 'notice'}>
-      <span>{error?.message ?? cause?.reason ?? t(why ?? 'blocked')}</span>
+      <span>{error ? explain(error) : (cause?.reason ?? t(why ?? 'blocked'))}</span>
       {last && /AUTH|CREDENTIAL/.test(error?.code ?? '') && (
         <Button onClick={() => page.emit('settings/open', 'models')}>{t('settings')}</Button>
       )}

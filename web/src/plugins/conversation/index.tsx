@@ -4,7 +4,7 @@ import './conversation.css'
 import { ChevronRight, PanelLeft } from 'lucide-react'
 import { useContext, useEffect } from 'react'
 import {
-  type Context, connection, entriesOf, labelOf, listed, page, SessionContext, type SessionProps, SHIPPED, Slot,
+  type Context, connection, entriesOf, labelOf, listed, page, SessionContext, explain, type SessionProps, SHIPPED, Slot,
   sessions, texts, useCurrentSession, useStore,
 } from '../../runtime/index.ts'
 import { Button, report, Tabs } from '../../ui/index.ts'
@@ -89,7 +89,7 @@ function Body({ useSession }: SessionProps) {
   return (
     <div className="stack session-problem" role="alert">
       <h2>{t('unreadable')}</h2>
-      <div className="faint">{error.message}</div>
+      <div className="faint">{explain(error)}</div>
       <Button onClick={() => sessions.clear()}>{t('untitled')}</Button>
     </div>
   )

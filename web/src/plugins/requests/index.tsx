@@ -12,6 +12,7 @@ import {
   SHIPPED,
   texts,
   useCurrentSession,
+  usePhrase,
   useStore,
 } from '../../runtime/index.ts'
 import { Button, CardBody, Markdown, report, Scroller } from '../../ui/index.ts'
@@ -186,9 +187,12 @@ function Questions(props: RequestProps) {
 
 function Field({ question, index }: { question: Question; index: number }) {
   const t = useText()
+  const phrase = usePhrase()
+  // Other questions are the model's own words.
+  const say = (text = '') => (question.intent ? phrase(text) : text)
   return (
     <fieldset>
-      <legend>{question.question}</legend>
+      <legend>{say(question.question)}</legend>
       {question.detail && (
         <Scroller className="card request-detail">
           <Markdown text={question.detail} />
@@ -198,8 +202,8 @@ function Field({ question, index }: { question: Question; index: number }) {
         <label key={label} className="menu-item">
           <input type={question.multiSelect ? 'checkbox' : 'radio'} name={`choice${index}`} value={label} />
           <span>
-            {label}
-            <small>{description}</small>
+            {say(label)}
+            <small>{say(description)}</small>
           </span>
         </label>
       ))}

@@ -18,6 +18,7 @@ import {
   textOf,
   texts,
   useCurrentSession,
+  usePhrase,
 } from '../../runtime/index.ts'
 import { CardBody, DiffStat, Fold, formatDuration, hunksOf, Spinner } from '../../ui/index.ts'
 
@@ -126,6 +127,7 @@ const icons: Record<string, LucideIcon | undefined> = {
 
 function ToolCard({ node: { data: call }, cwd, inspectCall, renderMessageImages }: RowProps) {
   const t = useText()
+  const phrase = usePhrase()
   const running = !call.kind
   const live = useCurrentSession().useProjection('output', (output) => (running ? output?.[call.callId] : undefined))
   const card = useMemo<Card>(() => ({ card: 'generic', title: call.name, ...call.callView, ...call.resultView }), [call])
@@ -144,7 +146,7 @@ function ToolCard({ node: { data: call }, cwd, inspectCall, renderMessageImages 
   return (
     <Fold
       icon={call.name.startsWith('subagent') ? Bot : (icons[card.card] ?? icons[card.kind ?? ''] ?? Wrench)}
-      title={(terminal && card.description) || card.title}
+      title={terminal ? card.description || card.title : phrase(card.title ?? call.name)}
       detail={terminal && card.description && <span className="mono">{card.title}</span>}
       after={status}
       defaultOpen={Boolean(live) || (Boolean(hunks) && !running)}

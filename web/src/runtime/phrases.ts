@@ -1,0 +1,73 @@
+// The host speaks English. These are its fixed phrases in Chinese; anything else is shown as it came.
+
+import { locale } from './locale.ts'
+import { useStore } from './store.ts'
+
+/** A phrase that ends in a space goes on with a name, a path or the like, which stays. */
+const phrases: [en: string, zh: string][] = [
+  ['Read job ', '读取任务 '],
+  ['Kill job ', '停止任务 '],
+  ['List jobs', '列出后台任务'],
+  ['Read ', '读取 '],
+  ['Write ', '写入 '],
+  ['Edit ', '编辑 '],
+  ['Grep ', '搜索内容 '],
+  ['Glob ', '查找文件 '],
+  ['Fetch ', '获取网页 '],
+  ['Search the web: ', '搜索网页：'],
+  ['Skill ', '技能 '],
+  ['Subagent: ', '子智能体：'],
+  ['Workflow: ', '工作流：'],
+  ['Install plugin ', '安装插件 '],
+  ['Run plugin ', '运行插件 '],
+  ['Update the to-do list', '更新待办'],
+  ['Ask the user', '向你提问'],
+  ['Workspace summary', '工作区概览'],
+  ['Plan', '计划'],
+  ['Carry out this plan?', '要执行这个计划吗？'],
+  ['Approve', '批准'],
+  ['Leave plan mode and start', '退出计划模式并开始执行'],
+  ['Keep planning', '继续规划'],
+]
+
+/** What an error's code means. Its message, which holds the particulars, follows. */
+const causes: Record<string, string | undefined> = {
+  'session-not-found': '找不到该会话',
+  'session-removed': '该会话已被删除',
+  'session-busy': '该会话正由另一个 dsh 使用',
+  'fork-unavailable': '还没有可供分叉的完整轮次',
+  'queue-item-not-found': '这条消息已不在队列中',
+  'workspace-not-found': '找不到该工作区',
+  'workspace-invalid-path': '该路径不是可用的文件夹',
+  'directory-create-failed': '无法创建文件夹',
+  'directory-unreadable': '无法读取文件夹',
+  'settings-conflict': '设置已在别处被修改',
+  'bad-request': '请求无效',
+  unavailable: '所需的插件没有运行',
+  locked: '本页面依赖此插件，不能在这里修改',
+  forbidden: '只能在运行 dsh 的机器上执行此操作',
+  AUTH: '服务商拒绝了密钥',
+  MISSING_CREDENTIAL: '尚未配置密钥',
+  QUOTA: '账户余额或配额不足',
+  RATE_LIMIT: '请求过于频繁',
+  SERVER: '服务商出错',
+  TIMEOUT: '服务商响应超时',
+  TRANSPORT: '无法连接服务商',
+  CONTEXT_WINDOW_EXCEEDED: '对话超出了模型的上下文长度',
+}
+
+function inChinese(text: string) {
+  const found = phrases.find(([en]) => (en.endsWith(' ') ? text.startsWith(en) : text === en))
+  return found ? found[1] + text.slice(found[0].length) : text
+}
+
+/** Gives a function that puts one of the host's phrases into the page's language. */
+export function usePhrase() {
+  return useStore(locale, ({ active }) => active === 'zh') ? inChinese : (text: string) => text
+}
+
+/** An error of the host's, led by its cause in the page's language. */
+export function explain({ code, message }: { code?: string; message: string }) {
+  const cause = locale.getSnapshot().active === 'zh' && causes[code ?? '']
+  return cause ? `${cause}（${message}）` : message
+}
