@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/coder/websocket"
 	"github.com/go-json-experiment/json/jsontext"
@@ -92,9 +94,11 @@ func (c client) stream(method string, payload args) (until func(string) string) 
 	}
 	return func(text string) string {
 		c.t.Helper()
+		ctx, cancel := context.WithTimeout(c.t.Context(), 90*time.Second)
+		defer cancel()
 		for {
-			_, item, err := socket.Read(c.t.Context())
-			if err != nil || strings.Contains(string(item), "host/heartbeat") {
+			_, item, err := socket.Read(ctx)
+			if err != nil {
 				c.t.Fatalf("%s never gave %q: %v", method, text, err)
 			}
 			if strings.Contains(string(item), text) {

@@ -148,7 +148,7 @@ func TestRewindEditAndRetry(t *testing.T) {
 	b.do(`await send('hello'); await see('first answer'); await send('write it'); await see('written'); await button('Retry this turn').waitFor()
 		await button('Edit and send again').last().click(); await page.locator('dialog .diff', {hasText: 'draft'}).waitFor(); await inspect('rewind')
 		await page.locator('dialog .primary').click()
-		await page.waitForFunction(() => document.querySelector('.composer textarea').value === 'write it'); await see('Files put back: 1')`)
+		await page.waitForFunction(() => document.querySelector('.composer textarea').value === 'write it'); await toasted('Files put back: 1')`)
 	if w.Exists("new.txt") {
 		t.Error("the file was not taken back")
 	}

@@ -127,10 +127,10 @@ func TestThePluginsPageShowsFaultsAndSavesConfig(t *testing.T) {
 		t.Errorf("a refused config left the patch as\n%s", got)
 	}
 	b.do(`await page.getByLabel('greeting').fill('Hi'); await page.getByLabel('loud').selectOption('true'); await page.getByLabel('names').fill('["a"]')
-		await button('Save and restart it').click(); await see('greeter has its new config')
+		await button('Save and restart it').click(); await toasted('greeter has its new config')
 		await page.getByLabel('Enable greeter').click(); await page.locator('[data-plugin=greeter] .badge', {hasText: 'Off'}).waitFor()
 		await page.getByLabel('Find a plugin').fill('dsh-tool-web'); await page.locator('.plugin-head').first().click()
-		await page.getByLabel('searchMaxResults').fill('7'); await page.keyboard.press('Enter'); await see('tool-web has its new config'); await inspect('plugin-config-go')
+		await page.getByLabel('searchMaxResults').fill('7'); await page.keyboard.press('Enter'); await toasted('tool-web has its new config'); await inspect('plugin-config-go')
 		assert(!state.answers.join().includes('open-sesame'))`)
 	for _, want := range []string{written, "greeting: Hi", "loud: true", "disabled: true", "searchMaxResults: 7"} {
 		dshtest.Contains(t, readHome(t, w, patch), want)

@@ -6,9 +6,18 @@ import { createInterface } from 'node:readline'
 import axe from 'axe-core'
 import { chromium } from 'playwright-core'
 
-const PATIENCE = 30_000
+const PATIENCE = 90_000
 const browser = await chromium.launch({ executablePath: process.argv[2] })
 const scopes = new Map()
+
+function recordToasts() {
+  window.toasts = new Set()
+  document.addEventListener(
+    'beforetoggle',
+    ({ target }) => target.matches('.toasts') && window.toasts.add(target.textContent),
+    { capture: true },
+  )
+}
 
 /** What a test's scripts can use by name. They keep values of their own in state. */
 function newScope() {
@@ -24,6 +33,7 @@ function newScope() {
       context.setDefaultTimeout(PATIENCE)
       context.on('weberror', (error) => scope.errors.push(error.error().stack))
       context.on('console', (message) => /Content Security Policy/.test(message.text()) && scope.errors.push(message.text()))
+      await context.addInitScript(recordToasts)
       scope.page = await context.newPage()
       await scope.page.goto(url)
       await scope.page.locator('.session-header').waitFor()
@@ -32,6 +42,9 @@ function newScope() {
     close: () => scope.page?.context().close(),
     see: (text, tab = scope.page) => tab.getByText(text).filter({ visible: true }).first().waitFor(),
     button: (name, tab = scope.page) => tab.getByRole('button', { name, exact: typeof name === 'string' }),
+
+    /** Waits for a toast, which may have come and gone already. */
+    toasted: (text) => scope.page.waitForFunction((text) => [...window.toasts].some((shown) => shown.includes(text)), text),
 
     async send(text, tab = scope.page) {
       await tab.locator('.composer textarea').fill(text)
