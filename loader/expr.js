@@ -1,7 +1,10 @@
 // The scope of !!js expressions: the row's context and the parts of Node that configurations use.
 (() => {
   const host = globalThis.__host;
-  const bound = (operation) => (...args) => host(operation, ...args);
+  const bound =
+    (operation) =>
+    (...args) =>
+      host(operation, ...args);
   const facts = host("facts");
   let path = []; // the row's name, then the keys that lead to the running expression
 

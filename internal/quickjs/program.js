@@ -37,6 +37,7 @@
     }
   };
   prelude(host, parse(input));
+  // biome-ignore lint/security/noGlobalEval: running the program in this empty realm is the whole job
   const evaluate = globalThis.eval;
   (async () => evaluate(source)())().then(succeed, (thrown) => fail("exception", thrown));
 };

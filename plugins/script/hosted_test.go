@@ -158,7 +158,10 @@ func TestThePageCallsRemoteMethods(t *testing.T) {
 	address := regexp.MustCompile(`(http://127\.0\.0\.1:\d+)/\S+`).FindStringSubmatch(server.Stdout())
 	jar, _ := cookiejar.New(nil) // it fails only with options
 	client := http.Client{Jar: jar}
-	text := func(response *http.Response, err error) string {
+	text := func(method, url, payload string) string {
+		request, _ := http.NewRequest(method, url, strings.NewReader(payload)) // the URL is the server's own
+		request.Header.Set("Content-Type", "application/json")
+		response, err := client.Do(request)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -166,10 +169,10 @@ func TestThePageCallsRemoteMethods(t *testing.T) {
 		body, _ := io.ReadAll(response.Body) // a part fails the comparison
 		return string(body)
 	}
-	text(client.Get(address[0]))
+	text("GET", address[0], "")
 	call := func(endpoint, args string) string {
 		body := `{"type": "client-request", "rpcId": "1", "method": "` + endpoint + `", "payload": {"args": ` + args + `}}`
-		return text(client.Post(address[1]+"/api/"+endpoint, "application/json", strings.NewReader(body)))
+		return text("POST", address[1]+"/api/"+endpoint, body)
 	}
 	dshtest.Eventually(t, "both services", func() bool {
 		return strings.Contains(call("greet/hello", `{"name": "heron"}`), `"value":"hello heron false"`) &&

@@ -24,7 +24,14 @@ async function connect(work) {
     .onRequest('elicitation/create', () => ({ action: 'accept', content: { choice: 'Blue' } }))
     .connectWith(acp.ndJsonStream(Writable.toWeb(dsh.stdin), Readable.toWeb(dsh.stdout)), async (peer) => {
       agent = peer
-      const ask = (method, params) => agent.request(method, params).catch((error) => ({ error: error.message })).then((answer) => (print(method, answer), answer))
+      const ask = (method, params) =>
+        agent
+          .request(method, params)
+          .catch((error) => ({ error: error.message }))
+          .then((answer) => {
+            print(method, answer)
+            return answer
+          })
       await ask('initialize', { protocolVersion: acp.PROTOCOL_VERSION, clientCapabilities: { elicitation: { form: {} } } })
       await work(ask)
     })
