@@ -445,6 +445,7 @@ func Core() *bridge.Catalog {
 			reflect.TypeFor[session.Store](): {
 				Stub: func(o *bridge.Object) any { return sessionStore{o} },
 				Members: map[string]bridge.Member{
+					"Busy":   {GoOnly: true},
 					"Create": {GoOnly: true},
 					"Has":    {GoOnly: true},
 					"IDs":    {GoOnly: true},
@@ -1935,6 +1936,11 @@ func (s sessionSessions) Resume(a0 context.Context, a1 *kernel.Context, a2 strin
 }
 
 type sessionStore struct{ *bridge.Object }
+
+func (s sessionStore) Busy(a0 string) (r0 bool) {
+	s.Object.Invoke("Busy", &a0, &r0)
+	return
+}
 
 func (s sessionStore) Create(a0 session.Header) (r0 session.Writer, r1 error) {
 	s.Object.Invoke("Create", &a0, &r0, &r1)
