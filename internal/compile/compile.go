@@ -79,16 +79,15 @@ func baseOptions() api.BuildOptions {
 // build is one compilation of a plugin.
 type build struct {
 	packageDirs []string
+	// uninstalled is set if the plugin's dependencies may be missing.
+	uninstalled bool
 
 	mu      sync.Mutex
 	inputs  Inputs
 	imports []string
 }
 
-// Plugin compiles a main file with all that it imports. A package that is not
-// installed beside it is looked for from packageDirs. There are inputs even after an error.
-func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
-	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
+func (b *build) run(main string) api.BuildResult {
 	dir := filepath.Dir(main)
 	options := baseOptions()
 	options.AbsWorkingDir, options.Outfile = dir, filepath.Join(dir, "dsh-output.js")
@@ -102,9 +101,16 @@ func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
 	options.Footer = map[string]string{"js": "}"}
 	options.Define = map[string]string{"import.meta": "__dsh_meta", "__dirname": "__dsh_meta.dirname", "__filename": "__dsh_meta.filename"}
 	options.Plugins = []api.Plugin{{Name: "dsh", Setup: b.setUp}}
-	result := api.Build(options)
+	return api.Build(options)
+}
+
+// Plugin compiles a main file with all that it imports. A package that is not
+// installed beside it is looked for from packageDirs. There are inputs even after an error.
+func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
+	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
+	result := b.run(main)
 	if len(result.Errors) > 0 {
-		return Script{}, b.inputs, describe(dir, result.Errors)
+		return Script{}, b.inputs, describe(filepath.Dir(main), result.Errors)
 	}
 	script := Script{Path: main, Imports: b.imports}
 	for _, file := range result.OutputFiles {
@@ -208,7 +214,7 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 	}
 	found := resolve(plugin, args, append([]string{args.ResolveDir}, b.packageDirs...))
 	switch {
-	case len(found.Errors) > 0 && static:
+	case len(found.Errors) > 0 && static && !b.uninstalled:
 		return api.OnResolveResult{}, fmt.Errorf("cannot find the package %s: is it installed?", args.Path)
 	case len(found.Errors) > 0 || found.External && !static:
 		return api.OnResolveResult{Path: args.Path, External: true}, nil // it may be optional

@@ -105,14 +105,14 @@ func (cmd *command) execute(ctx context.Context) error {
 	}{
 		"add": {cmd.add, "a folder, a tarball, a git URL or an npm name"}, "update": {cmd.add, ""}, "remove": {cmd.remove, "a package's name"},
 		"enable": {cmd.setEnabled, "a bundle's name or a row's id"}, "disable": {cmd.setEnabled, "a bundle's name or a row's id"},
-		"list": {cmd.list, ""}, "inspect": {cmd.inspect, ""}, "new": {cmd.scaffold, "a name for the folder"}, "types": {cmd.writeTypes, ""},
+		"check": {cmd.check, "a plugin's folder or file"}, "list": {cmd.list, ""}, "inspect": {cmd.inspect, ""}, "new": {cmd.scaffold, "a name for the folder"}, "types": {cmd.writeTypes, ""},
 	}
 	switch verb, ok := verbs[cmd.verb]; {
 	case !ok:
 		return fmt.Errorf("plugin has no command %q%s\ndsh plugin --help lists them", cmd.verb, suggest.Hint(cmd.verb, slices.Sorted(maps.Keys(verbs))))
 	case verb.needs != "" && len(cmd.args) == 0:
 		return fmt.Errorf("%s needs %s", cmd.verb, verb.needs)
-	case cmd.verb == "inspect":
+	case cmd.verb == "inspect", cmd.verb == "check":
 		return verb.run(ctx)
 	default:
 		if err := cmd.startService(ctx); err != nil {

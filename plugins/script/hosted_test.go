@@ -116,6 +116,11 @@ func TestUpstreamsServicesAndModules(t *testing.T) {
 			body: `const added = new Promise((resolve) => ctx.on('tools/change', () => ctx.tools.get('helper') && resolve()))
 			await ctx.plugin(delegate, { provider: 'spawn', toolName: 'helper' })
 			await added`},
+		"the sandbox's policy": {imports: "import { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'", inject: "'sandboxPolicy'",
+			body: `const { session } = exec.agent
+			setSandboxMode(session, 'read-only')
+			assert.deepEqual(ctx.sandboxPolicy.resolve({ session }), { mode: 'read-only', workspaceRoot: session.header.cwd })
+			assert.equal(ctx.sandboxPolicy.defaultMode, 'workspace-write')`},
 		"commands that only dsh ships yield": {inject: "'commands'",
 			setup: `for (const name of ['rules', 'trust']) ctx.commands.register({ name, description: 'mine', handler: () => ({ kind: 'success', text: 'mine' }) })`,
 			body:  `assert.equal(ctx.commands.find(exec.agent, 'rules').description, 'mine')`},

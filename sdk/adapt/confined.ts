@@ -11,6 +11,8 @@ import type { ServiceAdapter } from './index.ts'
 /** Made at first use, as it slows every promise. */
 let current: AsyncLocalStorage<Policy> | undefined
 
+export const policyOfCall = () => current?.getStore()
+
 function confined(definition: Definition, context: Context) {
   const execute = async (args: unknown, exec: Call) => {
     const policy = await (context.get('sandboxPolicy') as Services['sandboxPolicy'] | undefined)?.forCall(exec)
@@ -25,7 +27,7 @@ function confined(definition: Definition, context: Context) {
 const withPolicy = (service: object, method: string, fill: (args: unknown[], policy: Policy) => unknown[]) => [
   method,
   (...args: unknown[]) => {
-    const policy = current?.getStore()
+    const policy = policyOfCall()
     return (Reflect.get(service, method) as Callback).apply(service, policy ? fill(args, policy) : args)
   },
 ]

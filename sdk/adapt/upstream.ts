@@ -1,7 +1,7 @@
 // DeepSeek Harness's own API, where it is not what Go's types give.
 
 import type { AsyncLocalStorage } from 'node:async_hooks'
-import type { Adapter, Agent, Call, CallConfig, Chunk, Definition, RegisterOptions, Request, Services } from '../api.ts'
+import type { Adapter, Agent, Call, CallConfig, Chunk, Definition, Policy, RegisterOptions, Request, Services, Session } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 import { flatten } from '../host/calls.ts'
 import type { Fields } from '../host/codec.ts'
@@ -9,6 +9,7 @@ import { HarnessError, LlmError, messageOf } from '../host/errors.ts'
 import { type Callback, withoutSignal } from '../host/serve.ts'
 import { LlmAdapter } from '../llm/adapter.ts'
 import { type JsonSchema, violationsOf } from '../tools/schema.ts'
+import { policyOfCall } from './confined.ts'
 import type { ListenerAdapter, ServiceAdapter } from './index.ts'
 import { connection, webServer } from './routes.ts'
 import type { Described } from './shorthand.ts'
@@ -114,6 +115,19 @@ export const services: Record<string, ServiceAdapter | undefined> = {
       withoutInitiator: (work: Callback) => store.run(undefined, work),
     }
   },
+  sandboxPolicy: (policies: Services['sandboxPolicy'], context) => ({
+    /** Within a tool's call, the policy of that call, which plan mode and other listeners may have narrowed. */
+    resolve({ session, mode }: { session?: Session; mode?: Policy['mode'] } = {}) {
+      const standing = policyOfCall() ?? policies.standing((session && context.get('agents')?.get(session.id)) as Agent)
+      return { ...standing, mode: mode ?? standing.mode, workspaceRoot: session?.header.cwd ?? standing.workspaceRoot }
+    },
+    get defaultMode() {
+      return policies.standing(undefined as never).mode
+    },
+    get workspaceRoot() {
+      return policies.standing(undefined as never).workspaceRoot
+    },
+  }),
   agentPresets(presets: Services['agentPresets']) {
     async function mount({ agent }: Context, id = '') {
       if (!agent) throw new TypeError("a preset is mounted on an agent's context")

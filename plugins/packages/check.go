@@ -1,0 +1,184 @@
+package packages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/yamlfile"
+	"github.com/dsh/dsh/kernel"
+	"github.com/dsh/dsh/sdk"
+)
+
+// DeepSeek Harness's services that dsh lacks, and the methods that it lacks of those it has.
+const (
+	lackedServices = `apiProxy|directoryPicker|dynamicCordisRunner|fileReferences|invariants|messageFeedback|` +
+		`sessionProjectionCache|sessionReferenceResolver|sessionTelemetry`
+	lackedMethods = `[pP]ersistence\.(?:create|append|prepare|readRaw|listSnapshots)|sessions\.(?:prepare|enter|announce)|` +
+		`agents\.(?:register|enter|announce|setFactory|isOwnedBy|requireInitiator)|agentLoop\.(?:create|createAgent|resume)|` +
+		`agentPresets\.(?:composeFrom|copy|remove|serviceFor|standingKeyFor)|subprocess\.spawnTerminal|sandbox\.confine|` +
+		`sessionQuery\.traceEvent|sessionProjections\.(?:checkpoint|restore)|loader\.entries`
+)
+
+// report is what is known of a plugin from its text. Failures stop it loading; doubts may spoil a feature.
+type report struct {
+	Failures []string `json:"failures"`
+	Doubts   []string `json:"doubts"`
+
+	builtIn []*kernel.Plugin
+}
+
+// check says what a plugin uses that dsh lacks, without running or installing it.
+func (cmd *command) check(context.Context) error {
+	r := &report{Failures: []string{}, Doubts: []string{}, builtIn: launch.LoaderService.Get(cmd.c).Plugins()}
+	for _, path := range cmd.args {
+		if err := r.path(path); err != nil {
+			return err
+		}
+	}
+	if cmd.json {
+		return errors.Join(cmd.printJSON(r), r.verdict())
+	}
+	for _, failure := range r.Failures {
+		cmd.printf("error: %s", failure)
+	}
+	for _, doubt := range r.Doubts {
+		cmd.printf("warning: %s", doubt)
+	}
+	if len(r.Failures) == 0 {
+		cmd.printf("dsh has all that the host code needs to load. It was read, not run.")
+	}
+	return r.verdict()
+}
+
+func (r *report) verdict() error {
+	if len(r.Failures) > 0 {
+		return errors.New("it would not load")
+	}
+	return nil
+}
+
+func note(list *[]string, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); !slices.Contains(*list, text) {
+		*list = append(*list, text)
+	}
+}
+
+func (r *report) path(given string) error {
+	path, err := filepath.Abs(given)
+	if err != nil {
+		return err
+	}
+	if info, err := os.Stat(path); err != nil {
+		return fmt.Errorf("check takes a plugin's folder or file: %w", err)
+	} else if !info.IsDir() {
+		r.module(path)
+		return nil
+	}
+	in := &install{}
+	if err := in.read(path); err != nil {
+		return fmt.Errorf("%s: %w", given, err)
+	}
+	names := []string{in.name}
+	if half := in.own.half(hostHalf); half != "" {
+		names = []string{filepath.Join(path, half)}
+	}
+	if patch := in.own.DSH.Bundle.Patch; patch != "" {
+		if names, err = rowNames(filepath.Join(path, patch)); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		r.row(in, name)
+	}
+	return nil
+}
+
+// rowNames lists the plugins that a patch inserts and leaves on.
+func rowNames(patch string) (names []string, err error) {
+	root, err := yamlfile.Read(patch)
+	if err != nil || root == nil {
+		return nil, err
+	}
+	var walk func(list *yaml.Node, inserted bool)
+	walk = func(list *yaml.Node, inserted bool) {
+		if list == nil || list.Kind != yaml.SequenceNode {
+			return
+		}
+		for _, row := range list.Content {
+			if off := yamlfile.Lookup(row, "disabled"); off != nil && off.Value == "true" {
+				continue
+			}
+			if name := yamlfile.Lookup(row, "name"); name != nil && inserted {
+				names = append(names, name.Value)
+			}
+			walk(yamlfile.Lookup(row, "insert"), true)
+			if yamlfile.Lookup(row, "group") != nil {
+				walk(yamlfile.Lookup(row, "config"), true)
+			}
+		}
+	}
+	walk(root, false)
+	return names, nil
+}
+
+func (r *report) row(in *install, name string) {
+	owner, subpath := splitSpecifier(name)
+	file := name
+	switch {
+	case slices.ContainsFunc(r.builtIn, named(name)), strings.HasPrefix(name, "cordis:"), strings.HasPrefix(name, "@deepseek-ai/cordis-"):
+		return
+	case sdk.Reserved(name):
+		note(&r.Failures, "a row names %s, which dsh does not have", name)
+		return
+	case strings.HasPrefix(name, "."):
+		file = filepath.Join(in.path, name)
+	case owner == in.name:
+		file = filepath.Join(in.path, subpath)
+		if entry := in.own.entries()["."+subpath]; entry != "" {
+			file = filepath.Join(in.path, entry)
+		}
+		if source := in.unbuilt()["."+subpath]; source != "" {
+			file = source
+		}
+	case !filepath.IsAbs(name):
+		note(&r.Doubts, "a row names the package %s, which was not checked", name)
+		return
+	}
+	r.module(file)
+}
+
+func (r *report) module(main string) {
+	files, problems := compile.Check(main)
+	for _, problem := range problems {
+		note(&r.Failures, "%v", problem)
+	}
+	const injected = `\s*\[[^\]]*?['"](` + lackedServices + `)['"]`
+	for _, search := range []struct {
+		pattern string
+		list    *[]string
+		text    string
+	}{
+		{`(?m)^(?:export )?(?:const|var|let) inject\b[^=\n]*=` + injected, &r.Failures, "it needs the service %s, which dsh does not have"},
+		{`(?:\.inject\(|\binject:|static inject =)` + injected, &r.Doubts, "a part of it waits for the service %s, which dsh does not have"},
+		{`\.get\(['"](` + lackedServices + `)['"]`, &r.Doubts, "it looks for the service %s, which dsh does not have"},
+		{`(\w*(?:` + lackedMethods + `))\(`, &r.Doubts, "it calls %s, which dsh does not have"},
+	} {
+		pattern := regexp.MustCompile(search.pattern)
+		for _, file := range files {
+			text, _ := readText(file) // the compiler has reported a file that can't be read
+			for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
+				note(search.list, "%s:%d: "+search.text, file, 1+strings.Count(text[:at[2]], "\n"), text[at[2]:at[3]])
+			}
+		}
+	}
+}

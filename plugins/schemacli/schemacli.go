@@ -1,0 +1,139 @@
+// Package schemacli prints JSON Schemas of the files that users write, for their editors.
+// They come from the types of the built-in plugins, and allow what other plugins add.
+package schemacli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/core/settings"
+	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/schema"
+	"github.com/dsh/dsh/kernel"
+)
+
+const usage = `Usage: dsh schema patch|settings
+
+Prints a JSON Schema, for an editor, of a patch file or of settings.yaml.
+`
+
+type object = map[string]any
+
+// Command is `dsh schema`. Only running rows say which sections of settings they read.
+var Command = launch.Command{
+	Name: "schema", Summary: "print a JSON Schema of patches or settings", Standalone: true,
+	NeedsRows: func(args []string) bool { return slices.Equal(args, []string{"settings"}) },
+	Plugin: kernel.Define(kernel.Spec[kernel.NoConfig]{
+		Name:  "dsh:schema",
+		Needs: []kernel.Dep{launch.LoaderService},
+		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+			return launch.Run(c, func(_ context.Context, run *launch.Launch, args []string) error {
+				if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+					_, err := fmt.Fprint(run.Stdout, usage)
+					return err
+				}
+				describe := map[string]func(*kernel.Context) (object, error){"[patch]": ofPatch, "[settings]": ofSettings}[fmt.Sprint(args)]
+				if describe == nil {
+					return errors.New("schema takes one word: patch or settings")
+				}
+				described, err := describe(c)
+				if err != nil {
+					return err
+				}
+				described["$schema"] = "http://json-schema.org/draft-07/schema#"
+				text, err := json.Marshal(described, json.Deterministic(true), jsontext.WithIndent("  "))
+				if err == nil {
+					_, err = fmt.Fprintf(run.Stdout, "%s\n", text)
+				}
+				return err
+			})
+		},
+	}),
+}
+
+// ofConfig describes a config, in which every key has a default and any value may be a !!js expression.
+func ofConfig(value any) (described object) {
+	if value == nil || jsonx.Unmarshal(schema.Of(reflect.TypeOf(value)).JSON(), &described) != nil {
+		return object{}
+	}
+	loosen(described)
+	return described
+}
+
+func loosen(described object) {
+	delete(described, "required")
+	if kind, ok := described["type"].(string); ok && kind != "string" {
+		described["type"] = []string{kind, "string", "null"}
+	}
+	if values, ok := described["enum"]; ok {
+		delete(described, "enum")
+		described["examples"] = values
+	}
+	if items, ok := described["items"].(object); ok {
+		loosen(items)
+	}
+	properties, _ := described["properties"].(object)
+	for _, property := range properties {
+		loosen(property.(object))
+	}
+}
+
+func ofSettings(c *kernel.Context) (object, error) {
+	service, ok := settings.Service.Lookup(c)
+	if !ok {
+		return nil, errors.New("this profile has no settings")
+	}
+	sections := object{}
+	for _, section := range service.Describe(settings.DescribeOptions{}) {
+		sections[section.Namespace] = ofConfig(section.Value)
+	}
+	return object{"title": "dsh settings", "type": []string{"object", "null"}, "properties": sections}, nil
+}
+
+func ofPatch(c *kernel.Context) (object, error) {
+	loader := launch.LoaderService.Get(c)
+	rows, err := loader.Plan()
+	if err != nil {
+		return nil, err
+	}
+	var ids, names []string
+	var cases []object
+	definitions := object{}
+	for i, plugin := range loader.Plugins() {
+		key := fmt.Sprint("config", i)
+		definitions[key], names = ofConfig(plugin.Defaults), append(names, plugin.Name)
+		matches := []object{having("name", plugin.Name)}
+		for _, row := range rows {
+			if row.Name == plugin.Name {
+				ids, matches = append(ids, row.ID), append(matches, having("id", row.ID))
+			}
+		}
+		config := object{"$ref": "#/definitions/" + key}
+		cases = append(cases, object{"if": object{"anyOf": matches}, "then": object{"properties": object{"config": config}}})
+	}
+	list := object{"type": []string{"array", "null"}, "items": object{"$ref": "#/definitions/row"}}
+	definitions["row"] = object{"type": "object", "additionalProperties": false, "allOf": cases, "properties": object{
+		"id":        object{"type": "string", "description": "The row to change, or the id of a new one.", "examples": ids},
+		"name":      object{"type": "string", "description": "The plugin: built in, a package or a file.", "examples": names},
+		"config":    object{"description": "The plugin's config, which replaces the one before."},
+		"merge":     object{"description": "Config keys to change, leaving the others."},
+		"disabled":  object{"type": []string{"boolean", "string", "null"}},
+		"group":     object{"description": "Makes config a list of rows."},
+		"inject":    object{"description": "More services to wait for."},
+		"isolate":   object{"description": "Services that are separate below this row."},
+		"intercept": object{"description": "Config for services, as this row sees them."},
+		"insert":    list,
+	}}
+	return object{"title": "dsh patch", "type": list["type"], "items": list["items"], "definitions": definitions}, nil
+}
+
+func having(key, value string) object {
+	return object{"required": []string{key}, "properties": object{key: object{"const": value}}}
+}

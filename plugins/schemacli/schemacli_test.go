@@ -1,0 +1,46 @@
+package schemacli_test
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/dsh/dsh/dshtest"
+)
+
+func TestSchemasTellGoodFilesFromBad(t *testing.T) {
+	t.Parallel()
+	for kind, files := range map[string]map[string]bool{
+		"patch": {
+			`[{"id": "agent-loop", "config": {"maxParallelToolCalls": 2}}, {"insert": [{"name": "./mine.ts", "config": {"any": 1}}]}]`: true,
+			`[{"id": "agent-loop", "config": {"maxParallelToolCalls": "process.env.N"}, "disabled": false}]`:                           true,
+			`[{"id": "agent-loop", "config": {"maxParallelToolCalls": []}}]`:                                                           false,
+			`[{"insert": [{"name": "@deepseek-ai/dsh-storage-json", "config": {"root": 1}}]}]`:                                         false,
+			`[{"id": "agent-loop", "confg": {}}]`:                                                                                      false,
+		},
+		"settings": {
+			`{"agent-default-model": {"model": "m"}, "a-plugin": {"any": 1}}`: true,
+			`{"agent-default-model": {"model": 1}}`:                           false,
+		},
+	} {
+		run := dshtest.New(t).Run("schema", kind)
+		var described jsonschema.Schema
+		if err := json.Unmarshal([]byte(run.Stdout()), &described); err != nil {
+			t.Fatal(err, run)
+		}
+		resolved, err := described.Resolve(nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for file, good := range files {
+			var value any
+			if err := json.Unmarshal([]byte(file), &value); err != nil {
+				t.Fatal(err)
+			}
+			if err := resolved.Validate(value); (err == nil) != good {
+				t.Errorf("%s: got %v, want valid = %v", file, err, good)
+			}
+		}
+	}
+}
