@@ -106,7 +106,7 @@ func (r *report) path(given string) error {
 // rowNames lists the plugins that a patch inserts and leaves on.
 func rowNames(patch string) (names []string, err error) {
 	root, err := yamlfile.Read(patch)
-	if err != nil || root == nil {
+	if err != nil {
 		return nil, err
 	}
 	var walk func(list *yaml.Node, inserted bool)
@@ -127,7 +127,7 @@ func rowNames(patch string) (names []string, err error) {
 			}
 		}
 	}
-	walk(root, false)
+	walk(yamlfile.Value(root), false)
 	return names, nil
 }
 

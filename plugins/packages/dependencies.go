@@ -30,7 +30,7 @@ func (in *install) unresolved(wanted map[string]string) map[string]string {
 		return sdk.Reserved(name) || exists(filepath.Join(in.path, modulesDir, name))
 	})
 	// DeepSeek Harness lacks it under this name, and may use the profile too. It alone is no reason to need npm.
-	if version, ok := wanted["schemastery"]; ok && len(missing) > 0 {
+	if version, ok := wanted["schemastery"]; ok && in.folder != "" && len(missing)+len(in.own.Optional) > 0 {
 		missing["schemastery"] = version
 	}
 	return missing

@@ -92,7 +92,7 @@ func ofSettings(c *kernel.Context) (object, error) {
 	}
 	sections := object{}
 	for _, section := range service.Describe(settings.DescribeOptions{}) {
-		sections[section.Namespace] = ofConfig(section.Value)
+		sections[section.Namespace] = ofConfig(service.Get(section.Namespace))
 	}
 	return object{"title": "dsh settings", "type": []string{"object", "null"}, "properties": sections}, nil
 }

@@ -87,16 +87,25 @@ func (f *files) List(ctx context.Context) ([]session.Listing, error) {
 // describe returns nil for a folder without a log.
 func describe(dir string) *entry {
 	for _, name := range [...]string{compressedName, plainName} {
-		found, err := peek(logPath(dir+string(filepath.Separator)+name), true)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
+		if found := describeLog(logPath(dir + string(filepath.Separator) + name)); found != nil {
+			return found
 		}
-		if err != nil {
-			found.Problem = errors.Unwrap(err).Error()
-		}
-		return found
+	}
+	if newer, _, err := newerLogIn(dir); err == nil {
+		return describeLog(newer)
 	}
 	return nil
+}
+
+func describeLog(path logPath) *entry {
+	found, err := peek(path, true)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err != nil {
+		found.Problem = errors.Unwrap(err).Error()
+	}
+	return found
 }
 
 func (f *files) Latest(ctx context.Context, cwd string) (string, error) {

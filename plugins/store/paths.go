@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -27,7 +28,7 @@ const (
 // logPath is the path of a log, whose name says how it is encoded.
 type logPath string
 
-func (p logPath) compressed() bool { return strings.HasSuffix(string(p), compressedName) }
+func (p logPath) compressed() bool { return strings.HasSuffix(string(p), ".zstd") }
 func (p logPath) dir() string      { return filepath.Dir(string(p)) }
 
 // id is the session's id according to its folder.
@@ -54,6 +55,19 @@ func logIn(dir string) (logPath, fs.FileInfo, error) {
 			return logPath(path), info, nil
 		case errors.Is(err, fs.ErrPermission):
 			return logPath(path), nil, err
+		}
+	}
+	return newerLogIn(dir)
+}
+
+// newerLogIn finds a log of a later format, whose name has its version: session.v4.jsonl.zstd.
+// Its header keeps it from being opened.
+func newerLogIn(dir string) (logPath, fs.FileInfo, error) {
+	entries, _ := os.ReadDir(dir) // a folder that is missing has none
+	for _, entry := range slices.Backward(entries) {
+		if newer, _ := filepath.Match("session.v[1-9]*.jsonl", strings.TrimSuffix(entry.Name(), ".zstd")); newer {
+			info, err := entry.Info()
+			return logPath(filepath.Join(dir, entry.Name())), info, err
 		}
 	}
 	return "", nil, fs.ErrNotExist
@@ -83,6 +97,10 @@ func (f *files) search(id string) ([]logPath, error) {
 	var found []logPath
 	for _, project := range projects {
 		if path, _, err := logIn(filepath.Join(project, escapeID(id))); err == nil {
+			// An old log beside a newer one is only the session's past.
+			if newer, _, err := newerLogIn(path.dir()); err == nil {
+				path = newer
+			}
 			found = append(found, path)
 		}
 	}
