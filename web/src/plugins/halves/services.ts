@@ -1,7 +1,8 @@
 // The services that only outside plugins use.
 
 import './variables.css'
-import { type Context, connection } from '../../runtime/index.ts'
+import { type Context, connection, page, workspaces } from '../../runtime/index.ts'
+import { pickFolder } from '../sessions/folders.tsx'
 import { api } from './api.ts'
 import { CommandUi } from './commands.tsx'
 import { importModule } from './modules.ts'
@@ -13,6 +14,10 @@ import { Webview } from './webview.tsx'
 
 export function provideServices(ctx: Context) {
   Object.assign(connection, { api })
+  Object.assign(workspaces, {
+    pickDirectory: async () => (await pickFolder()) ?? null,
+    openPath: async (path: string) => page.emit('file/open', path),
+  })
   extendSessions()
   ctx.provide('modules', { import: async (specifier: string) => importModule(specifier) })
   new Webview(ctx, 'webview')

@@ -4,9 +4,11 @@ import { type Folders, sessions, useCall, workspaces } from '../../runtime/index
 import { askText, Button, Modal, moveFocus, report, showDialog } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
+export const pickFolder = () => showDialog<string>((close) => <FolderPicker close={close} />)
+
 /** Lets the user choose a folder on the host, and opens a new session there. */
 export async function addWorkspace() {
-  const path = await showDialog<string>((close) => <FolderPicker close={close} />)
+  const path = await pickFolder()
   if (path) await sessions.create({ cwd: (await workspaces.create({ path })).path })
 }
 
