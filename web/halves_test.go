@@ -85,8 +85,11 @@ func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
 	addHalves(t, w, "no-module", noHost, `require('@deepseek-ai/dsh-client-unheard')`)
 	addHalves(t, w, "no-export", noHost, `const { Inject } = require('@deepseek-ai/cordis')`)
 	addHalves(t, w, "no-service", noHost, `return {inject: ['unheard'], apply() {}}`)
-	addHalves(t, w, "mixed", `export const inject = ['connection']
-		export function apply(ctx) { ctx.connection.rpc.handle('/mixed', async (endpoint, n) => ({ok: true, value: endpoint + 2 * n}), {authority: 'loopback'}) }`,
+	addHalves(t, w, "mixed", `export const inject = ['connection', 'loader']
+		export function apply(ctx) {
+			const own = () => ctx.loader.entries().find((entry) => entry.options.name === 'mixed').id
+			ctx.connection.rpc.handle('/mixed', async (endpoint, n) => ({ok: true, value: own() + endpoint + 2 * n}), {authority: 'loopback'})
+		}`,
 		`return {inject: ['slots', 'connection'], async apply(ctx) {
 			const { value } = await ctx.connection.rpc.call('/mixed', 'twice', 21)
 			ctx.slots.inject('conversation.input.dock', () => ctx.slots.register({name: 'conversation.input.dock', id: 'good'}, () => h('p', null, value)))
@@ -94,6 +97,6 @@ func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
 		}}`)
 	open(t, serve(t, w)).do(`await toasted('no-module failed: dsh does not supply the module @deepseek-ai/dsh-client-unheard')
 		await toasted('no-export failed: dsh does not supply Inject from @deepseek-ai/cordis'); await see(/no-service.*no service unheard/)
-		await see('twice42'); await see('mixed failed: out of ink'); await page.locator('.composer textarea').fill('alive')
+		await see('mixedtwice42'); await see('mixed failed: out of ink'); await page.locator('.composer textarea').fill('alive')
 		errors.splice(0)`)
 }

@@ -96,7 +96,9 @@ func (m *modules) scan() (entries []entry) {
 		if h.refresh() && h.Error != "" {
 			m.run.Report("the browser half of " + h.ID + " was not loaded: " + h.Error)
 		}
-		entries, files = append(entries, h.entry), slices.AppendSeq(files, maps.Keys(h.inputs))
+		if files = slices.AppendSeq(files, maps.Keys(h.inputs)); row.Fiber.State() != kernel.Failed {
+			entries = append(entries, h.entry)
+		}
 	}
 	m.byRow = byRow
 	m.files.Store(&files)
