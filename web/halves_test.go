@@ -50,6 +50,7 @@ func TestTheExamplesComeAndGoWithoutARestart(t *testing.T) {
 		await tab('Demo'); await see('Ask the model'); await send('Echo'); await see('Echo: hello panel'); await see('Shown.')
 		await tab('Workspace Files'); await page.locator('summary', {hasText: 'src'}).click(); await see('<b>main.go'); await inspect('file-tree')
 		await page.reload(); await tab('Demo'); await see('Echo: hello panel')`)
+	dshtest.Contains(t, s.Last().System(), "first two levels", "main.go")
 	response, err := http.Get("http://127.0.0.1:" + s.port + "/plugins/demo-panel/client.js")
 	if err != nil || response.Body.Close() != nil || response.StatusCode != http.StatusUnauthorized {
 		t.Errorf("a stranger got %v, %v", response, err)

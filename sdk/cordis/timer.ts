@@ -51,7 +51,7 @@ async function* ticks(context: Context, ms: number) {
 
 /** Calls back after the delay that wait gives: now for 0, never for undefined. A later call replaces one that waits. */
 function limit(context: Context, label: string, callback: Callback, wait: () => number | undefined) {
-  let timer: NodeJS.Timeout | undefined
+  let timer: ReturnType<typeof setTimeout> | undefined
   let disposed = false
   const stop = () => {
     disposed = true

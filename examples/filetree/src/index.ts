@@ -20,9 +20,11 @@ async function scan(folder: string, depth: number): Promise<Entry[]> {
 }
 
 export function apply(ctx: Context) {
+  let summary = ''
+  ctx.systemPrompt.section({ name: 'file-tree', order: 100, text: () => summary })
   ctx.on('workspace:change', async (folder) => {
     const tree = await scan(folder, 2)
-    ctx.systemPrompt.section('file-tree', `The workspace's first two levels:\n${JSON.stringify(tree)}`)
+    summary = `The workspace's first two levels:\n${JSON.stringify(tree)}`
     ctx.emit('file-tree:scanned', tree)
   })
 }

@@ -12,6 +12,8 @@ export interface SessionSnapshot {
   chat: Chat
   /** The data of every chat node that has a seq, in order. */
   nodes: unknown[]
+  /** Those of nodes that are tool calls without a result. */
+  runningCalls: unknown[]
   pending: PendingRequest[]
   queue: Queued[]
   running: boolean
@@ -76,7 +78,7 @@ export class Session implements Observable<SessionSnapshot> {
     this.input = new Input(sessionId)
     this.state = createStore<SessionSnapshot>({
       ...{ sessionId, chat: this.assembler.flush(), nodes: [], pending: [], queue: [], running: false, blank: true },
-      ...{ openState: 'loading', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1 },
+      ...{ openState: 'loading', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1, runningCalls: [] },
     })
     this.getSnapshot = this.state.getSnapshot
     this.subscribe = this.state.subscribe
@@ -146,7 +148,9 @@ export class Session implements Observable<SessionSnapshot> {
     const hasMore = Boolean(this.from)
     const nodes = chat.order.map((key) => chat.nodes.get(key)?.data).filter((data) => 'seq' in Object(data))
     const blank = !hasMore && !running && chat.timeline.turns.size === 0
-    this.state.patch({ chat, nodes, running, queue, hasMore, blank, lastSeq: this.entries.at(-1)?.event.seq ?? -1, ...fields })
+    const runningCalls = running ? nodes.filter((data) => 'argsRaw' in Object(data) && !('kind' in Object(data))) : []
+    const lastSeq = this.entries.at(-1)?.event.seq ?? -1
+    this.state.patch({ chat, nodes, runningCalls, running, queue, hasMore, blank, lastSeq, ...fields })
   }
 
   loadOlder = async () => {

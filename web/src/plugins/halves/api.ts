@@ -14,7 +14,11 @@ function first<T>(method: string, payload: Payload) {
         stop()
         settle(value)
       }
-    const stop = connection.stream<T>(method, { payload: () => payload, item: ending(resolve), error: ending((e) => reject(new CallError(e))) })
+    const stop = connection.stream<T>(method, {
+      payload: () => payload,
+      item: ending(resolve),
+      error: ending((e) => reject(new CallError(e))),
+    })
   })
 }
 
@@ -57,10 +61,12 @@ export function resultOf<T>(outcome: Promise<T>): Promise<RpcResult<T>> {
 }
 
 function family(prefix: string) {
-  const method = (name: string) => async (payload: Payload = {}, signal?: AbortSignal) => ({
-    rpcId: newId(),
-    result: await resultOf(adapted[name]?.(payload, signal) ?? call(name, payload, signal)),
-  })
+  const method =
+    (name: string) =>
+    async (payload: Payload = {}, signal?: AbortSignal) => ({
+      rpcId: newId(),
+      result: await resultOf(adapted[name]?.(payload, signal) ?? call(name, payload, signal)),
+    })
   return new Proxy({}, { get: (_, key) => (typeof key === 'string' && key !== 'then' ? method(`${prefix}.${key}`) : undefined) })
 }
 

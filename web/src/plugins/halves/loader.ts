@@ -64,7 +64,8 @@ async function reconcile(ctx: Context, list: Listed[]) {
     definitions.delete(id)
   }
   const fresh = list.filter(({ id, rev }) => !mounted.has(id) || mounted.get(id)?.rev !== rev)
-  for (const half of list.filter((half) => half.rev && half.error && half.error !== mounted.get(half.id)?.error)) complain(half.id, half.error)
+  for (const half of list.filter((half) => half.rev && half.error && half.error !== mounted.get(half.id)?.error))
+    complain(half.id, half.error)
   const failures = await Promise.all(fresh.map((half) => (half.url ? fetchScript(half).catch((error) => error) : new Error(half.error))))
   for (const { id } of fresh) unmount(id)
   for (const half of list) mounted.set(half.id, { ...half, fiber: mounted.get(half.id)?.fiber })

@@ -47,8 +47,10 @@ class Namespace extends Service {
 
 const commands = {
   list: (sessionId: string) => resultOf(call('session.commands', { sessionId })),
-  execute: (sessionId: string, line: string) => 
-    resultOf(call<{ command?: object }>('session.command', { sessionId, line }).then(({ command }) => (command ? { result: command } : undefined))),
+  execute: (sessionId: string, line: string) =>
+    resultOf(
+      call<{ command?: object }>('session.command', { sessionId, line }).then(({ command }) => (command ? { result: command } : undefined)),
+    ),
 }
 
 export class Remote extends Service {
@@ -57,7 +59,8 @@ export class Remote extends Service {
     ctx.provide('remote.commands', commands)
     // The last prototype answers for the namespaces, so it sees who is asking.
     const namespaces = new Proxy(Service.prototype, {
-      get: (target, key, self: Remote) => (typeof key === 'string' && !(key in target) ? self.ctx.get(`remote.${key}`) : Reflect.get(target, key, self)),
+      get: (target, key, self: Remote) =>
+        typeof key === 'string' && !(key in target) ? self.ctx.get(`remote.${key}`) : Reflect.get(target, key, self),
     })
     Object.setPrototypeOf(Remote.prototype, namespaces)
   }

@@ -18,10 +18,12 @@ type Snapshot = Partial<Section> & { status: 'loading' | 'ready' | 'unavailable'
 function follow(ctx: Context, take: (described: Described | undefined) => void) {
   let last = Promise.resolve()
   const load = (write?: () => Promise<unknown>) => {
-    last = last.then(async () => {
-      await write?.().catch(report)
-      take(await call<Described>('settings.describe').catch(() => undefined))
-    }).catch(report)
+    last = last
+      .then(async () => {
+        await write?.().catch(report)
+        take(await call<Described>('settings.describe').catch(() => undefined))
+      })
+      .catch(report)
     return last
   }
   for (const event of ['settings/document-updated', 'connection/reset']) ctx.on(event, () => load())
@@ -40,7 +42,15 @@ export class SettingsScopes extends Service {
       seen = text
       const value = section && decode(section.value)
       const { base, user, revision } = section ?? {}
-      state.set({ status: value === undefined ? 'unavailable' : 'ready', value, base, user, revision, writable: Boolean(section && described?.writable), mode: 'host' })
+      state.set({
+        status: value === undefined ? 'unavailable' : 'ready',
+        value,
+        base,
+        user,
+        revision,
+        writable: Boolean(section && described?.writable),
+        mode: 'host',
+      })
     })
     const write = (op: object) => load(() => call('settings.mutate', { ns, ops: [op] }))
     return {

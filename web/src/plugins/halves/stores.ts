@@ -24,7 +24,10 @@ export function defineStore<T>(spec: StoreSpec<T>) {
     create(scope?: string) {
       const name = spec.persist && [spec.persist, scope].filter(Boolean).join('.')
       const store = createSnapshotStore(spec.init(), name ? { persist: { name } } : undefined)
-      const bound = Object.entries(spec.actions).map(([key, act]) => [key, (...args: unknown[]) => store.update((draft) => act(draft, ...args))])
+      const bound = Object.entries(spec.actions).map(([key, act]) => [
+        key,
+        (...args: unknown[]) => store.update((draft) => act(draft, ...args)),
+      ])
       const clearPersisted = () => name && remember(`store.${name}`, undefined)
       return { actions: Object.fromEntries(bound), getSnapshot: store.getSnapshot, subscribe: store.subscribe, store, clearPersisted }
     },

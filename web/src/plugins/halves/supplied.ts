@@ -1,8 +1,8 @@
 // The modules that the page gives to halves, by name without /client.
 
 import React from 'react'
-import ReactDOM from 'react-dom'
 import jsx from 'react/jsx-runtime'
+import ReactDOM from 'react-dom'
 import { Context, Service } from '../../runtime/index.ts'
 import * as helpers from './helpers.ts'
 import { primitives } from './primitives/index.ts'

@@ -76,7 +76,9 @@ export class InputTriggers extends Service {
 
   constructor(ctx: Context) {
     super(ctx, 'inputTriggers')
-    ctx.on('input/suggest', (id: string, word: string, start: number, signal: AbortSignal) => this.suggest(sessions.get(id), word, start, signal))
+    ctx.on('input/suggest', (id: string, word: string, start: number, signal: AbortSignal) =>
+      this.suggest(sessions.get(id), word, start, signal),
+    )
     ctx.on('input/prepare', (draft: string, id: string) => this.prepare(sessions.get(id), draft))
   }
 
@@ -131,7 +133,8 @@ export class InputTriggers extends Service {
     const place = { sessionId: session.sessionId }
     const envelope = { images: session.input.state.getSnapshot().images.length }
     for (const source of this.triggeredBy(draft)) {
-      const outcome = (await source.matchEnter?.(place, draft.trim(), signal, envelope)) ?? source.matchSpace?.(place, draft.split(/\s/)[0] ?? '')
+      const outcome =
+        (await source.matchEnter?.(place, draft.trim(), signal, envelope)) ?? source.matchSpace?.(place, draft.split(/\s/)[0] ?? '')
       if (outcome) return outcome
     }
   }

@@ -24,7 +24,6 @@ export class Webview extends Service {
       rendered = true
       ctx.adopt(await tab.render(element))
     }
-    // biome-ignore lint/correctness/noComponentHookFactories: each tab is made once
     function Panel() {
       const place = useRef<HTMLDivElement>(null)
       const failed = useStore(failure)

@@ -1,6 +1,6 @@
 // Text, code and tool cards, drawn by the page's own parts.
 
-import { type Token, lexer } from 'marked'
+import { lexer, type Token } from 'marked'
 import type { Card } from '../../../runtime/index.ts'
 import { CardBody, CodeBlock as Code } from '../../../ui/index.ts'
 

@@ -76,7 +76,15 @@ export function HoverCard(props: { anchor: ReactNode; content: ReactNode; openDe
       {props.copyText && <CopyButton text={props.copyText} />}
     </div>
   )
-  return <Hover anchor={props.anchor} panel={props.disabled ? undefined : panel} delay={props.openDelayMs ?? 500} side="right" className="menu" />
+  return (
+    <Hover
+      anchor={props.anchor}
+      panel={props.disabled ? undefined : panel}
+      delay={props.openDelayMs ?? 500}
+      side="right"
+      className="menu"
+    />
+  )
 }
 
 interface MenuEntry {
@@ -119,7 +127,14 @@ export function Menu({ open, anchor, items, footer = [], onSelect, onClose, side
       ]
     }
     return (
-      <button key={id} type="button" role="menuitem" className={danger ? 'menu-item danger' : 'menu-item'} disabled={disabled} onClick={() => onSelect(id)}>
+      <button
+        key={id}
+        type="button"
+        role="menuitem"
+        className={danger ? 'menu-item danger' : 'menu-item'}
+        disabled={disabled}
+        onClick={() => onSelect(id)}
+      >
         {icon}
         <span className="grow">{label}</span>
         {(id === props.selectedId || props.selectedIds?.includes(id)) && <Check aria-hidden />}
@@ -129,7 +144,11 @@ export function Menu({ open, anchor, items, footer = [], onSelect, onClose, side
   const at = () => props.getAnchorRect?.() ?? root.current?.getBoundingClientRect()
   return (
     // biome-ignore lint/a11y/noStaticElementInteractions: it only hears its children's keys
-    <span ref={root} className={`given-menu ${className}`} onKeyDown={(e) => open && (e.key === 'Escape' ? onClose() : moveFocus(e, 'ArrowUp', 'ArrowDown'))}>
+    <span
+      ref={root}
+      className={`given-menu ${className}`}
+      onKeyDown={(e) => open && (e.key === 'Escape' ? onClose() : moveFocus(e, 'ArrowUp', 'ArrowDown'))}
+    >
       {anchor}
       {open && (
         <Panel at={at} side={side} end={props.align === 'end'} role="menu" className="menu">
@@ -177,8 +196,13 @@ export function useAnchoredMaxHeight(ref: RefObject<HTMLElement>, cap: number, s
   return useMeasure(() => Math.min(cap, (ref.current?.getBoundingClientRect().bottom ?? Infinity) - MARGIN), cap, signal)
 }
 
-export function useAnchoredPosition(options: { open: boolean; gap: number; margin: number } & Record<'anchorRef' | 'panelRef', RefObject<HTMLElement>>) {
+export function useAnchoredPosition(
+  options: { open: boolean; gap: number; margin: number } & Record<'anchorRef' | 'panelRef', RefObject<HTMLElement>>,
+) {
   const { open, anchorRef, panelRef, gap, margin } = options
-  const measure = () => open && anchorRef.current && spot(anchorRef.current.getBoundingClientRect(), panelRef.current ?? anchorRef.current, 'bottom', false, gap, margin)
+  const measure = () =>
+    open &&
+    anchorRef.current &&
+    spot(anchorRef.current.getBoundingClientRect(), panelRef.current ?? anchorRef.current, 'bottom', false, gap, margin)
   return useMeasure(measure, null, open) || null
 }

@@ -79,7 +79,12 @@ export const icons = Object.fromEntries(
     const usual = Number(/\d+$/.exec(name))
     // biome-ignore lint/correctness/noComponentHookFactories: each icon is made once
     const Icon = ({ size = usual, className }: { size?: number; className?: string }) => (
-      <Drawing className={className} style={{ width: size, height: size }} fill={/^(?!Close).*Fill/.test(name) ? 'currentColor' : 'none'} aria-hidden />
+      <Drawing
+        className={className}
+        style={{ width: size, height: size }}
+        fill={/^(?!Close).*Fill/.test(name) ? 'currentColor' : 'none'}
+        aria-hidden
+      />
     )
     return [`Icon${name}`, Icon]
   }),
