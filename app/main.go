@@ -18,7 +18,6 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dsh/dsh/core/launch"
-	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
@@ -47,10 +46,9 @@ func With(plugins ...*kernel.Plugin) Extension {
 	return Extension{Plugins: plugins, Patch: patch}
 }
 
-// Main runs dsh and exits. It must be the first thing that a program does, as
-// the same binary is the sandbox's helper.
+// Main runs dsh and exits.
 func Main(extra ...Extension) {
-	confine.RunHelperIfAsked()
+	delayFirstCollection()
 	os.Exit(newLauncher(extra).main(os.Args[1:]))
 }
 

@@ -15,11 +15,6 @@ import (
 	"github.com/creack/pty"
 )
 
-func TestMain(m *testing.M) {
-	RunHelperIfAsked()
-	os.Exit(m.Run())
-}
-
 // A world is a workspace beside a folder that must stay as it is.
 type world struct {
 	testing.TB

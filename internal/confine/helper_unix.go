@@ -20,9 +20,10 @@ const (
 	helperFD   = 3
 )
 
-// RunHelperIfAsked turns the process into a helper, and never returns, if it
-// was started as one. Call it first in main, and in TestMain.
-func RunHelperIfAsked() {
+// A process that was started as a helper becomes one here and never reaches main.
+// This package imports little, so the helper is spared the time and the memory
+// that most of the binary's packages take to initialize.
+func init() {
 	if len(os.Args) != 1 || os.Args[0] != helperName {
 		return
 	}

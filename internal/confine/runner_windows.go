@@ -12,9 +12,6 @@ import (
 // Scratch is empty: there is no private temporary folder on this system.
 const Scratch = ""
 
-// RunHelperIfAsked does nothing on Windows, which needs no helper.
-func RunHelperIfAsked() {}
-
 // Mechanism names what confines commands here.
 func Mechanism() string { return "none" }
 

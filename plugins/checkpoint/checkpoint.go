@@ -16,6 +16,13 @@ import (
 var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name: "@deepseek-ai/dsh-session-checkpoint-policy",
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+		// The disk works while policies judge the call. Execute waits for it, and meets any failure again.
+		tool.PreExecute.On(c, func(ctx context.Context, call *tool.Call, next kernel.Next[tool.Decision]) (tool.Decision, error) {
+			if call.Agent != nil && durabilityFor(c, call) == session.Synced {
+				c.Go(func(context.Context) { _ = call.Agent.Session().Commit(session.Synced) })
+			}
+			return next(ctx)
+		}, kernel.Prepend)
 		tool.Execute.On(c, func(ctx context.Context, call *tool.Call, next kernel.Next[tool.Result]) (tool.Result, error) {
 			if call.Agent != nil {
 				if err := call.Agent.Session().Commit(durabilityFor(c, call)); err != nil {

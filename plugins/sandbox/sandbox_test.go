@@ -20,11 +20,6 @@ import (
 	"github.com/dsh/dsh/kernel"
 )
 
-func TestMain(m *testing.M) {
-	confine.RunHelperIfAsked()
-	os.Exit(m.Run())
-}
-
 // A rig has both rows over a folder with a user's home and a workspace.
 type rig struct {
 	testing.TB

@@ -16,14 +16,15 @@ const maxFrameBytes = 4 * session.MaxEventBytes
 
 var errTorn = errors.New("its last write is unfinished")
 
-// The pools let an idle process give the coders' tables back. Their options are
-// constant, so making one cannot fail.
+// The coders' options are constant, so making one cannot fail. All sessions take
+// turns at one encoder, as a frame takes far less time than a second set of tables.
 var (
-	encoders = sync.Pool{New: func() any {
+	encoder = sync.OnceValue(func() *zstd.Encoder {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 			zstd.WithWindowSize(128<<10), zstd.WithLowerEncoderMem(true), zstd.WithEncoderCRC(true))
 		return encoder
-	}}
+	})
+	// The pool lets an idle process give large buffers back.
 	decoders = sync.Pool{New: func() any {
 		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(maxFrameBytes))
 		return decoder
@@ -35,9 +36,7 @@ func (p logPath) appendFrame(stored, lines []byte) []byte {
 	if !p.compressed() {
 		return append(stored, lines...)
 	}
-	encoder := encoders.Get().(*zstd.Encoder)
-	defer encoders.Put(encoder)
-	return encoder.EncodeAll(lines, stored)
+	return encoder().EncodeAll(lines, stored)
 }
 
 // nextFrame returns the lines in the first frame of stored, in buffer if they

@@ -7,20 +7,13 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"os"
 	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/core/machine"
-	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
-
-func TestMain(m *testing.M) {
-	confine.RunHelperIfAsked()
-	os.Exit(m.Run())
-}
 
 func open(t *testing.T) (machine.Processes, *kernel.Context) {
 	t.Parallel()

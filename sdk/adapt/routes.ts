@@ -2,7 +2,6 @@
 // serves them on a port of its own, and the web server forwards to it. Only
 // the web server knows the keys, so nothing goes round its door.
 
-import { randomUUID } from 'node:crypto'
 import type { IncomingMessage, Server, ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { Duplex } from 'node:stream'
@@ -33,7 +32,7 @@ async function listen() {
 
 function register(web: Services['webServer'], context: Context, kind: string, path: string | undefined, handler: Callback) {
   if (typeof handler !== 'function') throw new TypeError('a route needs a handler function')
-  const key = randomUUID()
+  const key = crypto.randomUUID()
   const forward = async () => {
     port ??= listen()
     return { port: await port, key }

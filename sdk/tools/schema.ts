@@ -123,7 +123,7 @@ function typeOf(value: unknown) {
 
 /** Says where a value breaks a schema. It knows the keywords that the parameter language produces. */
 export function violationsOf(schema: JsonSchema, value: unknown, at: string): string[] {
-  const types = [schema.type ?? []].flat()
+  const types = typeof schema.type === 'string' ? [schema.type] : (schema.type ?? [])
   const found = typeOf(value)
   if (types.length && !types.some((type) => type === found || (type === 'integer' && Number.isInteger(value)))) {
     return [`${at} must be of type ${types.join(' or ')}, not ${found}`]
