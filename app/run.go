@@ -14,6 +14,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/envfile"
+	"github.com/dsh/dsh/internal/stack"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/loader"
 )
@@ -57,6 +58,7 @@ func (s *source) run() int {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
+		stack.Reserve()
 		began := time.Now()
 		if err := k.Root().Call(func() error { return s.start(ctx, k.Root(), tree) }); err != nil {
 			end(ending{code: 1, failure: err, hung: time.Since(began) >= loader.StartLimit})

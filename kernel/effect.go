@@ -8,6 +8,8 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/dsh/dsh/internal/stack"
 )
 
 // ErrClosed is returned for a call into, or a registration by, a plugin that has unloaded.
@@ -116,6 +118,7 @@ func (c *Context) Go(work func(ctx context.Context)) {
 		return
 	}
 	go func() {
+		stack.Reserve()
 		defer c.life.leave()
 		f := c.Fiber()
 		f.report(f.protect(func() error { work(c.life.ctx); return nil }))

@@ -3,6 +3,8 @@ package kernel
 import (
 	"context"
 	"slices"
+
+	"github.com/dsh/dsh/internal/stack"
 )
 
 // review moves f toward what has been asked of it. The lock is held.
@@ -87,6 +89,7 @@ func (k *Kernel) startFirstQueued() {
 
 // load runs Setup, and undoes it if it failed or is no longer wanted.
 func (l *life) load(plugin *Plugin, config any) {
+	stack.Reserve()
 	f, k := l.fiber, l.fiber.kernel
 	c := &Context{life: l, scope: f.parent.scope, values: f.parent.values}
 	err := f.protect(func() error { return setUp(c, plugin, config) })

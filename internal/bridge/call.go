@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/stack"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -230,6 +231,7 @@ func (p *Peer) serve(f *frame) {
 	}
 	run, err := p.prepare(f)
 	go func() {
+		stack.Reserve()
 		reply := &frame{Kind: "reply", ID: f.ID}
 		if err == nil {
 			reply.Value, err = run()

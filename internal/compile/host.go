@@ -32,22 +32,34 @@ func Host(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	script := filepath.Join(dir, fmt.Sprintf("host-%x.cjs", digest.Sum(nil)[:8]))
+	stem := filepath.Join(dir, fmt.Sprintf("host-%x", digest.Sum(nil)[:8]))
+	script := stem + ".cjs"
 	if _, err := os.Stat(script); err == nil {
 		return script, nil
-	}
-	result := api.Build(api.BuildOptions{
-		EntryPoints: []string{"./host/main.ts"}, Bundle: true, Platform: api.PlatformNode, Format: api.FormatCommonJS,
-		Engines: node20, Banner: map[string]string{"js": `"use strict";`},
-		Plugins: []api.Plugin{{Name: "sdk", Setup: readFromSDK}},
-	})
-	if len(result.Errors) > 0 {
-		return "", describe("", result.Errors)
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
-	return script, atomicfile.Write(script, result.OutputFiles[0].Contents)
+	// The script comes last, as it stands for both.
+	if err := bundle("./host/main.ts", stem+".js", `(function (require, importModule) { "use strict";`, "})"); err != nil {
+		return "", err
+	}
+	return script, bundle("./host/start.ts", script, `"use strict";`, "")
+}
+
+// bundle writes a file of the SDK, with all that it imports, between two texts.
+func bundle(entry, file, before, after string) error {
+	result := api.Build(api.BuildOptions{
+		EntryPoints: []string{entry}, Bundle: true, Platform: api.PlatformNode, Format: api.FormatCommonJS,
+		Engines: node20, Banner: map[string]string{"js": before}, Footer: map[string]string{"js": after},
+		// An import of a built-in module becomes a require, except in the file that lends its import.
+		Supported: map[string]bool{"dynamic-import": after == ""},
+		Plugins:   []api.Plugin{{Name: "sdk", Setup: readFromSDK}},
+	})
+	if len(result.Errors) > 0 {
+		return describe("", result.Errors)
+	}
+	return atomicfile.Write(file, result.OutputFiles[0].Contents)
 }
 
 func readFromSDK(build api.PluginBuild) {

@@ -7,6 +7,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/stack"
 )
 
 // activity is a run of turns or one piece of maintenance. An agent has one at a time.
@@ -71,6 +72,7 @@ func (a *liveAgent) wantsTurn() bool {
 
 // drive alone announces statuses, so they are heard in order.
 func (a *liveAgent) drive(work *activity) {
+	stack.Reserve()
 	defer a.end(work)
 	agent.StatusChanged.Emit(a.c, agent.StatusChange{Subject: a.subject(), Status: agent.Running})
 	for ctx := a.nextTurn(work); ctx != nil; ctx = a.nextTurn(work) {

@@ -14,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/stack"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/kernel"
 )
@@ -105,6 +106,7 @@ func (r *registry) runBody(ctx context.Context, run *run) (tool.Result, error) {
 	var result tool.Result
 	done := make(chan error, 1)
 	go func() {
+		stack.Reserve()
 		done <- run.tool.Owner.Call(func() error {
 			if !run.tool.Value.Detaches {
 				if err := run.call.Detach(); err != nil {

@@ -63,12 +63,15 @@ function metaOf(filename: string, dirname: string) {
   return { url, filename, dirname, resolve }
 }
 
+/** From start.ts. */
+declare const importModule: (name: string) => Promise<unknown>
+
 const urlOf = (name: string) => (isAbsolute(name) ? pathToFileURL(name).href : name)
 
 async function evaluate(source: Source, filename: string) {
   if (source.imports.length || source.code.includes('child_process')) excuseChildProcesses()
   const imported: Fields = {}
-  for (const name of source.imports) imported[name] = await import(urlOf(name))
+  for (const name of source.imports) imported[name] = await importModule(urlOf(name))
   const module = new Module(filename) as Module & { _compile(code: string, filename: string): void }
   module._compile(source.code, filename)
   const host = { supplied: (name: string) => supplied[name]?.(), imported, metaOf, exports: {} as Fields }
