@@ -161,6 +161,8 @@ type Waterfall[P, R any] struct {
 	Name string
 	// Policy marks listeners as policies: see [Context.AwaitPolicies].
 	Policy bool
+	// Default is what the last listener's next gives in a Run without a last step.
+	Default R
 }
 
 // On listens until c unloads. A listener that does not call next skips the rest.
@@ -171,14 +173,17 @@ func (ev Waterfall[P, R]) On(c *Context, callback func(context.Context, P, Next[
 // Heard reports whether anyone listens, so that costly preparation can be skipped.
 func (ev Waterfall[P, R]) Heard(c *Context) bool { return len(listenersOf(c, ev.Name)) > 0 }
 
-// Run passes payload through the listeners to last.
+// Run passes payload through the listeners to last, or to the default if that is nil.
 func (ev Waterfall[P, R]) Run(ctx context.Context, c *Context, payload P, last Next[R]) (R, error) {
-	return descend(ctx, audienceOf(c, ev.Name, payload), payload, last)
+	return ev.descend(ctx, audienceOf(c, ev.Name, payload), payload, last)
 }
 
-func descend[P, R any](ctx context.Context, a audience, payload P, last Next[R]) (result R, err error) {
+func (ev *Waterfall[P, R]) descend(ctx context.Context, a audience, payload P, last Next[R]) (result R, err error) {
 	e := a.enterNext()
-	if e == nil {
+	switch {
+	case e == nil && last == nil:
+		return ev.Default, nil
+	case e == nil:
 		return last(ctx)
 	}
 	next := func(ctx context.Context) (R, error) {
@@ -186,10 +191,20 @@ func descend[P, R any](ctx context.Context, a audience, payload P, last Next[R])
 		// does not hold up its plugin's reload.
 		e.Owner.life.leave()
 		defer e.Owner.life.running.Add(1)
-		return descend(ctx, a, payload, last)
+		return ev.descend(ctx, a, payload, last)
 	}
 	err = finish(e, func() (err error) {
-		result, err = e.Value.callback.(func(context.Context, P, Next[R]) (R, error))(ctx, payload, next)
+		handler, erased := e.Value.callback.(Handler)
+		if !erased {
+			result, err = e.Value.callback.(func(context.Context, P, Next[R]) (R, error))(ctx, payload, next)
+			return err
+		}
+		var onward Next[any]
+		if last != nil || len(a.rest) > 0 {
+			onward = func(ctx context.Context) (any, error) { return next(ctx) }
+		}
+		answer, err := handler(ctx, payload, onward)
+		result = as[R](answer)
 		return err
 	})
 	return result, err

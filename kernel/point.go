@@ -25,7 +25,8 @@ const (
 // fields are separate arguments. On its own it is an event without arguments.
 type Args struct{}
 
-// Handler is a listener of any mode with its types erased. Only a waterfall has a next.
+// Handler is a listener of any mode with its types erased. Only a waterfall has a next,
+// and not if that could only give the default: another process need not ask for it.
 type Handler func(ctx context.Context, payload any, next Next[any]) (any, error)
 
 // Description is an extension point with its types erased.
@@ -36,6 +37,8 @@ type Description struct {
 	Payload reflect.Type
 	// Result is the type that listeners return, or nil.
 	Result reflect.Type
+	// Default is that of a waterfall.
+	Default any
 	// Listen and Dispatch are nil for a service.
 	Listen   func(c *Context, handler Handler, options ...ListenOption) Dispose
 	Dispatch func(ctx context.Context, c *Context, payload any, last Next[any]) (any, error)
@@ -93,12 +96,9 @@ func (ev Serial[P, R]) Describe() Description {
 // Describe implements [Point].
 func (ev Waterfall[P, R]) Describe() Description {
 	return Description{
-		Name: ev.Name, Mode: ModeWaterfall, Payload: reflect.TypeFor[P](), Result: reflect.TypeFor[R](),
+		Name: ev.Name, Mode: ModeWaterfall, Payload: reflect.TypeFor[P](), Result: reflect.TypeFor[R](), Default: ev.Default,
 		Listen: func(c *Context, handler Handler, options ...ListenOption) Dispose {
-			return ev.On(c, func(ctx context.Context, payload P, next Next[R]) (R, error) {
-				result, err := handler(ctx, payload, func(ctx context.Context) (any, error) { return next(ctx) })
-				return as[R](result), err
-			}, options...)
+			return listen(c, ev.Name, ev.Policy, handler, options)
 		},
 		Dispatch: func(ctx context.Context, c *Context, payload any, last Next[any]) (any, error) {
 			return ev.Run(ctx, c, as[P](payload), func(ctx context.Context) (R, error) {

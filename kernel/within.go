@@ -11,5 +11,5 @@ func (ev Waterfall[P, R]) RunOwn(ctx context.Context, c *Context, scope *Scope, 
 			own.rest = append(own.rest, e)
 		}
 	}
-	return descend(ctx, own, payload, last)
+	return ev.descend(ctx, own, payload, last)
 }

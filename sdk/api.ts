@@ -2071,7 +2071,7 @@ export interface Prompt {
   /** Context adds a changing fact, which is sent as a message when it changes. */
   context(fact: Section): () => void
   /** Render fills in an assembly's variables and joins its parts. */
-  render(assembly: Assembly): Rendered
+  render(assembly: Assembly): PromptRendered
   /** Section adds to the system prompt. A change of its text costs the provider's prompt cache, so facts that change belong in a context. */
   section(section: Section): () => void
   /** SuppressRuntimeContext leaves out all contexts in c's scope. */
@@ -2083,7 +2083,7 @@ export interface Prompt {
 }
 
 /** Rendered is an assembly's final text. */
-export interface Rendered {
+export interface PromptRendered {
   system: string
   contexts: Part[]
 }
@@ -3228,6 +3228,8 @@ export interface Definition {
   output: Output
   /** Execute returns the call's value, which must encode as JSON. */
   execute: (args: Json, call: Call, signal?: AbortSignal) => Promise<Json>
+  /** ExecuteAndRender spares a tool in another process the second trip for its text. It must do as Execute does. The registry keeps it to itself, so it is in no copy of the tool. */
+  executeAndRender?: (args: Json, call: Call, signal?: AbortSignal) => Promise<Rendered>
   /** TimeoutMs, if positive, bounds the body. */
   timeoutMs?: number
   effects?: Effects
@@ -3313,6 +3315,13 @@ export interface Output {
 export interface ToolPartial {
   Call: Call
   Text: string
+}
+
+/** Rendered is a call's value with its text. */
+export interface Rendered {
+  value: Json
+  /** Content is what Output.Render gives. If it is not a list of blocks, that is asked. */
+  content?: Json
 }
 
 /** Restriction keeps the tools in Allow, if it is set, less those in Deny. */

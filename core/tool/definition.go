@@ -18,6 +18,9 @@ type Definition struct {
 	Output     Output         `json:"output"`
 	// Execute returns the call's value, which must encode as JSON.
 	Execute func(ctx context.Context, arguments jsontext.Value, call *Call) (any, error) `json:"execute"`
+	// ExecuteAndRender spares a tool in another process the second trip for its text. It
+	// must do as Execute does. The registry keeps it to itself, so it is in no copy of the tool.
+	ExecuteAndRender func(ctx context.Context, arguments jsontext.Value, call *Call) (Rendered, error) `json:"executeAndRender,omitzero"`
 	// TimeoutMs, if positive, bounds the body.
 	TimeoutMs float64 `json:"timeoutMs,omitzero"`
 	Effects   Effects `json:"effects,omitzero"`
@@ -39,6 +42,13 @@ type Definition struct {
 	// PresentCall and PresentResult must be pure, as replay calls them too.
 	PresentCall   func(arguments jsontext.Value) *Card              `json:"presentCall,omitzero"`
 	PresentResult func(arguments jsontext.Value, shown Shown) *Card `json:"presentResult,omitzero"`
+}
+
+// Rendered is a call's value with its text.
+type Rendered struct {
+	Value any `json:"value"`
+	// Content is what Output.Render gives. If it is not a list of blocks, that is asked.
+	Content jsontext.Value `json:"content,omitzero"`
 }
 
 // Output turns a value into what the model and the card get.

@@ -21,11 +21,11 @@ var (
 	Service = kernel.Key[Tools]{Name: "tools"}
 
 	// PreExecute decides whether a call may run. An error, or anything but a valid decision, denies.
-	PreExecute = kernel.Waterfall[*Call, Decision]{Name: "tools/pre-execute", Policy: true}
+	PreExecute = kernel.Waterfall[*Call, Decision]{Name: "tools/pre-execute", Policy: true, Default: Decision{Kind: Allow}}
 	// Execute wraps the tool's body, for timeouts, retries and measurements.
 	Execute = kernel.Waterfall[*Call, Result]{Name: "tools/execute"}
 	// PostExecute may replace or block a result, a denial's too.
-	PostExecute = kernel.Waterfall[Outcome, Review]{Name: "tools/post-execute"}
+	PostExecute = kernel.Waterfall[Outcome, Review]{Name: "tools/post-execute", Default: Review{Kind: Accept}}
 	// Finished gives the final result.
 	Finished = kernel.Event[Outcome]{Name: "tools/result"}
 	// Progress carries output from a call that is still running. It is not logged.

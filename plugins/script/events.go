@@ -23,6 +23,7 @@ type event struct {
 	Mode     kernel.Mode `json:"mode"`
 	Arity    int         `json:"arity"`
 	Mutable  bool        `json:"mutable"`
+	Default  bridge.Any  `json:"fallback,omitzero"`
 	Listen   bridge.Any  `json:"listen"`
 	Dispatch bridge.Any  `json:"dispatch"`
 }
@@ -52,7 +53,11 @@ func (h *host) event(point bridge.Point) event {
 	for _, i := range e.spread {
 		e.args = append(e.args, e.Payload.Field(i).Type)
 	}
-	return event{e.Mode, len(e.args), e.Mutable, bridge.Any{Value: e.listen(h)}, bridge.Any{Value: e.dispatch()}}
+	described := event{Mode: e.Mode, Arity: len(e.args), Mutable: e.Mutable, Listen: bridge.Any{Value: e.listen(h)}, Dispatch: bridge.Any{Value: e.dispatch()}}
+	if e.Mode == kernel.ModeWaterfall && !valueOf(e.Result, e.Default).IsZero() {
+		described.Default.Value = valueOf(e.Result, e.Default)
+	}
+	return described
 }
 
 func (e eventShape) argsOf(payload any) []reflect.Value {
@@ -139,6 +144,8 @@ func (e eventShape) handler(listener reflect.Value) kernel.Handler {
 				}
 				return next(given[0].Interface().(context.Context))
 			}))
+		} else if e.Mode == kernel.ModeWaterfall {
+			all = append(all, reflect.Zero(functionType(e.nextParams(), e.results)))
 		}
 		return outcome(listener.Call(all))
 	}

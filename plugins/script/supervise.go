@@ -192,9 +192,7 @@ func (r *resolver) holdBackDuringRecovery() {
 			return next(ctx)
 		}
 		// The listeners of this dispatch went with the old host. Their successors may want to block the result.
-		return tool.PostExecute.Run(context.WithValue(ctx, recoveredKey{}, true), r.c, outcome, func(context.Context) (tool.Review, error) {
-			return tool.Review{Kind: tool.Accept}, nil
-		})
+		return tool.PostExecute.Run(context.WithValue(ctx, recoveredKey{}, true), r.c, outcome, nil)
 	}, kernel.Prepend)
 	agent.PreStep.On(r.c, func(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
 		if ctx.Value(recoveredKey{}) != nil {

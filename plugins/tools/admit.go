@@ -32,9 +32,7 @@ func (r *registry) admit(ctx context.Context, caller *kernel.Context, call *tool
 }
 
 func (r *registry) rule(ctx context.Context, call *tool.Call, gap *kernel.GapError) error {
-	decision, err := tool.PreExecute.Run(ctx, r.c, call, func(context.Context) (tool.Decision, error) {
-		return tool.Decision{Kind: tool.Allow}, nil
-	})
+	decision, err := tool.PreExecute.Run(ctx, r.c, call, nil)
 	if err != nil {
 		return err
 	}

@@ -113,9 +113,9 @@ func (r *registry) runBody(ctx context.Context, run *run) (tool.Result, error) {
 					return err
 				}
 			}
-			value, err := run.tool.Value.Execute(ctx, run.arguments, run.call)
+			made, err := run.tool.Value.execute(ctx, run.arguments, run.call)
 			if err == nil {
-				result, err = run.present(value)
+				result, err = run.present(made)
 			}
 			return err
 		})
@@ -159,12 +159,14 @@ func (r *registry) unknownTool(call *tool.Call) error {
 }
 
 // present turns a value into the model's text and the card's data.
-func (run *run) present(value any) (result tool.Result, err error) {
-	output, arguments := run.tool.Value.Output, run.arguments
+func (run *run) present(made tool.Rendered) (result tool.Result, err error) {
+	output, arguments, value := run.tool.Value.Output, run.arguments, made.Value
 	result.Value = value
-	if output.Render != nil {
+	switch {
+	case made.Content.Kind() == '[' && jsonx.Unmarshal(made.Content, &result.Content) == nil:
+	case output.Render != nil:
 		result.Content, err = output.Render(arguments, value)
-	} else {
+	default:
 		result.Content, err = plain(value)
 	}
 	if err == nil && output.PresentationMeta != nil && run.call.Parent == nil {
@@ -197,9 +199,7 @@ func (r *registry) review(ctx context.Context, run *run) tool.Result {
 	result.AdditionalContexts = slices.Concat(deferred, result.AdditionalContexts)
 	result.ConcludesTurn = (result.ConcludesTurn || concludes) && !result.IsError
 
-	review, err := tool.PostExecute.Run(ctx, r.c, tool.Outcome{Call: run.call, Result: result}, func(context.Context) (tool.Review, error) {
-		return tool.Review{Kind: tool.Accept}, nil
-	})
+	review, err := tool.PostExecute.Run(ctx, r.c, tool.Outcome{Call: run.call, Result: result}, nil)
 	contexts := slices.Concat(result.AdditionalContexts, review.AdditionalContexts)
 	if err == nil {
 		result, err = run.revise(result, review)
@@ -226,7 +226,7 @@ func (run *run) revise(result tool.Result, review tool.Review) (tool.Result, err
 	case review.Value != nil:
 		concludes := result.ConcludesTurn
 		err := run.tool.Owner.Call(func() (err error) {
-			result, err = run.present(review.Value)
+			result, err = run.present(tool.Rendered{Value: review.Value})
 			return err
 		})
 		result.ConcludesTurn = concludes

@@ -5,6 +5,7 @@ package tools
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -65,6 +66,7 @@ type registered struct {
 	schema llm.ToolSchema
 	// detachable is schema with run_in_background, if the tool allows that.
 	detachable *llm.ToolSchema
+	execute    func(context.Context, jsontext.Value, *tool.Call) (tool.Rendered, error)
 }
 
 type entry = kernel.Entry[*registered]
@@ -85,7 +87,15 @@ func (r *registry) Register(c *kernel.Context, d *tool.Definition) (kernel.Dispo
 		return nil, fmt.Errorf("tool %q: parameters must be a JSON Schema object", d.Name)
 	}
 	schema := llm.ToolSchema{Name: d.Name, Description: strings.TrimSpace(d.Description), Parameters: parameters}
-	return r.tools.Add(c, d.Name, &registered{d, schema, withBackground(d, schema)})
+	execute := func(ctx context.Context, arguments jsontext.Value, call *tool.Call) (tool.Rendered, error) {
+		value, err := d.Execute(ctx, arguments, call)
+		return tool.Rendered{Value: value}, err
+	}
+	if d.ExecuteAndRender != nil {
+		d = new(*d)
+		execute, d.ExecuteAndRender = d.ExecuteAndRender, nil
+	}
+	return r.tools.Add(c, d.Name, &registered{d, schema, withBackground(d, schema), execute})
 }
 
 func isNotInNames(r rune) bool {

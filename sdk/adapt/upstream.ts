@@ -27,7 +27,16 @@ function checkingOutput(definition: Definition) {
     const error = new HarnessError(`tool ${name} returned an invalid value: ${violations.join('; ')}`, 'INVALID_TOOL_OUTPUT')
     throw Object.assign(error, { name: 'ToolOutputError' })
   }
-  return Object.create(definition, { execute: { value: withoutSignal(checked) } })
+  const rendering = async (args: unknown, exec: Call) => {
+    const value = await checked(args, exec)
+    try {
+      const content = output?.render?.(args, typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value)
+      return { value, content: Array.isArray(content) ? content : void Promise.resolve(content).catch(() => {}) }
+    } catch {
+      return { value } // Go asks again, and words the failure
+    }
+  }
+  return Object.create(definition, { execute: { value: withoutSignal(checked) }, executeAndRender: { value: withoutSignal(rendering) } })
 }
 
 /** A reply whose exception is its last chunk. */

@@ -49,6 +49,7 @@ export function listen(context: Context, name: string, callback: Callback, optio
   }
   const adapted = adaptListener(name, callback, context)
   const listener = (...args: unknown[]) => {
+    if (event.fallback) args[event.arity] ??= async () => ({ ...event.fallback })
     if (!event.mutable) return adapted(...args)
     const next = args.pop() as Callback
     return adapted(...args, () => next(...args))

@@ -8,6 +8,8 @@ export interface GoEvent {
   mode: 'emit' | 'parallel' | 'serial' | 'waterfall'
   arity: number
   mutable: boolean
+  /** What next gives a listener to which Go sends none. */
+  fallback?: object
   listen(context: Context, listener: Callback, options: { prepend?: boolean; global?: boolean }): () => void
   dispatch(context: Context, ...args: unknown[]): unknown
 }
