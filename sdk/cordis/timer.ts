@@ -61,7 +61,7 @@ function limit(context: Context, label: string, callback: Callback, wait: () => 
     clearTimeout(timer)
     const ms = disposed ? undefined : wait()
     if (ms === 0) callback(...args)
-    else if (ms) timer = setTimeout(callback, ms, ...args)
+    else if (ms) timer = setTimeout(() => callback(...args), ms)
   }
   return Object.assign(limited, { dispose: context.effect(() => stop, label) })
 }

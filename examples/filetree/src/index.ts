@@ -21,7 +21,7 @@ async function scan(folder: string, depth: number): Promise<Entry[]> {
 
 export function apply(ctx: Context) {
   let summary = ''
-  ctx.systemPrompt.section({ name: 'file-tree', order: 100, text: () => summary })
+  ctx.systemPrompt.section({ name: 'file-tree', order: 200, literal: true, text: () => summary })
   ctx.on('workspace:change', async (folder) => {
     const tree = await scan(folder, 2)
     summary = `The workspace's first two levels:\n${JSON.stringify(tree)}`
