@@ -33,13 +33,14 @@ type evaluator struct {
 	mu      sync.Mutex
 	machine *quickjs.Machine
 	row     *kernel.Context // whose services are in scope, or nil
+	earlier []*entry        // the rows before the one whose disabled is being decided
 }
 
-func (e *evaluator) disabled(row *rowset.Row) (bool, error) {
+func (e *evaluator) disabled(row *rowset.Row, earlier []*entry) (bool, error) {
 	if !row.Disabled.Dynamic {
 		return row.Disabled.JSON.Kind() == 't', nil
 	}
-	result, err := e.run(nil, row, row.Disabled, "!!")
+	result, err := e.run(nil, earlier, row, row.Disabled, "!!")
 	return result.Kind() == 't', err
 }
 
@@ -48,17 +49,17 @@ func (e *evaluator) evaluate(c *kernel.Context, row *rowset.Row, v rowset.Value)
 	if !v.Dynamic {
 		return v.JSON, nil
 	}
-	return e.run(c, row, v, "")
+	return e.run(c, nil, row, v, "")
 }
 
-func (e *evaluator) run(c *kernel.Context, row *rowset.Row, v rowset.Value, operator string) (jsontext.Value, error) {
+func (e *evaluator) run(c *kernel.Context, earlier []*entry, row *rowset.Row, v rowset.Value, operator string) (jsontext.Value, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if err := e.start(); err != nil {
 		return nil, err
 	}
-	e.row = c
-	defer func() { e.row = nil }()
+	e.row, e.earlier = c, earlier
+	defer func() { e.row, e.earlier = nil, nil }()
 	ctx, cancel := context.WithTimeoutCause(context.Background(), exprTime, errExprTime)
 	defer cancel()
 	result, err := e.machine.Eval(ctx, fmt.Sprintf("%s__evaluate(%s, %s)", operator, jsonx.Must(string(v.JSON)), jsonx.Must(row.Name)))

@@ -56,6 +56,7 @@
     baseUrl: facts.baseUrl,
     dshHomePath: (...parts) => host("join", facts.home, ...parts),
     cmdlineArgs: { get: () => [...facts.args] },
+    loader: { entries: bound("entries") },
     get: (name) => members[name] ?? host("service", name),
   };
   const ctx = new Proxy(members, {

@@ -46,6 +46,8 @@ func (e *evaluator) operate(operation string, args []string) (any, error) {
 		return nil, nil
 	case "service":
 		return e.service(first), nil
+	case "entries":
+		return e.entries(), nil
 	case "cwd":
 		return os.Getwd()
 	case "homedir":
@@ -176,4 +178,14 @@ func filePath(address string) (string, bool) {
 		u.Path = drive
 	}
 	return filepath.FromSlash(u.Path), true
+}
+
+// entries lets a row stand back if an earlier one has mounted the same plugin.
+func (e *evaluator) entries() []any {
+	entries := []any{}
+	for _, earlier := range e.earlier {
+		options := map[string]string{"id": earlier.row.Label(), "name": earlier.row.Name}
+		entries = append(entries, map[string]any{"id": options["id"], "options": options, "disabled": earlier.off})
+	}
+	return entries
 }

@@ -305,6 +305,17 @@ func TestExpressions(t *testing.T) {
 	b.refuses(rows("for (;;);"), "still running")
 }
 
+func TestARowCanStandBackForAnEarlierOne(t *testing.T) {
+	const guarded = `- {id: late, name: note, config: {late: true}, disabled: !!js "[...ctx.loader.entries()].some((e) => e.options.name === 'note' && !e.disabled)"}`
+	for off, starts := range map[string]bool{"false": false, "true": true} {
+		b := newBench(t)
+		b.must(b.load("- {id: early, name: note, disabled: " + off + "}\n" + guarded))
+		if log := strings.Join(b.taken(), "\n"); strings.Contains(log, "late") != starts {
+			t.Errorf("with the earlier row's disabled %s: %s", off, log)
+		}
+	}
+}
+
 // Whatever edits came before, good or bad, what runs is what the last good file says, in its order.
 func TestReloadsEndLikeAFreshStart(t *testing.T) {
 	row := func(t *rapid.T, id int) string {

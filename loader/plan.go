@@ -85,7 +85,7 @@ func (p *planner) add(row *rowset.Row, s scope) (err error) {
 		return row.At.Errorf("there are more than %d rows", rowset.MaxRows)
 	}
 	if s.off = s.off || p.loader.Skip != nil && p.loader.Skip(row); !s.off {
-		if s.off, err = p.loader.js.disabled(row); err != nil {
+		if s.off, err = p.loader.js.disabled(row, p.entries); err != nil {
 			return err
 		}
 	}
