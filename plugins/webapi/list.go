@@ -5,9 +5,11 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/goal"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/title"
+	"github.com/dsh/dsh/internal/cut"
 )
 
 // summary is a session in the list.
@@ -24,6 +26,8 @@ type summary struct {
 	Problem     string `json:"problem,omitzero"`
 	Removed     bool   `json:"removed,omitzero"`
 }
+
+const goalTitleBytes = 80
 
 // change is a summary with the version of the list in which it last changed.
 type change struct {
@@ -44,8 +48,28 @@ func (h *hub) liveSummary(s *session.Session, running bool) summary {
 	if last := log.At(log.Len() - 1); last != nil {
 		updated = last.Time
 	}
+	if change, _ := goal.Recorded.Latest(s); named.Title == "" && change.Goal != nil {
+		named.Title = cut.Head(change.Goal.Objective, goalTitleBytes)
+	}
 	item := summaryOf(session.Listing{Header: s.Header(), Title: named.Title, UpdatedAt: updated})
 	item.Running, item.Blank = running, item.Blank && !running && s.Latest(string(session.TurnStart)) == nil
+	return item
+}
+
+// storedSummary reads a session that has no title, as one that began with a goal or a picture is not blank.
+func (h *hub) storedSummary(ctx context.Context, store session.Store, l session.Listing) summary {
+	item := summaryOf(l)
+	if !item.Blank {
+		return item
+	}
+	if title, ok := h.untitled.Load(l.ID); ok {
+		item.Title, item.Blank = title.(string), false
+	} else if history, err := store.Read(ctx, l.ID); err == nil {
+		read := h.liveSummary(session.Observe(h.c, history), false)
+		if item.Title, item.Blank = read.Title, read.Blank; !item.Blank {
+			h.untitled.Store(l.ID, item.Title)
+		}
+	}
 	return item
 }
 
@@ -93,7 +117,7 @@ func (h *hub) list(ctx context.Context, _ struct{}) (listing, error) {
 	stored, err := store.List(ctx)
 	for _, l := range stored {
 		if !live[l.ID] {
-			all.Items = append(all.Items, summaryOf(l))
+			all.Items = append(all.Items, h.storedSummary(ctx, store, l))
 		}
 	}
 	return all, err

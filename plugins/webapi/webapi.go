@@ -65,6 +65,7 @@ type hub struct {
 	// changed wakes the streams of sessions, and listed those of the list.
 	changed, listed server.Signal
 	waiting         waitingRoom
+	untitled        sync.Map // what stands in for the title of a stored session that has none, by id
 
 	mu      sync.Mutex
 	places  map[string]*place
