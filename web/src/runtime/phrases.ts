@@ -28,6 +28,15 @@ const phrases: [en: string, zh: string][] = [
   ['Approve', '批准'],
   ['Leave plan mode and start', '退出计划模式并开始执行'],
   ['Keep planning', '继续规划'],
+  ['Standard', '标准'],
+  ['Minimal', '极简'],
+  ['Code', '代码'],
+  ['Creator', '创造'],
+  ['Every tool and plugin of the profile.', '当前配置中的全部工具和插件。'],
+  ['One line of prompt, a lasting shell and a file editor.', '一行提示词、一个常驻 shell 和一个文件编辑器。'],
+  ['The same tools, called from programs that the model writes.', '工具相同，但由模型编写的程序来调用。'],
+  ['Writes plugins and, with your approval, runs them at once.', '编写插件，并在你批准后立即运行。'],
+  ['Run with ', '申请权限 '],
 ]
 
 /** What an error's code means. Its message, which holds the particulars, follows. */

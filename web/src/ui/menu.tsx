@@ -24,11 +24,16 @@ export function Popover({ panel, ...button }: ButtonProps & { panel(close: () =>
     const element = ref.current as HTMLDivElement
     const toggled = (event: Event) => setOpen((event as ToggleEvent).newState === 'open')
     element.addEventListener('toggle', toggled)
+    const move = () => place(element)
     if (open) {
-      place(element)
+      move()
+      addEventListener('resize', move)
       ;(element.querySelector<HTMLElement>('[aria-checked="true"]') ?? element.querySelector('button'))?.focus()
     }
-    return () => element.removeEventListener('toggle', toggled)
+    return () => {
+      element.removeEventListener('toggle', toggled)
+      removeEventListener('resize', move)
+    }
   }, [open])
   return (
     <>
@@ -54,7 +59,7 @@ function place(panel: HTMLElement) {
 
 export function Menu({ items, ...button }: ButtonProps & { items: (MenuItem | false | undefined)[] }) {
   const panel = (close: () => void) => (
-    <div role="menu" onKeyDown={(event) => moveFocus(event, 'ArrowUp', 'ArrowDown')}>
+    <div role="menu" onKeyDown={(event) => (event.key === 'Tab' ? close() : moveFocus(event, 'ArrowUp', 'ArrowDown'))}>
       {/* biome-ignore lint/suspicious/noArrayIndexKey: labels may repeat, and items have no state */}
       {items.map((item, i) => item && <Item key={i} item={item} close={close} />)}
     </div>

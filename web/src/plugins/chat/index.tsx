@@ -165,7 +165,9 @@ const Row = memo(function Row({ nodeKey, owner }: { nodeKey: string; owner: obje
 
 function Status() {
   const t = useText()
-  const { running, pending, chat } = useStore(useCurrentSession())
+  const session = useCurrentSession()
+  const { running: here, pending, chat } = useStore(session)
+  const running = session.useProjection('elsewhere') || here
   const now = useNow(running ? 1000 : undefined)
   const turn = chat.timeline.turns.get(chat.timeline.turnOrder.at(-1) ?? 0)
   const elapsed = turn?.status === 'open' && turn.start ? now - turn.start.time : 0

@@ -2,7 +2,7 @@
 
 import { ChevronDown, ClipboardList, Layers, Settings, Shield, ShieldAlert } from 'lucide-react'
 import { useEffect } from 'react'
-import { page, type Session, type SessionProps, sessions, useCall, useCurrentSession, useStore } from '../../runtime/index.ts'
+import { page, type Session, type SessionProps, sessions, useCall, useCurrentSession, usePhrase, useStore } from '../../runtime/index.ts'
 import { Button, confirm, Menu, type MenuItem, report } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
@@ -102,12 +102,13 @@ export function PlanSwitch({ useProjection }: SessionProps) {
 export function PresetChoice() {
   const t = useText()
   const session = useStore(sessions.current) as Session
+  const phrase = usePhrase()
   const current = session.useProjection('preset')
   const presets = useCall<{ id: string; name?: string; description?: string; broken?: string }[]>('session.presets').value
   if (!presets || !current) return null
   const items = presets.map(({ id, name, description, broken }) => ({
-    label: name ?? id,
-    description: broken ?? description,
+    label: phrase(name ?? id),
+    description: broken ?? phrase(description ?? ''),
     checked: id === current,
     run: () => session.call('session.selectPreset', { agentPreset: id }),
   }))

@@ -4,8 +4,21 @@ import './conversation.css'
 import { ChevronRight, PanelLeft } from 'lucide-react'
 import { useContext, useEffect } from 'react'
 import {
-  type Context, connection, entriesOf, labelOf, listed, page, SessionContext, explain, type SessionProps, SHIPPED, Slot,
-  sessions, texts, useCurrentSession, useStore,
+  type Context,
+  connection,
+  entriesOf,
+  explain,
+  labelOf,
+  listed,
+  page,
+  SessionContext,
+  type SessionProps,
+  SHIPPED,
+  Slot,
+  sessions,
+  texts,
+  useCurrentSession,
+  useStore,
 } from '../../runtime/index.ts'
 import { Button, report, Tabs } from '../../ui/index.ts'
 
@@ -75,7 +88,9 @@ function Lineage({ useSession, useSessions }: SessionProps) {
   if (!parentId) return null
   return (
     <>
-      <button type="button" className="plain faint clip" onClick={() => sessions.open(parentId)}>{title || t('untitled')}</button>
+      <button type="button" className="plain faint clip" onClick={() => sessions.open(parentId)}>
+        {title || t('untitled')}
+      </button>
       <ChevronRight className="faint" aria-hidden />
     </>
   )
@@ -85,7 +100,12 @@ function Body({ useSession }: SessionProps) {
   const t = useText()
   const { shown } = useViews()
   const error = useSession((snapshot) => snapshot.openError)
-  if (!error) return <div className="session-view"><Slot name="conversation.view" only={shown} /></div>
+  if (!error)
+    return (
+      <div className="session-view">
+        <Slot name="conversation.view" only={shown} />
+      </div>
+    )
   return (
     <div className="stack session-problem" role="alert">
       <h2>{t('unreadable')}</h2>

@@ -2,7 +2,7 @@
 
 import { FileCode } from 'lucide-react'
 import { useState } from 'react'
-import { type Context, call, SHIPPED, texts, useCall } from '../../runtime/index.ts'
+import { type Context, call, SHIPPED, texts, useCall, usePhrase } from '../../runtime/index.ts'
 import { Button, Choices, CodeBlock, Modal, Pending, report, shortPath } from '../../ui/index.ts'
 
 export const name = 'ui-presets'
@@ -13,14 +13,6 @@ const useText = texts({
   forNew: ['New sessions start with', '新会话的默认预设'],
   about: ['A preset is a kind of agent: its persona, its tools and its own plugins.', '预设决定智能体的类型：它的角色、工具和专属插件。'],
   show: ['Show the rows of {name}', '查看“{name}”的配置'],
-  standard: ['Standard', '标准'],
-  minimal: ['Minimal', '极简'],
-  code: ['Code', '代码'],
-  creator: ['Creator', '创造'],
-  'standard?': ['Every tool and plugin of the profile.', '当前配置中的全部工具和插件。'],
-  'minimal?': ['One line of prompt, a lasting shell and a file editor.', '一行提示词、一个常驻 shell 和一个文件编辑器。'],
-  'code?': ['The same tools, called from programs that the model writes.', '工具相同，但由模型编写的程序来调用。'],
-  'creator?': ['Writes plugins and, with your approval, runs them at once.', '编写插件，并在你批准后立即运行。'],
 })
 
 interface Preset {
@@ -39,21 +31,19 @@ export function apply(ctx: Context) {
   )
 }
 
-const shipped = ['standard', 'minimal', 'code', 'creator'] as const
-
 function Section() {
   const t = useText()
+  const phrase = usePhrase()
   const answer = useCall<{ presets: Preset[]; default: string }>('agentPreset.list')
   const [shown, setShown] = useState<Preset & { name: string }>()
   if (!answer.value) return <Pending answer={answer} />
   const choices = answer.value.presets.map((preset) => {
-    const own = shipped.find((id) => preset.trust === 'system' && id === preset.name?.toLowerCase())
-    const name = own ? t(own) : (preset.name ?? preset.id)
+    const name = phrase(preset.name ?? preset.id)
     const after = <Button key="rows" icon={FileCode} label={t('show', { name })} onClick={() => setShown({ ...preset, name })} />
     return {
       id: preset.id,
       name,
-      description: preset.broken ?? (own ? t(`${own}?`) : preset.description),
+      description: preset.broken ?? phrase(preset.description ?? ''),
       disabled: Boolean(preset.broken),
       after,
     }

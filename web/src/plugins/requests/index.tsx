@@ -4,7 +4,8 @@ import './requests.css'
 import { CircleHelp, ShieldAlert } from 'lucide-react'
 import { type FormEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react'
 import {
-  type Card, type Context,
+  type Card,
+  type Context,
   call,
   type PendingRequest,
   type Question,
@@ -121,12 +122,14 @@ const outcomes = [
 
 /** Spells out the characters that could hide or reorder part of what is being approved. */
 function unmasked(card: Card): Card {
-  const spelled = (text: string) => text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`)
+  const spelled = (text: string) =>
+    text.replace(/(?![\n\t]|\r\n)[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`)
   return JSON.parse(JSON.stringify(card), (_, value) => (typeof value === 'string' ? spelled(value) : value))
 }
 
 function Approval(props: RequestProps) {
   const t = useText()
+  const phrase = usePhrase()
   const { request } = props
   const cwd = useStore(useCurrentSession(), (snapshot) => snapshot.header?.cwd)
   const card = useMemo(() => request.card && unmasked(request.card), [request])
@@ -134,7 +137,7 @@ function Approval(props: RequestProps) {
   const keys = Object.fromEntries(offered.map(([key, outcome]) => [key, () => respond(request, { outcome })]))
   return (
     <Panel {...props} title={t('allow', { tool: request.toolName })} keys={{ ...keys, escape: keys.n }}>
-      {request.reason && <div className="request-reason">{request.reason}</div>}
+      {request.reason && <div className="request-reason">{phrase(request.reason)}</div>}
       {card && <CardBody card={card} cwd={cwd} running />}
       {request.rules && (
         <div className="faint small request-reason">

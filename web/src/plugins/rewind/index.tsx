@@ -88,7 +88,8 @@ async function goBack(session: Session, turn: number, resend: boolean) {
 }
 
 function useIdle({ useSession }: SessionProps) {
-  return useSession(({ running, blank, header }) => !running && !blank && header?.origin !== 'subagent')
+  const elsewhere = useCurrentSession().useProjection('elsewhere')
+  return useSession(({ running, blank, header }) => !running && !blank && header?.origin !== 'subagent') && !elsewhere
 }
 
 function Opener(props: SessionProps) {

@@ -132,6 +132,7 @@ function ToolCard({ node: { data: call }, cwd, inspectCall, renderMessageImages 
   const live = useCurrentSession().useProjection('output', (output) => (running ? output?.[call.callId] : undefined))
   const card = useMemo<Card>(() => ({ card: 'generic', title: call.name, ...call.callView, ...call.resultView }), [call])
   const hunks = useMemo(() => (call.isError ? undefined : card.diffs?.flatMap(hunksOf)), [card, call])
+  const title = (card.title ?? call.name).replace(` ${cwd}/`, ' ')
   const terminal = card.card === 'terminal'
   const text = running ? live : textOf(call.content)
   const images = call.content?.filter((block) => block.attachment) ?? []
@@ -146,7 +147,7 @@ function ToolCard({ node: { data: call }, cwd, inspectCall, renderMessageImages 
   return (
     <Fold
       icon={call.name.startsWith('subagent') ? Bot : (icons[card.card] ?? icons[card.kind ?? ''] ?? Wrench)}
-      title={terminal ? card.description || card.title : phrase(card.title ?? call.name)}
+      title={terminal ? card.description || card.title : phrase(title)}
       detail={terminal && card.description && <span className="mono">{card.title}</span>}
       after={status}
       defaultOpen={Boolean(live) || (Boolean(hunks) && !running)}
