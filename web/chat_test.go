@@ -192,7 +192,7 @@ func TestJobsSubagentsImagesAndRetriesInChinese(t *testing.T) {
 		await page.waitForFunction(() => document.querySelector('.chat-images img').naturalWidth === 40); await inspect('chat-zh')
 		await button(/^后台任务/).click(); await page.getByRole('menuitem').click(); await see('ready2'); await inspect('job-zh')
 		await button('停止此任务').click(); await page.locator('dialog .badge', {hasText: '已停止'}).waitFor(); await page.keyboard.press('Escape')
-		await button(/^子智能体/).click(); await page.getByRole('menuitem', {name: '调查'}).click(); await see('这是子智能体的会话'); await see('子任务完成')`,
+		await button(/^子智能体 \d/).click(); await page.getByRole('menuitem', {name: '调查'}).click(); await see('这是子智能体的会话'); await see('子任务完成')`,
 		w.Write("shot.png", picture.String()))
 }
 

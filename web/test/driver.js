@@ -12,11 +12,9 @@ const scopes = new Map()
 
 function recordToasts() {
   window.toasts = new Set()
-  document.addEventListener(
-    'beforetoggle',
-    ({ target }) => target.matches('.toasts') && window.toasts.add(target.textContent),
-    { capture: true },
-  )
+  document.addEventListener('beforetoggle', ({ target }) => target.matches('.toasts') && window.toasts.add(target.textContent), {
+    capture: true,
+  })
 }
 
 /** What a test's scripts can use by name. They keep values of their own in state. */
@@ -29,7 +27,7 @@ function newScope() {
     errors: [],
 
     async open(url, options) {
-      const context = await browser.newContext({ viewport: { width: 1440, height: 900 }, locale: 'en', ...options })
+      const context = await browser.newContext({ viewport: { width: 1440, height: 960 }, locale: 'en', ...options })
       context.setDefaultTimeout(PATIENCE)
       context.on('weberror', (error) => scope.errors.push(error.error().stack))
       context.on('console', (message) => /Content Security Policy/.test(message.text()) && scope.errors.push(message.text()))
@@ -60,7 +58,7 @@ function newScope() {
       for (const form of forms) {
         const [colorScheme, width] = form.split(' ')
         await page.emulateMedia({ colorScheme })
-        await page.setViewportSize({ width: Number(width), height: width === '390' ? 844 : 900 })
+        await page.setViewportSize({ width: Number(width), height: width === '390' ? 844 : 960 })
         if (folder) {
           mkdirSync(folder, { recursive: true })
           await page.screenshot({ path: `${folder}/${name}-${colorScheme}-${width}.png`, animations: 'disabled' })
@@ -70,7 +68,7 @@ function newScope() {
         const found = serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))
         assert.deepEqual(found, [], `axe in ${name}, ${form}:\n${found.join('\n')}`)
       }
-      await page.setViewportSize({ width: 1440, height: 900 })
+      await page.setViewportSize({ width: 1440, height: 960 })
     },
   }
   return scope
