@@ -70,7 +70,7 @@ func (in *invocation) choose(word string, rest []string, commands []launch.Comma
 	}
 	switch {
 	case word == "run":
-		in.profile = headless
+		in.profile = taskProfile
 	case word == "help":
 		in.args = []string{"--help"}
 	case shippedProfiles()[word] != nil:
@@ -141,7 +141,7 @@ func (in *invocation) check() error {
 		return fmt.Errorf("a dump starts nothing, so it takes no %q", in.args[0])
 	case chosen:
 	case dumps || in.command != nil:
-		in.profile = headless
+		in.profile = taskProfile
 	case slices.Contains(in.args, "--help") || slices.Contains(in.args, "-h"):
 		in.help = true
 	case in.attended:

@@ -63,10 +63,7 @@ type launcher struct {
 }
 
 func newLauncher(extra []Extension) *launcher {
-	l := new(launcher)
-	for _, area := range builtIn {
-		l.plugins, l.commands = append(l.plugins, area.plugins...), append(l.commands, area.commands...)
-	}
+	l := &launcher{plugins: builtInPlugins(), commands: builtInCommands()}
 	l.Launch = launch.Launch{Version: version(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: &l.stderr}
 	for _, extension := range extra {
 		l.plugins = append(l.plugins, extension.Plugins...)

@@ -39,6 +39,6 @@ func TestShippedRowsAreBuiltInAndStatic(t *testing.T) {
 
 func BenchmarkComposeShippedRows(b *testing.B) {
 	for b.Loop() {
-		composeShipped(b, headless)
+		composeShipped(b, taskProfile)
 	}
 }

@@ -19,12 +19,12 @@ import (
 const (
 	bundlePrefix = "@deepseek-ai/dsh-"
 	baseBundle   = bundlePrefix + "base"
-	headless     = "headless"
+	taskProfile  = "headless"
 	interactive  = "tui"
 )
 
-// bundleFiles holds the base bundle, as the files of base/ in name order, and a
-// file for each app. The app bundle NAME.yml or NAME-app.yml makes the profile NAME.
+// bundleFiles holds the base bundle and one for each app. The app bundle
+// NAME.yml or NAME-app.yml makes the profile NAME.
 //
 //go:embed bundles
 var bundleFiles embed.FS
@@ -33,38 +33,24 @@ var shippedProfiles = sync.OnceValue(func() map[string][]string {
 	profiles := map[string][]string{}
 	entries, _ := bundleFiles.ReadDir("bundles") // it is embedded
 	for _, entry := range entries {
-		if app, ok := strings.CutSuffix(entry.Name(), ".yml"); ok {
+		if app, ok := strings.CutSuffix(entry.Name(), ".yml"); ok && bundlePrefix+app != baseBundle {
 			profiles[strings.TrimSuffix(app, "-app")] = []string{baseBundle, bundlePrefix + app}
 		}
 	}
 	return profiles
 })
 
-func shippedBundle(name string) (layers []*rowset.Layer, err error) {
+func shippedBundle(name string) ([]*rowset.Layer, error) {
 	app, ours := strings.CutPrefix(name, bundlePrefix)
 	if !ours {
 		return nil, nil
 	}
-	files := []string{app + ".yml"}
-	if name == baseBundle {
-		entries, _ := bundleFiles.ReadDir("bundles/base")
-		files = files[:0]
-		for _, entry := range entries {
-			files = append(files, "base/"+entry.Name())
-		}
+	text, err := fs.ReadFile(bundleFiles, "bundles/"+app+".yml")
+	if err != nil {
+		return nil, nil // others publish under this prefix too
 	}
-	for _, file := range files {
-		text, err := fs.ReadFile(bundleFiles, "bundles/"+file)
-		if err != nil {
-			return nil, nil // others publish under this prefix too
-		}
-		layer, err := shippedLayer(name, file, text)
-		if err != nil {
-			return nil, err
-		}
-		layers = append(layers, layer)
-	}
-	return layers, nil
+	layer, err := shippedLayer(name, app+".yml", text)
+	return []*rowset.Layer{layer}, err
 }
 
 func shippedLayer(label, file string, text []byte) (*rowset.Layer, error) {
@@ -145,7 +131,7 @@ func (s *source) ownLayers(watch func(string)) ([]*rowset.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.runsTask.Store(slices.ContainsFunc(layers, func(l *rowset.Layer) bool { return l.Label == bundlePrefix+headless }))
+	s.runsTask.Store(slices.ContainsFunc(layers, func(l *rowset.Layer) bool { return l.Label == bundlePrefix+taskProfile }))
 	for _, patch := range s.patches {
 		layer, err := shippedLayer("this binary", "its patch", []byte(patch))
 		if err != nil {

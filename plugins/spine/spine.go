@@ -5,6 +5,7 @@ package spine
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/dsh/dsh/kernel"
 )
@@ -47,7 +48,7 @@ type part struct {
 }
 
 // New returns the row, which finds its parts among the shipped plugins.
-func New(shipped func(name string) *kernel.Plugin) *kernel.Plugin {
+func New(shipped []*kernel.Plugin) *kernel.Plugin {
 	return kernel.Define(kernel.Spec[Config]{
 		Name: prefix + "agent-spine-demo",
 		Setup: func(c *kernel.Context, config Config) error {
@@ -55,7 +56,7 @@ func New(shipped func(name string) *kernel.Plugin) *kernel.Plugin {
 				if p.config == false {
 					continue
 				}
-				plugin := shipped(prefix + p.name)
+				plugin := shipped[slices.IndexFunc(shipped, func(s *kernel.Plugin) bool { return s.Name == prefix+p.name })]
 				if err := plugin.Check(p.config); err != nil {
 					return fmt.Errorf("the config for %s: %w", p.name, err)
 				}

@@ -1,3 +1,0 @@
-- insert:
-    - id: rules
-      name: 'dsh:permission-rules'

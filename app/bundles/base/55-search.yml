@@ -1,3 +1,0 @@
-- insert:
-    - id: tool-fs-search
-      name: '@deepseek-ai/dsh-tool-fs-search'

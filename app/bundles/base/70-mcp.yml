@@ -1,3 +1,0 @@
-- insert:
-    - id: mcp
-      name: 'dsh:mcp'

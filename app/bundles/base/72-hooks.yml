@@ -1,3 +1,0 @@
-- insert:
-    - id: project-hooks
-      name: 'dsh:project-hooks'

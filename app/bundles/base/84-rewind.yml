@@ -1,5 +1,0 @@
-- insert:
-    - id: undo
-      name: 'dsh:undo'
-    - id: session-text
-      name: 'dsh:session-text'
