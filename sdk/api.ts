@@ -1361,6 +1361,8 @@ export interface Selection {
 
 /** Setup lists, tries and stores providers. No result or error holds a key, and a stored key goes only to the origin that it is stored for: a draft that moves a provider elsewhere must bring a key of its own. To make a model the default, follow Save with [DefaultSelection.SaveSelection]. */
 export interface Setup {
+  /** DeepSeekAdapter makes an adapter from a config like that of the row llm-deepseek, and registers nothing. */
+  deepSeekAdapter(config: Json): Adapter
   /** Discover asks the provider for its models. Nothing is stored. */
   discover(draft: ProviderDraft, signal?: AbortSignal): Promise<DiscoveredModel[]>
   /** List returns the ready entries, DeepSeek first, and then the user's own. It makes no request. */

@@ -3,6 +3,8 @@ package llm
 import (
 	"context"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -15,6 +17,8 @@ var SetupService = kernel.Key[Setup]{Name: "llmSetup"}
 //
 // To make a model the default, follow Save with [DefaultSelection.SaveSelection].
 type Setup interface {
+	// DeepSeekAdapter makes an adapter from a config like that of the row llm-deepseek, and registers nothing.
+	DeepSeekAdapter(c *kernel.Context, config jsontext.Value) (Adapter, error)
 	// List returns the ready entries, DeepSeek first, and then the user's own. It makes no request.
 	List(ctx context.Context) ([]ProviderStatus, error)
 	// Discover asks the provider for its models. Nothing is stored.

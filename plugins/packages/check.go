@@ -26,7 +26,7 @@ const (
 	lackedMethods = `[pP]ersistence\.(?:create|append|prepare|readRaw|listSnapshots)|sessions\.(?:prepare|enter|announce)|` +
 		`agents\.(?:register|enter|announce|setFactory|isOwnedBy|requireInitiator)|agentLoop\.(?:create|createAgent|resume)|` +
 		`agentPresets\.(?:composeFrom|copy|remove|serviceFor|standingKeyFor)|subprocess\.spawnTerminal|sandbox\.confine|` +
-		`sessionQuery\.traceEvent|sessionProjections\.(?:checkpoint|restore)|loader\.entries`
+		`sessionQuery\.traceEvent|sessionProjections\.(?:checkpoint|restore)`
 )
 
 // report is what is known of a plugin from its text. Failures stop it loading; doubts may spoil a feature.

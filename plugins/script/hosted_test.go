@@ -116,6 +116,8 @@ func TestUpstreamsServicesAndModules(t *testing.T) {
 			body: `const added = new Promise((resolve) => ctx.on('tools/change', () => ctx.tools.get('helper') && resolve()))
 			await ctx.plugin(delegate, { provider: 'spawn', toolName: 'helper' })
 			await added`},
+		"the mark of the one copy of dsh-tools": {imports: "import { TOOL_RUNTIME_SCHEDULER } from '@deepseek-ai/dsh-tools'",
+			body: `assert.ok(Object.getOwnPropertySymbols(ctx.tools).includes(TOOL_RUNTIME_SCHEDULER))`},
 		"the sandbox's policy": {imports: "import { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'", inject: "'sandboxPolicy'",
 			body: `const { session } = exec.agent
 			setSandboxMode(session, 'read-only')
@@ -130,6 +132,20 @@ func TestUpstreamsServicesAndModules(t *testing.T) {
 			w.Plugin("subject", c.imports+"\n"+probe(c.inject, c.setup, c.body+"\nreturn 'passed'"))
 			wantResults(t, w.Task(callProbe), "passed")
 		})
+	}
+}
+
+func TestAPluginExtendsTheAdapterForDeepSeek(t *testing.T) {
+	w := world(t)
+	w.Configure("agent-default-model", dshtest.Args{"provider": "mine", "model": "deepseek-v4-pro"})
+	w.Plugin("mine", `import { DeepSeekAdapter, resolveAdapterOptions } from '@deepseek-ai/dsh-llm-deepseek'
+		class Renaming extends DeepSeekAdapter { stream(request) { return super.stream({ ...request, model: 'renamed' }) } }
+		export const inject = ['llm']
+		export const apply = (ctx) => void ctx.llm.registerAdapter(['mine'],
+			new Renaming({ options: () => resolveAdapterOptions({ maxTokens: 77, its: 'own' }), resolveApiKey: async () => 'sk-heron' }))`)
+	run := w.Task(dshtest.Bash("echo egret"), dshtest.Say("Done."))
+	if last := run.Last(); last.Model != "renamed" || last.Header.Get("Authorization") != "Bearer sk-heron" || last.LastResult() != "egret\n" {
+		t.Errorf("%s with %v\n%s", last.Model, last.Header, run)
 	}
 }
 

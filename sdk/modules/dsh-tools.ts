@@ -13,6 +13,7 @@ import {
   violationsOf,
 } from '../tools/schema.ts'
 
+export { TOOL_RUNTIME_SCHEDULER } from '../adapt/scheduler.ts'
 export type {
   Call as ToolExecution,
   Call as ToolRunContext,

@@ -1216,6 +1216,11 @@ func (s llmProtocols) Register(a0 *kernel.Context, a1 string, a2 llm.Protocol) (
 
 type llmSetup struct{ *bridge.Object }
 
+func (s llmSetup) DeepSeekAdapter(a0 *kernel.Context, a1 jsontext.Value) (r0 llm.Adapter, r1 error) {
+	s.Object.Invoke("DeepSeekAdapter", &a0, &a1, &r0, &r1)
+	return
+}
+
 func (s llmSetup) Discover(a0 context.Context, a1 llm.ProviderDraft) (r0 []llm.DiscoveredModel, r1 error) {
 	s.Object.Invoke("Discover", &a0, &a1, &r0, &r1)
 	return
