@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -23,7 +25,7 @@ func Create(path string, data []byte, mayMake func(folder string) error) error {
 		return err
 	}
 	defer folder.Close()
-	draft, err := stage(folder, data, 0o666)
+	draft, err := stage(folder, filepath.Base(path), data, 0o666)
 	if err != nil {
 		return err
 	}
@@ -63,7 +65,7 @@ func Replace(path string, old, data []byte) error {
 	defer folder.Close()
 
 	// Even when it is not renamed, the draft is a whole copy to recover from after a crash.
-	draft, err := stage(folder, data, 0o600)
+	draft, err := stage(folder, filepath.Base(path), data, 0o600)
 	swap := false
 	if err == nil {
 		defer draft.discard()
@@ -81,6 +83,12 @@ func Replace(path string, old, data []byte) error {
 	if swap && err == nil {
 		if err := folder.Rename(draft.name, name); !forbidden(err) {
 			return err
+		}
+	}
+	if err == nil {
+		// From here on it may be the only whole copy, so it takes a name that Sweep leaves alone.
+		if kept := DraftName(rand.Uint64()); folder.Rename(draft.name, kept) == nil {
+			defer func() { _ = folder.Remove(kept) }()
 		}
 	}
 	return overwrite(file, old, data)
@@ -140,8 +148,25 @@ type draft struct {
 	name   string
 }
 
-func stage(folder *os.Root, data []byte, mode fs.FileMode) (draft, error) {
-	return stageAs(folder, DraftName(rand.Uint64()), data, mode)
+// stage makes a draft whose name begins with a hash of its destination's.
+func stage(folder *os.Root, destination string, data []byte, mode fs.FileMode) (draft, error) {
+	return stageAs(folder, DraftName(draftID(destination, rand.Uint32())), data, mode)
+}
+
+func draftID(destination string, serial uint32) uint64 {
+	return uint64(crc32.ChecksumIEEE([]byte(destination)))<<32 | uint64(serial)
+}
+
+// Sweep removes what a [Create] or [Replace] of path left beside it when its process was killed.
+func Sweep(path string) error {
+	return In(path, func(folder *os.Root, name string) error {
+		pattern := strings.TrimSuffix(DraftName(draftID(name, 0)), "00000000.tmp") + "????????.tmp"
+		drafts, err := fs.Glob(folder.FS(), pattern)
+		for _, draft := range drafts {
+			err = errors.Join(err, folder.Remove(draft))
+		}
+		return err
+	})
 }
 
 // DraftName is the name that new content has until it is whole.

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/tilde"
@@ -46,7 +47,7 @@ var Confined = kernel.Define(kernel.Spec[Config]{
 	Needs:    []kernel.Dep{machine.Sandbox},
 	Defaults: defaults,
 	Setup: func(c *kernel.Context, config Config) error {
-		return machine.FS.Provide(c, &disk{c: c, config: config, sandbox: machine.Sandbox.Get(c)})
+		return (&disk{c: c, config: config, sandbox: machine.Sandbox.Get(c)}).provide()
 	},
 })
 
@@ -55,7 +56,7 @@ var Unconfined = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-fs-local",
 	Defaults: defaults,
 	Setup: func(c *kernel.Context, config Config) error {
-		return machine.FS.Provide(c, &disk{c: c, config: config})
+		return (&disk{c: c, config: config}).provide()
 	},
 })
 
@@ -64,6 +65,11 @@ type disk struct {
 	config  Config
 	sandbox machine.SandboxPolicy // nil if unconfined
 	changes pathLocks
+}
+
+func (d *disk) provide() error {
+	agent.Preparing.On(d.c, d.sweep)
+	return machine.FS.Provide(d.c, d)
 }
 
 func (d *disk) SandboxMode() machine.Mode {
