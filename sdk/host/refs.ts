@@ -94,9 +94,22 @@ export function proxyOf(id: number, pinned: boolean | undefined, make: () => Rem
   return proxy
 }
 
+export function collectGarbage() {
+  require('node:v8').setFlagsFromString('--expose-gc')
+  require('node:vm').runInNewContext('gc')()
+}
+
+const COLLECT_AFTER_MS = 1000
+let collection: NodeJS.Timeout | undefined
+
 export function unpin(id: number) {
   const entry = imports.get(id)
   if (entry) entry.pinned = undefined
+  // A proxy is too small to prompt a collection, yet may hold a whole session in Go.
+  collection ??= setTimeout(() => {
+    collection = undefined
+    collectGarbage()
+  }, COLLECT_AFTER_MS).unref()
 }
 
 const signalIds = new WeakMap<AbortSignal, number>()

@@ -4,7 +4,7 @@ import { contexts, decode, encodeResults, type Fields } from './codec.ts'
 import { encodeError } from './errors.ts'
 import { type Handle, STAGE } from './handles.ts'
 import { type Frame, send } from './link.ts'
-import { type Export, exported } from './refs.ts'
+import { collectGarbage, type Export, exported } from './refs.ts'
 import { type CallShape, shapeOf } from './shapes.ts'
 
 // biome-ignore lint/suspicious/noExplicitAny: any function at all
@@ -100,11 +100,6 @@ function lendSignal(call: CallShape, args: unknown[], invocation: Invocation) {
       Object.defineProperty(arg, 'signal', { get: () => invocation.signal, enumerable: true, configurable: true })
     }
   })
-}
-
-export function collectGarbage() {
-  require('node:v8').setFlagsFromString('--expose-gc')
-  require('node:vm').runInNewContext('gc')()
 }
 
 const FIRST_LOOK_MS = 2000
