@@ -6,7 +6,7 @@ HAVE_NPM := $(shell command -v npm)
 export GOFLAGS += -trimpath
 export CGO_ENABLED := 0
 
-.PHONY: build web test test-live lint cross generate dist test-install
+.PHONY: build web test soak test-live lint cross generate dist test-install
 
 build:
 	go build -o $(BINARY) ./cmd/dsh
@@ -18,6 +18,16 @@ test: export GORACE := atexit_sleep_ms=0
 test: bin/gotestsum bin/python node_modules web/node_modules
 	go build -o $(BINARY)-test ./cmd/dsh
 	DSH_BINARY=$(BINARY)-test bin/gotestsum --format-hide-empty-pkg -- -count=1 $(PACKAGES)
+
+# The tests of e2e/soak at length, then every fuzz target in turn.
+SOAK ?= -kills 1000 -rounds 100 -duration 1h
+FUZZTIME ?= 1m
+soak: SEED ?= $(shell date +%s)
+soak: build
+	DSH_BINARY=$(BINARY) go test -count=1 -timeout 0 -v ./e2e/soak -seed $(SEED) $(SOAK)
+	git grep -o '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) </dev/null || exit; \
+	done
 
 # Runs a real model in llama.cpp. It needs python3 and, unless LLAMA_SERVER names a llama-server, micromamba.
 LIVE := $(CURDIR)/bin/live
