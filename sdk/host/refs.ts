@@ -100,14 +100,16 @@ export function collectGarbage() {
 }
 
 const COLLECT_AFTER_MS = 1000
-let collection: NodeJS.Timeout | undefined
+let collectionDue = false
 
 export function unpin(id: number) {
   const entry = imports.get(id)
   if (entry) entry.pinned = undefined
   // A proxy is too small to prompt a collection, yet may hold a whole session in Go.
-  collection ??= setTimeout(() => {
-    collection = undefined
+  if (collectionDue) return
+  collectionDue = true
+  setTimeout(() => {
+    collectionDue = false
     collectGarbage()
   }, COLLECT_AFTER_MS).unref()
 }
