@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -124,32 +123,44 @@ func (v *victim) verify() {
 	}
 }
 
-// Random kills seldom meet a write, so this one waits for it.
-func TestAKillInAWriteLeavesNoDraft(t *testing.T) {
+// Random kills seldom meet a draft, so these wait for one.
+func TestResumingRemovesADraft(t *testing.T) {
 	t.Parallel()
-	w := dshtest.New(t)
-	w.Write("kept.txt", version(0))
-	other := w.Write("../other/.dsh-0123456789abcdef.tmp", "of another write")
-	dshtest.Eventually(t, "a kill that meets a draft", func() bool {
-		var writes []dshtest.Reply
-		for n := range 20 {
-			writes = append(writes, write("kept.txt", version(n)))
-		}
-		w := withOwnModel(t, w)
-		run := w.StartTask(append([]dshtest.Reply{read("kept.txt")}, writes...)...)
-		process, err := os.FindProcess(run.PID())
-		check(t, err)
-		for !run.Exited() && len(drafts(t, w.Workspace)) == 0 {
-			runtime.Gosched()
-		}
-		_ = process.Kill() // it may have ended
-		run.Wait()
-		return len(drafts(t, w.Workspace)) > 0
-	})
-	check(t, os.Rename(other, w.Path(filepath.Base(other))))
-	w.With("--continue").Task(dshtest.Say("resumed"))
-	if left := drafts(t, w.Workspace); len(left) != 1 || !w.Exists(filepath.Base(other)) {
-		t.Errorf("only another write's draft should be left: %v", left)
+	for name, start := range map[string]func(*dshtest.World) *dshtest.Process{
+		"write": func(w *dshtest.World) *dshtest.Process {
+			replies := []dshtest.Reply{read("kept.txt")}
+			for n := range 20 {
+				replies = append(replies, write("kept.txt", version(n)))
+			}
+			return w.StartTask(replies...)
+		},
+		"rewind": func(w *dshtest.World) *dshtest.Process {
+			w.Task(dshtest.Bash("for n in $(seq 50); do echo $$ $RANDOM > $n; done"))
+			w.With("--continue").Task(dshtest.Bash("for n in $(seq 50); do echo new > $n; done"))
+			return asking(w, "/rewind last --force", "--continue").StartTask()
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := dshtest.New(t)
+			w.Write("kept.txt", version(0))
+			dshtest.Eventually(t, "a kill that meets a draft", func() bool {
+				run := start(withOwnModel(t, w))
+				process, err := os.FindProcess(run.PID())
+				check(t, err)
+				for !run.Exited() && len(drafts(t, w.Workspace)) == 0 {
+					runtime.Gosched()
+				}
+				_ = process.Kill() // it may have ended
+				run.Wait()
+				return len(drafts(t, w.Workspace)) > 0
+			})
+			other := w.Write(".dsh-0123456789abcdef.tmp", "of another write")
+			w.With("--continue").Task(dshtest.Say("resumed"))
+			if left := drafts(t, w.Workspace); len(left) != 1 || left[0] != other {
+				t.Errorf("only another write's draft should be left: %v", left)
+			}
+		})
 	}
 }
 

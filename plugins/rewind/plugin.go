@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
@@ -59,6 +60,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		tool.Execute.On(c, u.aroundCall, kernel.Prepend)
 		machine.BeforeChange.On(c, u.beforeChange)
 		session.Appended.On(c, u.onEvent)
+		agent.Preparing.On(c, u.tidy)
 		c.Defer("open records", u.closeAll)
 		briefing.WithCommands(c, u.offerCommands)
 		return undo.Service.Provide(c, u)

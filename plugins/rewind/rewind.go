@@ -86,6 +86,16 @@ func (u *service) Rewind(ctx context.Context, a agent.Agent, request undo.Reques
 	return outcome, err
 }
 
+// tidy finishes the record of a rewind that a kill cut short, which removes its drafts.
+func (u *service) tidy(ctx context.Context, subject agent.Subject) error {
+	s := subject.Agent.Session()
+	last, ended := s.Latest(string(recorded)), s.Latest(string(undo.Rewound))
+	if m, _ := recorded.Of(last); m.Rewind && (ended == nil || ended.Seq < last.Seq) {
+		_, _ = u.read(ctx, u.workspace(s.Header().Cwd), s, last) // a rewind that needs the record reports its fault
+	}
+	return nil
+}
+
 func (u *service) familyAtWork(top string) bool {
 	agents, ok := agent.Service.Lookup(u.c)
 	return ok && slices.ContainsFunc(agents.List(), func(other agent.Agent) bool {
