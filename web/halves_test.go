@@ -80,6 +80,18 @@ func TestAHalfIsCompiledReloadsOnSaveAndIsProtected(t *testing.T) {
 	b.do(`await see('second word'); assert.equal(await page.locator('.solo, style[data-plugin]').count(), 2)`)
 }
 
+func TestAnUnbuiltHalfIsBuiltOnceThoughSubpathsShareIt(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Write("raw/package.json", `{"name": "raw", "type": "module", "dsh": {"bundle": {"patch": "patch.yml"}, "client": {}},
+		"exports": {".": "./lib/index.js", "./client": "./lib/client.js", "./client/api": "./lib/client.js"}}`)
+	w.Write("raw/patch.yml", "- insert: [{id: raw, name: raw}]")
+	w.Write("raw/src/host/index.ts", noHost)
+	w.Write("raw/src/client/index.ts", noHost)
+	plugin(t, w, "add", w.Path("raw"))
+	dshtest.Contains(t, w.Read("raw/lib/client.js"), "__ModuleLoader__")
+}
+
 func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
 	dshtest.Require(t, "node")
 	w := dshtest.New(t)

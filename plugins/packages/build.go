@@ -60,6 +60,9 @@ func (in *install) build() error {
 	entries, unbuilt := in.own.entries(), in.unbuilt()
 	for _, key := range slices.Sorted(maps.Keys(unbuilt)) {
 		file := entries[key]
+		if exists(filepath.Join(in.path, file)) {
+			continue // an earlier subpath names it too
+		}
 		options := api.BuildOptions{
 			EntryPoints: []string{unbuilt[key]}, Outfile: filepath.Join(in.path, file), AbsWorkingDir: in.path,
 			Bundle: true, Write: true, Packages: api.PackagesExternal, Sourcemap: api.SourceMapLinked,

@@ -10,3 +10,6 @@ export const delegationDepthOf = (agent: Agent) => agent.session.header.delegati
 
 /** What a child session's log says of how it was started. */
 export const foldSubagentDescriptor = (events: readonly Event[]) => events.find(({ type }) => type === 'subagent/descriptor')?.data
+
+/** A detached copy of how a child is started, as the data of a subagent/descriptor event. */
+export const snapshotSubagentDescriptor = (start: object): unknown => JSON.parse(JSON.stringify({ version: 2, ...start }))
