@@ -87,9 +87,10 @@ func TestAnUnbuiltHalfIsBuiltOnceThoughSubpathsShareIt(t *testing.T) {
 		"exports": {".": "./lib/index.js", "./client": "./lib/client.js", "./client/api": "./lib/client.js"}}`)
 	w.Write("raw/patch.yml", "- insert: [{id: raw, name: raw}]")
 	w.Write("raw/src/host/index.ts", noHost)
-	w.Write("raw/src/client/index.ts", noHost)
+	w.Write("raw/src/client/index.ts", "import './look.css'\n"+noHost)
+	w.Write("raw/src/client/look.css", ".raw { width: 77px }")
 	plugin(t, w, "add", w.Path("raw"))
-	dshtest.Contains(t, w.Read("raw/lib/client.js"), "__ModuleLoader__")
+	dshtest.Contains(t, w.Read("raw/lib/client.js"), "__ModuleLoader__", "77px")
 }
 
 func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {

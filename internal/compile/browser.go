@@ -67,8 +67,12 @@ func assemble(files []api.OutputFile) string {
 	for _, file := range files {
 		output[strings.TrimPrefix(filepath.Base(file.Path), "dsh-output")] = file.Contents
 	}
-	return fmt.Sprintf("%s\nreturn module.exports},css:%s});\n//# sourceMappingURL=data:application/json;base64,%s\n",
-		output[".js"], quote(string(output[".css"])), base64.StdEncoding.EncodeToString(output[".js.map"]))
+	styles := ""
+	if css := output[".css"]; len(css) > 0 {
+		styles = `document.head.append(Object.assign(document.createElement("style"),{textContent:` + quote(string(css)) + "}));"
+	}
+	return fmt.Sprintf("%s\n%sreturn module.exports}});\n//# sourceMappingURL=data:application/json;base64,%s\n",
+		output[".js"], styles, base64.StdEncoding.EncodeToString(output[".js.map"]))
 }
 
 // SourceOf finds what a package's built file is made from, or gives "". It

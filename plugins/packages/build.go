@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"github.com/evanw/esbuild/pkg/api"
 
 	"github.com/dsh/dsh/internal/compile"
-	"github.com/dsh/dsh/internal/jsonx"
 )
 
 // The keys of entries for the two halves under dsh.bundles, which no subpath can have.
@@ -63,26 +63,11 @@ func (in *install) build() error {
 		if exists(filepath.Join(in.path, file)) {
 			continue // an earlier subpath names it too
 		}
-		options := api.BuildOptions{
-			EntryPoints: []string{unbuilt[key]}, Outfile: filepath.Join(in.path, file), AbsWorkingDir: in.path,
-			Bundle: true, Write: true, Packages: api.PackagesExternal, Sourcemap: api.SourceMapLinked,
-			Platform: api.PlatformNode, Target: api.ES2022, Format: api.FormatCommonJS, JSX: api.JSXAutomatic, KeepNames: true,
+		build := in.buildForNode
+		if key == clientHalf || key == "./client" && in.own.DSH.Client != nil {
+			build = in.buildForBrowser
 		}
-		if extension := path.Ext(file); extension == ".mjs" || extension == ".js" && in.own.Type == "module" {
-			options.Format = api.FormatESModule
-		}
-		forBrowser := key == clientHalf || key == "./client" && in.own.DSH.Client != nil
-		if forBrowser {
-			options.Platform, options.Packages = api.PlatformBrowser, api.PackagesDefault
-			options.External = []string{"react", "react-dom", "@deepseek-ai/*"}
-		}
-		if forBrowser && key != clientHalf { // dsh.client is a script that hands its module to the page
-			options.Format = api.FormatCommonJS
-			options.Banner = map[string]string{"js": fmt.Sprintf(
-				"window.__ModuleLoader__.load({id:%s,factory(require){const module={exports:{}},exports=module.exports;", jsonx.Must(in.name))}
-			options.Footer = map[string]string{"js": "return module.exports}});"}
-		}
-		switch err := firstError(api.Build(options)); {
+		switch err := build(unbuilt[key], filepath.Join(in.path, file)); {
 		case err == nil:
 			in.notef("%s was missing, so it was compiled from the sources", file)
 		case key == "." || key == hostHalf:
@@ -92,6 +77,26 @@ func (in *install) build() error {
 		}
 	}
 	return nil
+}
+
+func (in *install) buildForNode(source, file string) error {
+	options := api.BuildOptions{
+		EntryPoints: []string{source}, Outfile: file, AbsWorkingDir: in.path,
+		Bundle: true, Write: true, Packages: api.PackagesExternal, Sourcemap: api.SourceMapLinked,
+		Platform: api.PlatformNode, Target: api.ES2022, Format: api.FormatCommonJS, JSX: api.JSXAutomatic, KeepNames: true,
+	}
+	if extension := filepath.Ext(file); extension == ".mjs" || extension == ".js" && in.own.Type == "module" {
+		options.Format = api.FormatESModule
+	}
+	return firstError(api.Build(options))
+}
+
+func (in *install) buildForBrowser(source, file string) error {
+	script, _, err := compile.Browser(in.name, source)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(script), 0o666))
 }
 
 // compiles checks a module and the files that it imports, without running them.

@@ -5,7 +5,6 @@ import { supplied } from './supplied.ts'
 interface Definition {
   id: string
   factory(require: (specifier: string) => unknown): unknown
-  css?: string
 }
 
 export const definitions = new Map<string, Definition>()
@@ -26,7 +25,6 @@ export function importModule(specifier: string): unknown {
   const before = new Set(document.querySelectorAll('style'))
   importing.add(id)
   try {
-    if (definition.css) document.head.append(Object.assign(document.createElement('style'), { textContent: definition.css }))
     instances.set(id, definition.factory(importModule))
     return instances.get(id)
   } finally {
