@@ -74,19 +74,20 @@ func (s *confiner) places() *places {
 }
 
 // prepare gives a policy's layout and the variables that go with it.
-func (s *confiner) prepare(policy machine.Policy) (p *places, l layout, env map[string]string) {
-	p, env = s.places(), scratchEnv()
+func (p *places) prepare(policy machine.Policy) (l layout, env map[string]string) {
+	env = scratchEnv()
 	if policy.Mode == machine.WorkspaceWrite {
 		env = p.cacheEnv()
 	}
-	return p, p.layout(policy), env
+	return p.layout(policy), env
 }
 
 func (s *confiner) Gaps(_ context.Context, policy machine.Policy) ([]machine.Gap, error) {
 	if policy.Mode == machine.FullAccess {
 		return nil, nil
 	}
-	p, l, _ := s.prepare(policy)
+	p := s.places()
+	l, _ := p.prepare(policy)
 	return s.runner.Gaps(p.box(policy, l))
 }
 
@@ -114,8 +115,10 @@ func unavailable(why string) error {
 
 func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machine.Started, func() []string, error) {
 	s.reviewAgain()
-	p, l, env := s.prepare(policy)
-	command.Box, command.Guards = p.box(policy, l), p.guards(l)
+	p, found := s.places(), make(chan secrets, 1)
+	go func() { found <- p.findSecrets() }() // the two looks at the disk take about as long
+	l, env := p.prepare(policy)
+	command.Box, command.Guards = p.box(policy, l), p.guards(l, <-found)
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return env[name] != ""

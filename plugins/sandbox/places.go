@@ -210,8 +210,7 @@ func (p *places) box(policy machine.Policy, l layout) *confine.Box {
 }
 
 // guards are the exceptions to a layout's box.
-func (p *places) guards(l layout) confine.Guards {
-	secrets := p.findSecrets()
+func (p *places) guards(l layout, secrets secrets) confine.Guards {
 	g := confine.Guards{Hidden: secrets.present, ReadOnly: unique(l.readOnly), Veiled: []string{p.home}}
 	if runtime.GOOS == "darwin" { // Seatbelt guards names, so also those without a file
 		g.Hidden, g.ReadOnly = append(g.Hidden, secrets.absent...), append(g.ReadOnly, l.unborn...)
