@@ -6,7 +6,7 @@ HAVE_NPM := $(shell command -v npm)
 export GOFLAGS += -trimpath
 export CGO_ENABLED := 0
 
-.PHONY: build web test soak test-live lint cross generate dist test-install
+.PHONY: build bench web test soak test-live lint cross generate dist test-install
 
 build:
 	go build -o $(BINARY) ./cmd/dsh
@@ -28,6 +28,11 @@ soak: build
 	git grep -o '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
 		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) </dev/null || exit; \
 	done
+
+# Whole runs on large inputs. BENCH=. runs every benchmark.
+BENCH := Wide
+bench: build
+	DSH_BINARY=$(BINARY) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 3x -timeout 1h $(PACKAGES)
 
 # Runs a real model in llama.cpp. It needs python3 and, unless LLAMA_SERVER names a llama-server, micromamba.
 LIVE := $(CURDIR)/bin/live
