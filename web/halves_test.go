@@ -90,7 +90,7 @@ func TestAnUnbuiltHalfIsBuiltOnceThoughSubpathsShareIt(t *testing.T) {
 	w.Write("raw/src/client/index.ts", "import './look.css'\n"+noHost)
 	w.Write("raw/src/client/look.css", ".raw { width: 77px }")
 	plugin(t, w, "add", w.Path("raw"))
-	dshtest.Contains(t, w.Read("raw/lib/client.js"), "__ModuleLoader__", "77px")
+	dshtest.Contains(t, w.Read(filepath.Join(w.Home, "profiles/web/node_modules/raw/lib/client.js")), "__ModuleLoader__", "77px")
 }
 
 func TestABrokenHalfIsNamedAndBreaksOnlyItsOwnPlace(t *testing.T) {
