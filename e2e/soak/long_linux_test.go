@@ -71,14 +71,18 @@ func (s *server) call(method string, payload args) string {
 	return string(answer)
 }
 
-// work reloads a plugin and the patch, and has a new session use tools, compact, and leave.
-func (s *server) work() {
+// reload changes a plugin, and then the patch.
+func (s *server) reload() {
 	s.round++
 	s.savePlugin()
 	s.WaitOutput(fmt.Sprintf("up %d with %d.", s.round, s.round-1))
 	s.savePatch()
 	s.WaitOutput(fmt.Sprintf("up %d with %[1]d.", s.round))
+}
 
+// work reloads, and has a new session use tools, compact, and leave.
+func (s *server) work() {
+	s.reload()
 	id, results := fmt.Sprint("session", s.round), make(chan []string, 1)
 	s.w.Write("kept.txt", version(0))
 	s.w.Model.Script(
@@ -149,6 +153,8 @@ func (s *server) awaitReturn(first usage) {
 		s.t.Logf("round %d: from %+v to %+v, %v", s.round, first, now, strings.Fields(strings.Join(resident, " ")))
 	}()
 	dshtest.Eventually(s.t, "memory and descriptors to be let go", func() bool {
+		// One collection in the plugin host can miss the last few sessions, and a reload brings another.
+		s.reload()
 		now = s.measure()
 		return now.heapMB <= first.heapMB+4 && now.descriptors <= first.descriptors+4
 	})
@@ -171,8 +177,8 @@ func TestLongUseLeavesNothingBehind(t *testing.T) {
 	s, began := serve(t), time.Now()
 	s.work()
 	first := s.measure()
-	for s.round < 8 || time.Since(began) < *duration {
-		if s.work(); s.round%100 == 0 {
+	for n := 1; n < 8 || time.Since(began) < *duration; n++ {
+		if s.work(); n%100 == 0 {
 			s.awaitReturn(first)
 		}
 	}
