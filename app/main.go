@@ -18,6 +18,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/resident"
 	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
@@ -48,6 +49,7 @@ func With(plugins ...*kernel.Plugin) Extension {
 
 // Main runs dsh and exits.
 func Main(extra ...Extension) {
+	resident.Release()
 	delayFirstCollection()
 	os.Exit(newLauncher(extra).main(os.Args[1:]))
 }

@@ -13,6 +13,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/dsh/dsh/internal/resident"
 )
 
 const (
@@ -37,6 +39,7 @@ func init() {
 		running: map[int]uint32{},
 		forked:  make(chan struct{}, 1),
 	}
+	resident.Release()
 	go s.serve()
 	s.reap()
 }
