@@ -62,7 +62,11 @@ function Frame() {
           )}
           <Slot name="conversation" />
         </main>
-        {details && <aside className="frame-details"><Slot name="details" /></aside>}
+        {details && (
+          <aside className="frame-details">
+            <Slot name="details" />
+          </aside>
+        )}
       </div>
       <Slot name="shell.overlay" />
       <Dialogs />

@@ -60,10 +60,10 @@ function Search({ close }: { close(): void }) {
           data-autofocus
           onChange={({ target }) => setTyped(target.value)}
           onKeyDown={(event) => {
- if (event.key !== 'Enter' || event.nativeEvent.isComposing) return
- event.preventDefault() // or the composer, which gets the focus, would get the key too
- open(found[0]?.id)
- }}
+            if (event.key !== 'Enter' || event.nativeEvent.isComposing) return
+            event.preventDefault() // or the composer, which gets the focus, would get the key too
+            open(found[0]?.id)
+          }}
         />
         {error && (
           <div className="notice error">
