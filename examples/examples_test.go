@@ -138,7 +138,7 @@ func TestBinaryBuildsInAModuleOfItsOwn(t *testing.T) {
 	w := dshtest.New(t)
 	root, _ := filepath.Abs("..")
 	// A workspace stands for the go get that a user would run.
-	w.Write("go.mod", "module example.com/mine\n")
+	w.Write("go.mod", "module example.com/mine\n\ngo 1.26.0\n")
 	w.Write("go.work", "go "+strings.TrimPrefix(runtime.Version(), "go")+"\n\nuse .\nuse \""+filepath.ToSlash(root)+"\"\n")
 	w.Write("main.go", read(t, "binary/main.go"))
 	w.Binary = w.Path("mine.exe")

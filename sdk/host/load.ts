@@ -1,6 +1,8 @@
 // Runs the code that plugins/script has compiled. It is a plain function, not an
 // ES module, because Node can never free one of those and each save makes another.
 
+/// <reference path="./supplied.d.ts" />
+
 import supplied from 'dsh:supplied'
 import Module, { createRequire, syncBuiltinESMExports } from 'node:module'
 import { isAbsolute } from 'node:path'
