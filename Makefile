@@ -8,8 +8,10 @@ export CGO_ENABLED := 0
 
 .PHONY: build bench web test soak test-live lint cross generate dist test-install
 
+# Copied, as an installed binary is: Linux maps the linker's own output in larger blocks, a fifth more resident memory.
 build:
-	go build -o $(BINARY) ./cmd/dsh
+	go build -o $(BINARY).linked ./cmd/dsh
+	rm -f $(BINARY) && cp $(BINARY).linked $(BINARY)
 
 # Programs that tests build get the race detector too. Linking is much quicker without debug information.
 test: export GOFLAGS += -ldflags=-w $(if $(RACE),-race)
