@@ -101,7 +101,7 @@ func TestBundleManifests(t *testing.T) {
 	manifest(`{"name": "kit"}`)
 	fails(t, dump(), "kit is not a bundle")
 	manifest("{\n\"name\": \"kit\",\n}")
-	fails(t, dump(), "package.json:2: invalid JSON")
+	fails(t, dump(), "package.json:2: not valid JSON")
 	path := manifest(`{"dsh": {"bundles": {"host": "./lib/index.js", "client": "./lib/client.js"}}}`)
 	succeeds(t, dump(), "- id: kit\n", filepath.Join(filepath.Dir(path), "lib", "index.js"))
 }

@@ -154,10 +154,12 @@ func (s *source) read(path string, watch func(string)) (*rowset.Layer, error) {
 	}
 	info, err := os.Stat(path)
 	isPipe := err == nil && !info.Mode().IsRegular()
+	read := rowset.ReadPipe
 	if !isPipe {
+		read = rowset.ReadLayer
 		watch(path)
 	}
-	layer, err := rowset.ReadLayer(path)
+	layer, err := read(path)
 	if err != nil {
 		return nil, err
 	}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/internal/jsonx"
-	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -140,11 +140,8 @@ func resolvePath(parts []string) (string, error) {
 }
 
 func readText(path string) (string, error) {
-	content, _ := (&livefile.File{Path: path}).Look()
-	if content.Err == nil && !exists(path) {
-		return "", fmt.Errorf("%s: %w", path, os.ErrNotExist)
-	}
-	return string(content.Data), content.Err
+	data, err := bounded.File(path, bounded.Config)
+	return string(data), err
 }
 
 func parseURL(ref, base string) (map[string]string, error) {

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/dsh/dsh/internal/bounded"
 )
 
 // Write replaces the file at path, or the one that it links to, with a file
@@ -103,7 +105,7 @@ func abandoned(lock string) bool {
 
 // holder returns 0 if the lock names nobody.
 func holder(lock string) int {
-	data, _ := os.ReadFile(lock)
+	data, _ := bounded.File(lock, bounded.Config)
 	pid, _ := strconv.Atoi(strings.TrimSpace(string(data)))
 	return pid
 }

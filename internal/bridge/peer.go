@@ -20,6 +20,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
@@ -82,13 +83,18 @@ func New(catalog *Catalog, pipes Pipes, hooks Hooks, root any) *Peer {
 	return p
 }
 
+// maxFrame leaves room for the largest event that a session takes.
+const maxFrame = 256 << 20
+
 // Serve reads until the process closes its end or breaks the protocol. Calls
 // go on waiting until [Peer.Close], so that the owner can act first.
 func (p *Peer) Serve() error {
 	lines := bufio.NewReaderSize(p.in, 64<<10)
 	for {
-		line, err := lines.ReadBytes('\n')
-		if err != nil {
+		line, err := bounded.Line(lines, maxFrame)
+		if errors.Is(err, bounded.TooLarge(maxFrame)) {
+			return fmt.Errorf("a value that it sent is refused: %w", err)
+		} else if err != nil {
 			return nil
 		}
 		f := new(frame)

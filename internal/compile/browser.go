@@ -12,6 +12,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/textfile"
 )
 
@@ -26,7 +27,7 @@ func Browser(id, main string, external ...string) (script string, inputs Inputs,
 		mu.Lock()
 		inputs[file] = info
 		mu.Unlock()
-		data, err := os.ReadFile(file)
+		data, err := bounded.File(file, bounded.Asset)
 		if document, undecoded := textfile.Decode(data); undecoded == nil && loaders[filepath.Ext(file)] != api.LoaderNone {
 			return document.Text, err
 		}

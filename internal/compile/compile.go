@@ -18,6 +18,7 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/sdk"
@@ -160,7 +161,7 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if !isCode {
 		return api.OnLoadResult{}, nil
 	}
-	data, err := os.ReadFile(args.Path)
+	data, err := bounded.File(args.Path, bounded.Asset)
 	if err != nil {
 		return api.OnLoadResult{}, err
 	}
@@ -262,7 +263,7 @@ func staysInstalled(file string) bool {
 		return false
 	}
 	for dir := filepath.Dir(file); len(dir) > at+len(marker); dir = filepath.Dir(dir) {
-		manifest, _ := os.ReadFile(filepath.Join(dir, "package.json")) // most folders have none
+		manifest, _ := bounded.File(filepath.Join(dir, "package.json"), bounded.Config) // most folders have none
 		if bytes.Contains(manifest, []byte(`"@deepseek-ai/`)) || bytes.Contains(manifest, []byte(`"schemastery"`)) {
 			return false
 		}

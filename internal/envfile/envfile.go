@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/internal/livefile"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // Source says where a value came from, in the words of the credentials service.
@@ -132,7 +133,7 @@ func newLayer(source Source, dir string) *layer {
 func (l *layer) refresh() (warnings []string) {
 	content, changed := l.file.Look()
 	// Python projects often keep a virtual environment in a folder named .env.
-	if !changed || errors.Is(content.Err, livefile.ErrNotRegular) {
+	if _, irregular := errors.AsType[realfile.NotRegularError](content.Err); !changed || irregular {
 		return nil
 	}
 	if content.Err != nil {

@@ -7,22 +7,16 @@ package livefile
 import (
 	"bytes"
 	"errors"
-	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"time"
-)
 
-// MaxBytes is the size of the largest file that is read.
-const MaxBytes = 4 << 20
+	"github.com/dsh/dsh/internal/bounded"
+)
 
 // clockGrain is the coarsest step of file times. Until a file is this old, a
 // further edit could leave its time unchanged, so its bytes are compared too.
 const clockGrain = 2 * time.Second
-
-// ErrNotRegular is the fault of a folder, pipe or device.
-var ErrNotRegular = errors.New("not a regular file")
 
 // Content is a file at one moment. A missing file has the zero Content.
 type Content struct {
@@ -65,13 +59,11 @@ func (f *File) read() Content {
 		return Content{}
 	case err != nil:
 		return Content{Err: err}
-	case !info.Mode().IsRegular():
-		return Content{Err: fmt.Errorf("%s: %w", f.Path, ErrNotRegular)}
 	case stamp != nil && sameStamp(stamp, info):
 		f.stamp = stamp
 		return f.last
 	}
-	data, err := readAll(f.Path)
+	data, err := bounded.File(f.Path, bounded.Config)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Content{}
 	}
@@ -79,19 +71,6 @@ func (f *File) read() Content {
 		f.stamp = info
 	}
 	return Content{data, info.Mode(), err}
-}
-
-func readAll(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s: the file is larger than %d MiB", path, MaxBytes>>20)
-	}
-	return data, err
 }
 
 func sameStamp(a, b fs.FileInfo) bool {

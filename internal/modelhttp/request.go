@@ -3,11 +3,12 @@ package modelhttp
 import (
 	"cmp"
 	"context"
-	"io"
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -52,10 +53,12 @@ func (call *Call) Get(ctx context.Context, into any) error {
 }
 
 func (x *exchange) document(into any) error {
-	body, err := io.ReadAll(io.LimitReader(x.response.Body, maxDocument))
+	body, err := bounded.All(x.response.Body, maxDocument)
 	switch {
 	case x.response.StatusCode/100 != 2:
 		return x.refusal(body[:min(len(body), maxErrorBody)])
+	case errors.Is(err, bounded.TooLarge(maxDocument)):
+		return llm.Fail(llm.CodeMalformedResponse, "what %s answered is refused: %v", x.address(), err)
 	case err == nil && jsonx.Unmarshal(body, into) != nil:
 		return llm.Fail(llm.CodeMalformedResponse, "what %s answered is not the JSON expected; %s", x.address(), x.urlAdvice())
 	}

@@ -8,13 +8,13 @@ package promptfile
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/internal/tilde"
@@ -84,10 +84,7 @@ func (c *Cache[T]) read(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	if info.Size() > c.MaxBytes {
-		return "", fmt.Errorf("it is larger than %d bytes", c.MaxBytes)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, c.MaxBytes))
+	data, err := bounded.Opened(file, info, c.MaxBytes)
 	if err != nil {
 		return "", err
 	}

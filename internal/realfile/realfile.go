@@ -1,7 +1,7 @@
 // Package realfile opens and changes files by their real paths.
 //
 // [Resolve] follows links once, so that the caller can judge the outcome.
-// Nothing else here follows any: if a link has since taken the place of a file
+// Nothing else but [OpenLinked] follows any: if a link has since taken the place of a file
 // or folder on the way, the operation fails with [ErrChanged]. Only regular
 // files are read or replaced, so a FIFO or a device never blocks a caller.
 package realfile
@@ -82,12 +82,21 @@ func Join(folder, path string) string {
 // Open opens a regular file for reading.
 func Open(path string) (*os.File, fs.FileInfo, error) { return openRegular(path, os.O_RDONLY) }
 
+// OpenLinked is [Open] for a path that may lead anywhere.
+func OpenLinked(path string) (*os.File, fs.FileInfo, error) {
+	return openWith(os.Stat, func(path string, flags int) (*os.File, error) { return os.OpenFile(path, flags, 0) }, path, os.O_RDONLY)
+}
+
 func openRegular(path string, flags int) (*os.File, fs.FileInfo, error) {
+	return openWith(os.Lstat, openExact, path, flags)
+}
+
+func openWith(stat func(string) (fs.FileInfo, error), open func(string, int) (*os.File, error), path string, flags int) (*os.File, fs.FileInfo, error) {
 	// Look first: merely opening a device or a FIFO has effects.
-	if _, err := regular(os.Lstat(path)); err != nil {
+	if _, err := regular(stat(path)); err != nil {
 		return nil, nil, err
 	}
-	file, err := openExact(path, flags|syscall.O_NONBLOCK|syscall.O_NOCTTY)
+	file, err := open(path, flags|syscall.O_NONBLOCK|syscall.O_NOCTTY)
 	if err != nil {
 		return nil, nil, err
 	}

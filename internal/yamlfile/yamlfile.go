@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,11 +25,13 @@ import (
 	"go.yaml.in/yaml/v4/plugin/tabindent"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/dsh/dsh/internal/bounded"
 )
 
 // Limits on one file. The last two count aliases as expanded.
 const (
-	MaxBytes    = 4 << 20
+	MaxBytes    = bounded.Config
 	MaxDepth    = 100
 	MaxExpanded = 4 * MaxBytes
 )
@@ -58,12 +59,7 @@ func Errorf(file string, at *yaml.Node, format string, args ...any) error {
 
 // Read parses the file at path. A missing file gives an error that matches fs.ErrNotExist.
 func Read(path string) (*yaml.Node, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
+	data, err := bounded.File(path, MaxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +70,7 @@ func Read(path string) (*yaml.Node, error) {
 // name. A file that is empty or has only comments gives a document with no content.
 func Parse(name string, data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {
-		return nil, &Error{File: name, Message: fmt.Sprintf("the file is larger than %d MiB", MaxBytes>>20)}
+		return nil, &Error{File: name, Message: bounded.TooLarge(MaxBytes).Error()}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {

@@ -91,7 +91,7 @@ func TestFaultsNameTheLine(t *testing.T) {
 		"a: &a [*a]\n":                           "f.yml:1: the alias *a is inside",
 		bomb:                                     "aliases expand",
 		strings.Repeat("[", 5000):                "depth",
-		strings.Repeat("#", yamlfile.MaxBytes+1): "f.yml: the file is larger",
+		strings.Repeat("#", yamlfile.MaxBytes+1): "f.yml: it is larger than the limit of 4 MiB",
 	} {
 		if _, err := toJSON(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %s", text, err, want)

@@ -1,18 +1,15 @@
 package profile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/loader/rowset"
 )
@@ -32,21 +29,8 @@ type manifest struct {
 }
 
 func readManifest(path string) (m manifest, err error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return m, err
-	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
-		err = jsonx.Unmarshal(data, &m)
-	}
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
-		return m, rowset.Place{File: path, Line: line}.Errorf("invalid JSON: %v", syntax.Err)
-	}
-	if err != nil {
-		return m, fmt.Errorf("%s: %w", path, err)
-	}
-	return m, nil
+	err = jsonfile.ReadManifest(path, &m)
+	return m, err
 }
 
 // installed looks for a package where Node would, starting at the profile.

@@ -2,12 +2,13 @@ package rowset
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/yamlfile"
 )
 
@@ -30,9 +31,24 @@ func ReadLayer(path string) (*Layer, error) {
 		return nil, err
 	}
 	doc, err := yamlfile.Read(path)
-	if failed := new(*fs.PathError); errors.As(err, failed) {
-		return nil, fmt.Errorf("%s: %w", path, (*failed).Err)
+	if err != nil {
+		return nil, err
 	}
+	return NewLayer(path, doc), nil
+}
+
+// ReadPipe is [ReadLayer] for a pipe or a terminal, whose writer it waits for.
+func ReadPipe(path string) (*Layer, error) {
+	pipe, err := os.Open(path)
+	if err != nil {
+		return nil, bounded.Blame(path, err)
+	}
+	defer pipe.Close()
+	data, err := bounded.All(pipe, yamlfile.MaxBytes)
+	if err != nil {
+		return nil, bounded.Blame(path, err)
+	}
+	doc, err := yamlfile.Parse(path, data)
 	return NewLayer(path, doc), err
 }
 

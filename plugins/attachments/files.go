@@ -13,6 +13,7 @@ import (
 	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/picture"
 )
 
@@ -33,11 +34,16 @@ func write(path string, data []byte) error {
 	return atomicfile.Write(path, data)
 }
 
+// maxStored allows for an image that was stored under larger limits than today's.
+func (s *store) maxStored() int64 {
+	return int64(max(bounded.Asset, s.config.MaxImageBytes, s.config.NormalizedImageMaxBytes))
+}
+
 func (s *store) read(id string) (picture.File, error) {
 	if hash, ok := strings.CutPrefix(id, idPrefix); !ok || len(hash) != 2*sha256.Size || strings.Trim(hash, "0123456789abcdef") != "" {
 		return picture.File{}, llm.Fail("INVALID_ATTACHMENT_REF", "%.80q is not the id of an image", id)
 	}
-	data, err := os.ReadFile(s.object(id))
+	data, err := bounded.File(s.object(id), s.maxStored())
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return picture.File{}, llm.Fail("ATTACHMENT_NOT_FOUND", "the image is no longer stored")
@@ -69,7 +75,7 @@ func (s *store) ReadImageRequest(ctx context.Context, ref llm.Attachment, policy
 // variant keeps what it makes, so that resuming a session scales nothing again.
 func (s *store) variant(ctx context.Context, id string, file picture.File, limits picture.Limits) (picture.File, error) {
 	path := filepath.Join(s.root, "scaled", fmt.Sprintf("%s-%d-%d-%d", id[len(idPrefix):], limits.Pixels, limits.Side, limits.Bytes))
-	if data, err := os.ReadFile(path); err == nil {
+	if data, err := bounded.File(path, s.maxStored()); err == nil {
 		if kept, err := picture.Probe(data); err == nil {
 			return kept, nil
 		}

@@ -2,15 +2,12 @@ package halves
 
 import (
 	"cmp"
-	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/compile"
-	"github.com/dsh/dsh/internal/jsonx"
-	"github.com/dsh/dsh/internal/textfile"
+	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/sdk"
 )
 
@@ -31,16 +28,8 @@ type manifest struct {
 
 func readManifest(dir string) (*manifest, error) {
 	file, m := filepath.Join(dir, "package.json"), &manifest{dir: dir}
-	data, err := os.ReadFile(file)
-	if err != nil {
+	if err := jsonfile.ReadManifest(file, m); err != nil {
 		return nil, err
-	}
-	document, err := textfile.Decode(data)
-	if err == nil {
-		err = jsonx.Unmarshal([]byte(document.Text), m)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	m.Name = cmp.Or(m.Name, filepath.Base(dir))
 	return m, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/bounded"
 )
 
 const (
@@ -56,9 +56,9 @@ func readInput(run *launch.Launch, wait bool) (string, error) {
 		return "", nil
 	}
 	decoded := transform.NewReader(input, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxTaskBytes+1))
-	if len(text) > maxTaskBytes {
-		return "", fmt.Errorf("it is longer than %d MiB; save it to a file and name that in the task", maxTaskBytes>>20)
+	text, err := bounded.All(decoded, maxTaskBytes)
+	if errors.Is(err, bounded.TooLarge(maxTaskBytes)) {
+		return "", fmt.Errorf("%w; save it to a file and name that in the task", err)
 	}
 	return string(text), err
 }

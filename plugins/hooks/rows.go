@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -82,7 +82,7 @@ func runFile(c *kernel.Context, limits Limits, from *source) error {
 		return errors.New("configPath is required")
 	}
 	var found file
-	data, err := os.ReadFile(from.path)
+	data, err := bounded.File(from.path, bounded.Config)
 	if err == nil {
 		found, err = parse(from, data)
 	}

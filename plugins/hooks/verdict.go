@@ -44,11 +44,11 @@ func (v *verdict) add(other verdict) {
 }
 
 func (v *verdict) decide(decision, word, reason string) {
-	v.decision, v.word, v.reason = decision, word, cmp.Or(bounded(reason), "it gave no reason")
+	v.decision, v.word, v.reason = decision, word, cmp.Or(clipped(reason), "it gave no reason")
 }
 
 func (v *verdict) tell(text string) {
-	if text = bounded(text); text != "" {
+	if text = clipped(text); text != "" {
 		v.contexts = append(v.contexts, text)
 	}
 }
@@ -60,7 +60,7 @@ func (v *verdict) messages() []*llm.Message {
 	return []*llm.Message{notice(v.event, strings.Join(v.contexts, "\n\n"))}
 }
 
-func bounded(text string) string {
+func clipped(text string) string {
 	if text = strings.TrimSpace(text); len(text) > maxText {
 		return cut.Head(text, maxText) + "\n[cut short]"
 	}
@@ -125,10 +125,10 @@ func (r *runner) read(h *hook, input fields, output string) (v verdict, err erro
 		return v, fmt.Errorf("printed JSON that cannot be read: %w", err)
 	}
 	if said.SystemMessage != "" {
-		r.c.Log().Warn(bounded(said.SystemMessage))
+		r.c.Log().Warn(clipped(said.SystemMessage))
 	}
 	if said.Continue != nil && !*said.Continue {
-		v.word, v.halt = "stop", cmp.Or(bounded(said.StopReason), "it gave no reason")
+		v.word, v.halt = "stop", cmp.Or(clipped(said.StopReason), "it gave no reason")
 	}
 	specific := said.Specific
 	if cmp.Or(specific.Event, h.event) != h.event {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/mcp"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/cut"
 )
 
@@ -142,7 +144,20 @@ func (w withHeaders) RoundTrip(request *http.Request) (*http.Response, error) {
 			request.Header.Set(name, value)
 		}
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	response, err := http.DefaultTransport.RoundTrip(request)
+	// The library limits each event of a stream, but reads any other body whole.
+	if err == nil && (response.StatusCode/100 != 2 || !isEventStream(response.Header)) {
+		response.Body = struct {
+			io.Reader
+			io.Closer
+		}{bounded.Reader(response.Body, sdk.DefaultMaxEventSize), response.Body}
+	}
+	return response, err
+}
+
+func isEventStream(header http.Header) bool {
+	kind, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
+	return kind == "text/event-stream"
 }
 
 // explain gives a dead process's last words, and keeps a token in the address out of the message.

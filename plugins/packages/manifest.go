@@ -2,17 +2,14 @@ package packages
 
 import (
 	"bytes"
-	"errors"
-	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
-	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/internal/textfile"
 )
 
@@ -60,21 +57,19 @@ type record struct {
 }
 
 func readText(path string) (string, error) {
-	content, _ := (&livefile.File{Path: path}).Look()
-	if content.Err == nil && !exists(path) {
-		return "", fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	data, err := bounded.File(path, bounded.Config)
+	if err != nil {
+		return "", err
 	}
-	document, err := textfile.Decode(content.Data)
-	return document.Text, errors.Join(content.Err, err)
+	document, err := textfile.Decode(data)
+	return document.Text, bounded.Blame(path, err)
 }
 
 func readManifest(dir string) (*manifest, error) {
-	path := filepath.Join(dir, manifestFile)
-	text, err := readText(path)
-	if err != nil {
+	path, m := filepath.Join(dir, manifestFile), new(manifest)
+	if err := jsonfile.ReadManifest(path, &m.text); err != nil {
 		return nil, err
 	}
-	m := &manifest{text: jsontext.Value(text)}
 	return m, jsonfile.Decode(path, m.text, m)
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/packages"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -122,7 +123,7 @@ func (t *transaction) create() error {
 // write replaces one of the profile's files.
 func (t *transaction) write(file string, content []byte) error {
 	path := filepath.Join(t.dir, file)
-	old, err := os.ReadFile(path)
+	old, err := bounded.File(path, bounded.Config)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		t.undo = append(t.undo, func() error { return os.RemoveAll(path) })

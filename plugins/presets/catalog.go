@@ -15,8 +15,8 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/dsh/dsh/core/preset"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
-	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/internal/yamlfile"
 )
@@ -47,12 +47,7 @@ func (r Root) read(id, file string) ([]byte, error) {
 	if r.Path == shippedRoot {
 		return shipped.ReadFile(shippedRoot + "/" + id + "/" + file)
 	}
-	path := filepath.Join(r.Path, id, file)
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
-	}
-	content, _ := (&livefile.File{Path: path}).Look()
-	return content.Data, content.Err
+	return bounded.File(filepath.Join(r.Path, id, file), bounded.Config)
 }
 
 // open returns nil if the root has no such preset.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -18,7 +19,9 @@ import (
 	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -65,29 +68,41 @@ func load(ctx context.Context, c *kernel.Context, name string) (r recording, err
 	return r, err
 }
 
-func readFile(path string) (*session.History, error) {
+// readText measures a log before it holds any of it. Only a pipe has to be read to be measured.
+func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	var in io.Reader = transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	if strings.HasSuffix(path, ".zstd") {
-		unpacked, err := zstd.NewReader(file)
-		if err != nil {
-			return nil, err
-		}
-		defer unpacked.Close()
-		in = unpacked
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.Mode()&fs.ModeDevice != 0:
+		return nil, realfile.NotRegularError(info.Mode())
+	case info.Size() > maxLogBytes:
+		return nil, bounded.TooLarge(maxLogBytes)
+	case !strings.HasSuffix(path, ".zstd"):
+		return bounded.All(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxLogBytes)
 	}
-	text, err := io.ReadAll(io.LimitReader(in, maxLogBytes+1))
+	if _, err := bounded.Expansion(io.NewSectionReader(file, 0, info.Size()), maxLogBytes); err != nil {
+		return nil, err
+	}
+	unpacked, err := zstd.NewReader(file)
+	if err != nil {
+		return nil, err
+	}
+	defer unpacked.Close()
+	return bounded.All(unpacked, maxLogBytes)
+}
+
+func readFile(path string) (*session.History, error) {
+	text, err := readText(path)
 	if errors.Is(err, io.ErrUnexpectedEOF) { // a crash left the last write unfinished
 		text = text[:bytes.LastIndexByte(text, '\n')+1]
 	} else if err != nil {
 		return nil, err
-	}
-	if len(text) > maxLogBytes {
-		return nil, errors.New("the log is longer than 1 GiB")
 	}
 	first, rest, _ := bytes.Cut(append(bytes.TrimSpace(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))), '\n'), []byte("\n"))
 	var header session.Header

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -88,7 +89,7 @@ func (s *scratch) add(path string, entry fs.DirEntry) error {
 
 // isWithin reports whether a .git file is a submodule's, whose repository is copied too.
 func isWithin(pointer, root string) bool {
-	text, _ := os.ReadFile(pointer)
+	text, _ := bounded.File(pointer, bounded.Config)
 	target, ok := strings.CutPrefix(strings.TrimSpace(string(text)), "gitdir: ")
 	return ok && !filepath.IsAbs(target) && strings.HasPrefix(filepath.Join(filepath.Dir(pointer), target), root+string(filepath.Separator))
 }

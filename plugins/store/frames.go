@@ -3,16 +3,24 @@ package store
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/bounded"
 )
 
-// maxFrameBytes limits what one frame may expand to.
-const maxFrameBytes = 4 * session.MaxEventBytes
+const (
+	// maxFrameBytes limits what one frame may expand to, and maxPeekBytes one that a listing reads.
+	maxFrameBytes = 4 * session.MaxEventBytes
+	maxPeekBytes  = 16 << 20
+	// maxBlockBytes is the most that one block expands to.
+	maxBlockBytes = 128 << 10
+)
 
 var errTorn = errors.New("its last write is unfinished")
 
@@ -42,7 +50,7 @@ func (p logPath) appendFrame(stored, lines []byte) []byte {
 // nextFrame returns the lines in the first frame of stored, in buffer if they
 // need decoding, and the bytes after it. In a plain file each line is a frame.
 // With errTorn come the whole lines that could be saved.
-func (p logPath) nextFrame(stored, buffer []byte) (lines, rest []byte, err error) {
+func (p logPath) nextFrame(stored, buffer []byte, limit int64) (lines, rest []byte, err error) {
 	if !p.compressed() {
 		end := bytes.IndexByte(stored, '\n') + 1
 		if end == 0 {
@@ -50,9 +58,16 @@ func (p logPath) nextFrame(stored, buffer []byte) (lines, rest []byte, err error
 		}
 		return stored[:end], stored[end:], nil
 	}
-	end, err := frameLength(stored)
+	end, most, err := frameLength(stored)
 	if end == 0 {
 		return nil, nil, err
+	}
+	if most > maxPeekBytes {
+		size, tooLarge := expansion(stored[:end], limit)
+		if tooLarge != nil {
+			return nil, nil, fmt.Errorf("once a frame is expanded, %w", tooLarge)
+		}
+		buffer = slices.Grow(buffer[:0], int(size)+maxBlockBytes)
 	}
 	decoder := decoders.Get().(*zstd.Decoder)
 	defer decoders.Put(decoder)
@@ -68,34 +83,63 @@ func (p logPath) nextFrame(stored, buffer []byte) (lines, rest []byte, err error
 	return lines, stored[end:], nil
 }
 
-// frameLength walks the block headers of the first frame (RFC 8878, 3.1.1),
-// because the decoder does not say where a frame ends.
-func frameLength(stored []byte) (int, error) {
+// expansion finds what a frame expands to, or that it passes limit, without holding it.
+func expansion(frame []byte, limit int64) (int64, error) {
+	var header zstd.Header
+	switch {
+	case header.Decode(frame) != nil || !header.HasFCS:
+		return bounded.Expansion(bytes.NewReader(frame), limit)
+	case header.FrameContentSize > uint64(limit):
+		return 0, bounded.TooLarge(limit)
+	}
+	return int64(header.FrameContentSize), nil // the decoder holds the frame to it
+}
+
+// checkExpansion refuses frames that together expand past maxLogBytes.
+// Their headers tell, unless the log comes near that.
+func checkExpansion(stored []byte) error {
+	for rest, total := stored, int64(0); len(rest) > 0; {
+		end, most, _ := frameLength(rest)
+		if total += most; total > maxLogBytes {
+			_, err := bounded.Expansion(bytes.NewReader(stored), maxLogBytes)
+			return err
+		}
+		if end == 0 {
+			break
+		}
+		rest = rest[end:]
+	}
+	return nil
+}
+
+// frameLength walks the block headers of the first frame (RFC 8878, 3.1.1), because
+// the decoder does not say where a frame ends. It also gives the most that the frame expands to.
+func frameLength(stored []byte) (end int, most int64, err error) {
 	var header zstd.Header
 	switch err := header.Decode(stored); {
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		return 0, errTorn
+		return 0, 0, errTorn
 	case err != nil || header.Skippable:
-		return 0, errors.New("it has bytes that are not a frame")
+		return 0, 0, errors.New("it has bytes that are not a frame")
 	}
 	const blockHeader, runLengthBlock, checksum = 3, 1, 4
-	end := header.HeaderSize
-	for last := false; !last; {
-		if end+blockHeader > len(stored) {
-			return len(stored), errTorn
-		}
+	end, last := header.HeaderSize, false
+	for !last && end+blockHeader <= len(stored) {
 		bits := int(stored[end]) | int(stored[end+1])<<8 | int(stored[end+2])<<16
 		size := bits >> 3
 		if bits>>1&3 == runLengthBlock {
 			size = 1
 		}
-		end, last = end+blockHeader+size, bits&1 == 1
+		end, last, most = end+blockHeader+size, bits&1 == 1, most+maxBlockBytes
 	}
 	if header.HasCheckSum {
 		end += checksum
 	}
-	if end > len(stored) {
-		return len(stored), errTorn
+	if header.HasFCS {
+		most = int64(min(header.FrameContentSize, maxFrameBytes+1))
 	}
-	return end, nil
+	if !last || end > len(stored) {
+		return len(stored), most, errTorn
+	}
+	return end, most, nil
 }

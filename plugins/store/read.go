@@ -4,16 +4,17 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
 // maxLogBytes limits a log, stored or expanded, since all of it is held in memory.
 const maxLogBytes int64 = 4 << 30
 
-var errTooLarge = fmt.Errorf("%w: the log is larger than %d GiB", session.ErrUnsupported, maxLogBytes>>30)
+// unsupported keeps a log that is too large from being taken for a damaged one, and repaired.
+func unsupported(tooLarge error) error { return fmt.Errorf("%w: %w", session.ErrUnsupported, tooLarge) }
 
 // firstLine is the header as it is stored.
 type firstLine struct {
@@ -30,7 +31,7 @@ func headerLine(header session.Header) []byte {
 
 // readHeader returns the header with its line, and the bytes after it.
 func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []byte, err error) {
-	line, rest, err = p.nextFrame(stored, nil)
+	line, rest, err = p.nextFrame(stored, nil, maxPeekBytes)
 	if err != nil {
 		return header, nil, nil, fmt.Errorf("the header is damaged: %w", err)
 	}
@@ -63,11 +64,10 @@ func (r *reading) events() int {
 }
 
 func readLog(path logPath) (*reading, error) {
-	if info, err := os.Stat(string(path)); err == nil && info.Size() > maxLogBytes {
-		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
-	}
-	stored, err := os.ReadFile(string(path))
-	if err != nil {
+	stored, err := bounded.File(string(path), maxLogBytes)
+	if errors.Is(err, bounded.TooLarge(maxLogBytes)) {
+		return nil, unsupported(err)
+	} else if err != nil {
 		return nil, err
 	}
 	read, err := path.parse(stored)
@@ -82,13 +82,15 @@ func (p logPath) parse(stored []byte) (*reading, error) {
 	if err != nil {
 		return nil, err
 	}
+	if p.compressed() {
+		if err := checkExpansion(rest); err != nil {
+			return nil, unsupported(err)
+		}
+	}
 	read := &reading{stored: stored, header: line, history: session.NewHistory(header)}
 	var lines []byte
-	for expanded := int64(0); len(rest) > 0 && read.damage == nil; {
-		lines, rest, read.damage = p.nextFrame(rest, lines)
-		if expanded += int64(len(lines)); expanded > maxLogBytes {
-			return nil, errTooLarge
-		}
+	for len(rest) > 0 && read.damage == nil {
+		lines, rest, read.damage = p.nextFrame(rest, lines, maxFrameBytes)
 		if err := read.history.ReadLines(lines); errors.Is(err, session.ErrUnsupported) {
 			return nil, err
 		} else if err != nil {

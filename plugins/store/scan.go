@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // scanBytes is how much of a log a scan holds at once, unless one frame is larger.
@@ -27,11 +29,14 @@ func (f *files) Scan(ctx context.Context, header session.Header, visit func(line
 			return err
 		}
 	}
-	file, err := os.Open(string(path))
+	file, info, err := realfile.OpenLinked(string(path))
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	if info.Size() > maxLogBytes {
+		return unsupported(bounded.TooLarge(maxLogBytes))
+	}
 	b := scans.Get().(*scanBuffers)
 	defer scans.Put(b)
 	for b.stored = b.stored[:0]; ctx.Err() == nil; {
@@ -43,7 +48,7 @@ func (f *files) Scan(ctx context.Context, header session.Header, visit func(line
 		case end != nil:
 			return end
 		case len(rest) > maxFrameBytes:
-			return errTooLarge
+			return unsupported(fmt.Errorf("one of its frames: %w", bounded.TooLarge(maxFrameBytes)))
 		}
 		b.stored = slices.Grow(append(b.stored[:0], rest...), len(rest))
 	}
@@ -58,11 +63,11 @@ func (b *scanBuffers) frames(path logPath, stored []byte, visit func(lines []byt
 		return stored[end:], nil
 	}
 	for len(stored) > 0 {
-		if _, err := frameLength(stored); errors.Is(err, errTorn) {
+		if _, _, err := frameLength(stored); errors.Is(err, errTorn) {
 			break
 		}
 		var err error
-		if b.lines, stored, err = path.nextFrame(stored, b.lines); err != nil {
+		if b.lines, stored, err = path.nextFrame(stored, b.lines, maxFrameBytes); err != nil {
 			return nil, err
 		}
 		visit(b.lines)

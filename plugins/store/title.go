@@ -38,7 +38,7 @@ func (p logPath) title(frames []byte) string {
 	}
 	var lines []byte
 	for len(frames) > 0 {
-		lines, frames, _ = p.nextFrame(frames, lines) // what cannot be read has no lines
+		lines, frames, _ = p.nextFrame(frames, lines, maxPeekBytes) // what cannot be read has no lines
 		for line := range bytes.Lines(lines) {
 			if prompt := promptIn(line); prompt != "" {
 				return shorten(prompt)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/settings"
+	"github.com/dsh/dsh/internal/bounded"
 )
 
 // minSecret is the length from which a secret's value is looked for in other variables.
@@ -33,10 +34,8 @@ func (s *service) keyNames() (names []string) {
 	}
 	if loader, ok := launch.LoaderService.Lookup(s.c); ok {
 		for _, file := range loader.Files() {
-			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
-				text, _ := os.ReadFile(file)
-				search(text)
-			}
+			text, _ := bounded.File(file, bounded.Config) // the loader has reported one that can't be read
+			search(text)
 		}
 	}
 	return names

@@ -20,6 +20,7 @@ import (
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
@@ -124,9 +125,8 @@ func (cmd *command) list() error {
 func (cmd *command) call(ctx context.Context, name, text string) (err error) {
 	data := []byte(text)
 	if text == "-" {
-		if data, err = io.ReadAll(io.LimitReader(cmd.run.Stdin, maxInput+1)); len(data) > maxInput {
-			err = fmt.Errorf("the arguments are longer than %d MiB", maxInput>>20)
-		}
+		data, err = bounded.All(cmd.run.Stdin, maxInput)
+		err = bounded.Blame("standard input", err)
 	}
 	call := &tool.Call{Name: name, Agent: cmd.agent}
 	if err := cmp.Or(err, jsonfile.Decode("arguments", data, &call.Arguments)); err != nil {

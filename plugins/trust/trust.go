@@ -7,9 +7,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
@@ -18,6 +16,8 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/kernel"
@@ -52,12 +52,12 @@ func digest(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum2
 
 func (l *ledger) load() (record, error) {
 	stored := record{}
-	data, err := os.ReadFile(l.path)
+	data, err := bounded.File(l.path, bounded.Asset)
 	if err == nil {
-		err = jsonx.Unmarshal(data, &stored)
+		err = jsonfile.Decode(l.path, data, &stored)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s: %w", l.path, err)
+		return nil, err
 	}
 	return stored, nil
 }
@@ -71,7 +71,7 @@ func (l *ledger) Cover(c *kernel.Context, file string) (kernel.Dispose, error) {
 
 func (l *ledger) Read(dir, file string) (*human.ProjectFile, error) {
 	root := project.Root(dir)
-	content, err := readSmall(filepath.Join(root, file))
+	content, err := bounded.File(filepath.Join(root, file), maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, nil
 	}
@@ -85,18 +85,6 @@ func (l *ledger) Read(dir, file string) (*human.ProjectFile, error) {
 	known, ok := stored[root][file]
 	trusted := known == digest(content)
 	return &human.ProjectFile{Root: root, File: file, Content: content, Trusted: trusted, Changed: ok && !trusted}, nil
-}
-
-func readSmall(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a pipe must not hold up the start
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() > maxFileBytes {
-		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxFileBytes>>20)
-	}
-	return io.ReadAll(file)
 }
 
 func (l *ledger) Files(dir string) ([]human.ProjectFile, error) {

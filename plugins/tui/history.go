@@ -9,6 +9,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/jsonx"
 )
@@ -41,7 +42,7 @@ func (h *history) load() []string {
 		return h.entries
 	}
 	h.entries = []string{}
-	data, _ := os.ReadFile(h.path)
+	data, _ := bounded.File(h.path, bounded.Asset)
 	if len(data) > maxHistoryBytes {
 		_, data, _ = bytes.Cut(data[len(data)-maxHistoryBytes/2:], []byte("\n"))
 		_ = atomicfile.Write(h.path, data)

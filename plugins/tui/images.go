@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
@@ -33,7 +34,7 @@ func (u *ui) images(ctx context.Context, text string) ([]llm.Block, error) {
 		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 			continue // it may be one that the agent is to make
 		}
-		data, err := os.ReadFile(name)
+		data, err := bounded.File(name, bounded.Asset)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/internal/bounded"
 )
 
 func (m *model) key(key tea.KeyPressMsg) {
@@ -138,7 +139,7 @@ func (m *model) editOutside() error {
 	}
 	m.away = true
 	m.do(tea.ExecProcess(exec.Command(words[0], append(words[1:], file.Name())...), func(err error) tea.Msg {
-		text, readErr := os.ReadFile(file.Name())
+		text, readErr := bounded.File(file.Name(), bounded.Asset)
 		m.u.report(errors.Join(err, readErr, os.Remove(file.Name())))
 		return changes{func(m *model) {
 			if m.away = false; err == nil && readErr == nil {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/web"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/keyuse"
@@ -128,7 +128,7 @@ func (d *deepSeek) post(ctx context.Context, address, key, query string) ([]byte
 		return nil, err
 	}
 	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxSearchBytes))
+	data, err := bounded.All(response.Body, maxSearchBytes)
 	if err == nil && response.StatusCode != http.StatusOK {
 		err = errors.New(response.Status + " " + string(data))
 	}

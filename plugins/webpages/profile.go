@@ -13,6 +13,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/yamledit"
 	"github.com/dsh/dsh/internal/yamlfile"
@@ -52,7 +53,7 @@ func (p *profile) edit(ctx context.Context, id string, change func(text []byte, 
 	}
 	defer unlock()
 	path := p.patchPath()
-	old, err := os.ReadFile(path)
+	old, err := bounded.File(path, bounded.Config)
 	if err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}

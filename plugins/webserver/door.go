@@ -13,7 +13,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,6 +22,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/kernel"
 )
@@ -78,7 +78,7 @@ func loadSecret(c *kernel.Context, path string) (string, error) {
 	if err == nil {
 		defer unlock()
 	}
-	kept, _ := os.ReadFile(path) // one that can't be read is replaced
+	kept, _ := bounded.File(path, bounded.Config) // one that can't be read is replaced
 	if text := strings.TrimSpace(string(kept)); len(text) >= secretChars && (&http.Cookie{Name: "n", Value: text}).Valid() == nil {
 		return text, nil
 	}

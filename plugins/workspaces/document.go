@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/atomicfile"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
@@ -72,7 +72,7 @@ func (d *document) add(path string, at int) string {
 func (r *registry) read() (*document, error) {
 	d := new(document)
 	d.Unit.Name, d.Unit.Version = "workspace", formatVersion
-	text, err := os.ReadFile(r.path)
+	text, err := bounded.File(r.path, bounded.Asset)
 	if err == nil {
 		err = jsonfile.Decode(r.path, text, d)
 	}

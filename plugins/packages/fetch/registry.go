@@ -18,6 +18,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 	"github.com/go-json-experiment/json"
 
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/textfile"
 )
@@ -43,7 +44,7 @@ func ReadNPMConfig(dir string) NPMConfig {
 	}
 	home, _ := os.UserHomeDir()
 	for _, file := range []string{cmp.Or(setting("userconfig"), filepath.Join(cmp.Or(home, dir), ".npmrc")), filepath.Join(dir, ".npmrc")} {
-		data, _ := os.ReadFile(file) // npm passes over one that it can't read, too
+		data, _ := bounded.File(file, bounded.Config) // npm passes over one that it can't read, too
 		document, _ := textfile.Decode(data)
 		for line := range strings.Lines(document.Text) {
 			key, value, _ := strings.Cut(line, "=")
@@ -121,7 +122,7 @@ func (f *Fetcher) choose(ctx context.Context, s Source) (release, error) {
 	}
 	defer body.Close()
 	var all listing
-	if err := json.UnmarshalRead(io.LimitReader(body, maxListing), &all, jsonx.Options); err != nil {
+	if err := json.UnmarshalRead(bounded.Reader(body, maxListing), &all, jsonx.Options); err != nil {
 		return release{}, fmt.Errorf("%s gave no list of versions: %w", address, err)
 	}
 	chosen, ok := all.Versions[all.pick(cmp.Or(s.Ref, "latest"))]
