@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Process is a dsh that a [World] started. It is killed when the test ends.
@@ -68,7 +69,11 @@ func (p *Process) Exited() bool { return closed(p.exited) }
 // Wait waits for the process to end and returns it.
 func (p *Process) Wait() *Process {
 	p.world.t.Helper()
-	p.WaitFor("the exit", p.Exited)
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		p.world.t.Fatalf("waited in vain for the exit\n%s", p)
+	}
 	return p
 }
 

@@ -1,153 +1,99 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
-	"strings"
+	"os"
+	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
+	"github.com/dsh/dsh/internal/wide"
 )
 
-// Each of these times whole runs at two sizes, ten times apart, to show how the cost grows.
-// The times include the scripted model's work, which decodes every request.
-
-func atSizes(b *testing.B, large int, run func(b *testing.B, w *dshtest.World, n int)) {
-	dshtest.Binary(b)
-	for _, n := range []int{large / 10, large} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) { run(b, dshtest.New(b), n) })
+// command runs dsh to its end, and wants a text in what it prints.
+func command(want string, args ...string) func(*wide.World) {
+	return func(w *wide.World) {
+		run := w.Run(args...)
+		w.End()
+		dshtest.Contains(w.B, run.Stdout(), want)
 	}
 }
 
-func BenchmarkWideWorkspace(b *testing.B) {
-	atSizes(b, 200_000, func(b *testing.B, w *dshtest.World, n int) {
-		for i := range n {
-			w.Write(fmt.Sprintf("p%d/d%d/f%d.go", i/2500, i/50, i), fmt.Sprintf("package p\n\nconst name%d = 0\n", i))
-		}
-		file := dshtest.Args{"file_path": "p0/d0/f7.go"}
-		for _, task := range []struct {
-			name, want string
-			replies    []dshtest.Reply
-		}{
-			{"read", "name7", []dshtest.Reply{dshtest.Call("read", file)}},
-			{"write", "f7.go", []dshtest.Reply{dshtest.Call("read", file), dshtest.Call("write", dshtest.Args{"file_path": file["file_path"], "content": "name7"})}},
-			{"glob", "f777.go", []dshtest.Reply{dshtest.Call("glob", dshtest.Args{"pattern": "**/f777.go"})}},
-			{"grep", "f777.go", []dshtest.Reply{dshtest.Call("grep", dshtest.Args{"pattern": "name777 "})}},
-			{"bash", "ran", []dshtest.Reply{dshtest.Bash("echo ran")}},
-		} {
-			b.Run(task.name, func(b *testing.B) {
-				for b.Loop() {
-					dshtest.Contains(b, w.Task(task.replies...).Last().LastResult(), task.want)
-				}
-			})
-		}
-	})
+// task makes the calls, and wants a text in the last result.
+func task(want string, calls ...dshtest.Reply) func(*wide.World) {
+	return func(w *wide.World) { w.Task(append(slices.Clone(calls), w.Expect(want))...) }
 }
 
-func BenchmarkWidePlugins(b *testing.B) {
-	dshtest.Require(b, "node")
-	atSizes(b, 100, func(b *testing.B, w *dshtest.World, n int) {
-		for i := range n {
-			w.Plugin(fmt.Sprint("greeter", i), fmt.Sprintf(`import { defineTool } from '@deepseek-ai/dsh-tools'
-export const inject = ['tools']
+func BenchmarkWideCommandLine(b *testing.B) {
+	file, grep := dshtest.Args{"file_path": "p0/d0/f7.go"}, dshtest.Call("grep", dshtest.Args{"pattern": "name777 "})
+	change := task("ran", dshtest.Bash("echo >> p0/d0/f0.go; echo ran"))
+	files := wide.Files(b)
+	files.Time("read", task("name7", dshtest.Call("read", file)))
+	files.Time("write", task("f7.go", dshtest.Call("read", file), dshtest.Call("write", dshtest.Args{"file_path": file["file_path"], "content": "name7"})))
+	files.Time("glob", task("f777.go", dshtest.Call("glob", dshtest.Args{"pattern": "**/f777.go"})))
+	files.Time("grep", task("f777.go", grep))
+	files.Time("grep five times", task("f777.go", slices.Repeat([]dshtest.Reply{grep}, 5)...))
+	files.Time("first command", func(w *wide.World) {
+		if err := os.RemoveAll(filepath.Join(w.Home, ".undo")); err != nil {
+			w.B.Fatal(err)
+		}
+		w.Begin()
+		change(w)
+	})
+	files.Time("later command", change)
+	files.Time("rewind", func(w *wide.World) {
+		change(w)
+		w.Begin()
+		command("1 file", "run", "--continue", "/rewind last files")(w)
+	})
+
+	sessions := wide.Sessions(b)
+	sessions.Time("list", command(wide.Prompt, "sessions", "list"))
+	sessions.Time("search", command(wide.Answer, "sessions", "search", "mended"))
+	sessions.Time("show", command(wide.Answer, "sessions", "show", "s0"))
+	sessions.Time("continue", command(dshtest.FinalText, "run", "--continue", "Go on."))
+
+	steps := wide.Steps(b)
+	steps.Time("continue", command(dshtest.FinalText, "run", "--continue", "Go on."))
+	steps.Time("show", command(wide.Answer, "sessions", "show", "s0"))
+	steps.Time("search", command(wide.Answer, "sessions", "search", "mended"))
+	steps.Time("export", command(wide.Answer, "sessions", "export", "s0", "--format", "html"))
+	steps.Time("fork", command("session-", "sessions", "fork", "s0"))
+	steps.Time("rewind", command("turn", "run", "--continue", "/rewind last"))
+	steps.Time("compact", command("ompacted", "run", "--continue", "/compact"))
+	steps.Time("usage", command("okens", "run", "--continue", "/usage"))
+
+	wide.Uses(b, func(w *wide.World) { command(dshtest.FinalText, w.Profile("headless", dshtest.Prompt)...)(w) })
+}
+
+// probe runs a task with one more plugin. After the setup and the model's first calls, its tool must answer with at least the input's size.
+func probe(setup, count string, flags []string, first ...dshtest.Reply) func(*wide.World) {
+	return func(w *wide.World) {
+		defer func(patches []string) { w.Patches = patches }(w.Patches)
+		w.Plugin("probe", fmt.Sprintf(`import { defineTool } from '@deepseek-ai/dsh-tools'
+export const inject = ['tools', 'sessionPersistence']
 export function apply(ctx) {
-  ctx.on('tools/pre-execute', (_exec, next) => next())
-  ctx.tools.register(defineTool({ name: 'greet%d', description: 'Greets.', execute: () => 'Hello' }))
-}`, i))
-		}
-		for b.Loop() {
-			dshtest.Contains(b, w.Task(dshtest.Call("greet7", dshtest.Args{})).Last().LastResult(), "Hello")
-		}
-	})
-}
-
-func BenchmarkWideMCPTools(b *testing.B) {
-	atSizes(b, 500, func(b *testing.B, w *dshtest.World, n int) {
-		server := httptest.NewServer(mcpServer(n))
-		defer server.Close()
-		config := dshtest.Args{"serverName": "s", "transport": "streamable-http", "url": server.URL}
-		w.Insert("server", "@deepseek-ai/dsh-mcp-client", dshtest.Args{"config": config})
-		for b.Loop() {
-			dshtest.Contains(b, w.Task(dshtest.Call("mcp__s__tool7", dshtest.Args{"query": "q"})).Last().LastResult(), "found")
-		}
-	})
-}
-
-// mcpServer offers n tools, which all answer "found".
-func mcpServer(n int) http.HandlerFunc {
-	var tools []string
-	for i := range n {
-		tools = append(tools, fmt.Sprintf(`{"name":"tool%d","description":"Finds a record.","inputSchema":{"type":"object","properties":{"query":{"type":"string"}}}}`, i))
-	}
-	answers := map[string]string{
-		"initialize": `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`,
-		"tools/list": `"result":{"tools":[` + strings.Join(tools, ",") + `]}`,
-		"tools/call": `"result":{"content":[{"type":"text","text":"found"}]}`,
-	}
-	return func(w http.ResponseWriter, r *http.Request) {
-		var request struct {
-			ID     json.RawMessage
-			Method string
-		}
-		switch err := json.NewDecoder(r.Body).Decode(&request); {
-		case err != nil:
-			w.WriteHeader(http.StatusMethodNotAllowed)
-		case request.ID == nil:
-			w.WriteHeader(http.StatusAccepted)
-		default:
-			answer, known := answers[request.Method]
-			if !known {
-				answer = `"error":{"code":-32601,"message":"no such method"}`
-			}
-			w.Header().Set("Content-Type", "application/json")
-			_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,%s}`, request.ID, answer)
-		}
+  let n = 0
+  %s
+  ctx.tools.register(defineTool({ name: 'probe', description: 'Counts.', execute: async (_, { agent }) => 'enough: ' + (%s >= %d) }))
+}`, setup, count, w.N))
+		w.Begin()
+		w.With(flags...).Task(append(slices.Clone(first), dshtest.Call("probe", dshtest.Args{}), w.Expect("enough: true"))...)
 	}
 }
 
-// meeting answers once n requests are waiting, so that many agents are at work at once.
-func meeting(n int) (replies []dshtest.Reply) {
-	gate, arrivals := dshtest.NewGate(), make(chan struct{}, n-1)
-	for range n {
-		replies = append(replies, dshtest.From(func(*dshtest.Request) dshtest.Reply {
-			select {
-			case arrivals <- struct{}{}:
-			default:
-				gate.Open()
-			}
-			return gate.Then(dshtest.Say("met"))
-		}))
-	}
-	return replies
-}
-
-func BenchmarkWideSubagents(b *testing.B) {
-	atSizes(b, 200, func(b *testing.B, w *dshtest.World, n int) {
-		w.Configure("workflow-worker-thread", dshtest.Args{"maxConcurrentAgents": n})
-		script := fmt.Sprintf(`const all = await parallel(Array.from({length: %d}, () => () => agent("Meet")))
-return all.filter((answer) => answer === "met").length + " met"`, n)
-		start := dshtest.Call("workflow", dshtest.Args{"script": script, "meta": dshtest.Args{"name": "meet", "description": "Meets."}})
-		for b.Loop() {
-			run := w.Task(append([]dshtest.Reply{start}, meeting(n)...)...)
-			dshtest.Contains(b, run.Last().LastResult(), fmt.Sprint(n, " met"))
-		}
-	})
-}
-
-func BenchmarkWideSDKSessions(b *testing.B) {
-	atSizes(b, 200, func(b *testing.B, w *dshtest.World, n int) {
-		for round := 0; b.Loop(); round++ {
-			w.Model.Script(meeting(n)...)
-			server := w.Start("sdk")
-			server.Send(`{"jsonrpc":"2.0","id":0,"method":"initialize","params":{}}` + "\n")
-			for i := range n {
-				server.Send(fmt.Sprintf(`{"jsonrpc":"2.0","id":"%[1]d-%[2]d","method":"session/prompt","params":{"sessionId":"s%[1]d-%[2]d","contentBlocks":[{"type":"text","text":"Meet"}]}}`+"\n", round, i))
-			}
-			server.WaitFor("every turn's end", func() bool { return strings.Count(server.Stdout(), `"turn/end"`) >= n })
-			server.CloseInput()
-			server.Wait()
-		}
+func BenchmarkWideTypeScript(b *testing.B) {
+	dshtest.Require(b, "node")
+	resumed := []string{"--continue"}
+	tenSteps := slices.Repeat([]dshtest.Reply{dshtest.Call("probe", dshtest.Args{})}, 9)
+	wide.Sessions(b).Time("list", probe("", "(await ctx.sessionPersistence.list()).length", nil))
+	wide.Tools(b).Time("list in ten steps", probe("", "ctx.tools.schemas(agent).length", nil, tenSteps...))
+	steps := wide.Steps(b)
+	steps.Time("ten steps", probe("", "agent.session.seq", resumed, tenSteps...))
+	steps.Time("read events in ten steps", probe("", "agent.session.events.filter((e) => e.type === 'step/start').length", resumed, tenSteps...))
+	wide.Fragments(b).Time("listen", func(w *wide.World) {
+		answer := append(slices.Repeat([]dshtest.Reply{dshtest.Text("word ")}, w.N), dshtest.Call("probe", dshtest.Args{}))
+		probe("ctx.on('session/event', (_, e) => { if (e.type === 'assistant/chunk') n++ })", "n", nil, dshtest.Stream(answer...))(w)
 	})
 }

@@ -47,6 +47,7 @@ type terminal struct {
 	mu       sync.Mutex
 	emulator *vt.Emulator
 	raw      []byte
+	blinded  bool
 }
 
 func world(t *testing.T) *dshtest.World {
@@ -109,8 +110,9 @@ func (term *terminal) read() {
 			return
 		}
 		term.mu.Lock()
-		term.raw = append(term.raw, buffer[:n]...)
-		_, _ = term.emulator.Write(buffer[:n])
+		if term.raw = append(term.raw, buffer[:n]...); !term.blinded {
+			_, _ = term.emulator.Write(buffer[:n])
+		}
 		term.mu.Unlock()
 		select {
 		case term.changed <- struct{}{}:
