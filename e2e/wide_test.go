@@ -62,7 +62,7 @@ func BenchmarkWideCommandLine(b *testing.B) {
 	steps.Time("fork", command("session-", "sessions", "fork", "s0"))
 	steps.Time("rewind", command("turn", "run", "--continue", "/rewind last"))
 	steps.Time("compact", command("ompacted", "run", "--continue", "/compact"))
-	steps.Time("usage", command("okens", "run", "--continue", "/usage"))
+	steps.Time("usage", command("requests", "run", "--continue", "/usage"))
 
 	wide.Uses(b, func(w *wide.World) { command(dshtest.FinalText, w.Profile("headless", dshtest.Prompt)...)(w) })
 }

@@ -63,19 +63,21 @@ func (w *Workspace) advance(l *listing, delta Tree, p *pack) error {
 	parts, err := decodeTree(l.stored.Parts)
 	fresh := err != nil
 	if len(l.tree) == 0 {
+		maps.DeleteFunc(delta, func(_ string, state State) bool { return state.Kind == Absent })
 		l.tree = delta
+	} else {
+		l.tree.apply(delta)
 	}
-	l.tree.apply(delta)
 	if fresh || len(l.since)+len(delta) > len(l.tree)/8 {
 		parts, l.since = Tree{}, Tree{}
-		if parts["full"], err = p.put(State{Kind: File}, l.tree.encode()); err != nil {
+		if parts["full"], err = p.put(State{}, l.tree.encode()); err != nil {
 			return err
 		}
 	} else {
 		maps.Copy(l.since, delta)
 	}
 	if len(delta) > 0 || fresh || len(parts) == 1 {
-		if parts["since"], err = p.put(State{Kind: File}, l.since.encode()); err != nil {
+		if parts["since"], err = p.put(State{}, l.since.encode()); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,7 @@ func (w *Workspace) indexTime(ctx context.Context) int64 {
 	if path = strings.TrimSuffix(path, "\n"); !filepath.IsAbs(path) {
 		path = w.abs(path)
 	}
-	index, _ := lstat(path)
+	index, _ := lstat(noFolder, path)
 	return index.modified
 }
 

@@ -1,20 +1,16 @@
 package snapshot
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sync/errgroup"
 )
 
 // ID names a record and its pack. It is never zero.
@@ -34,9 +30,12 @@ func (w *Workspace) packPath(id ID) string { return filepath.Join(w.dir(), id.St
 
 // Below these sizes, of one content and of its pack, compressing saves less than it costs.
 const (
-	compressFrom      = 512
+	compressFrom      = 4 << 10
 	compressPacksFrom = 256 << 10
 )
+
+// maxPending is how much a pack gathers for one write.
+const maxPending = 256 << 10
 
 // The coders' options are constant, so making one cannot fail.
 var (
@@ -57,6 +56,8 @@ type pack struct {
 	mu   sync.Mutex
 	file *os.File
 	size int64
+	// pending is the end of the pack, which is not written yet.
+	pending []byte
 	// held says where content is stored already, here or in another pack.
 	held map[Sum]place
 }
@@ -75,29 +76,69 @@ func (p *pack) reuse(state State) {
 
 // put gives state the sum of content and, unless the pack is nil, its place.
 func (p *pack) put(state State, content []byte) (State, error) {
+	state, err := p.add(state, content)
+	return state, errors.Join(err, p.flush())
+}
+
+// add is put for many contents in a row. None has its place unless all succeed, and the flush after them.
+// A listing, which has no kind, is read at each turn and so stays uncompressed.
+func (p *pack) add(state State, content []byte) (_ State, err error) {
 	state.Sum, state.Size = sumOf(content), int64(len(content))
 	if p == nil {
 		return state, nil
 	}
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	at, held := p.held[state.Sum]
-	large := state.Size >= compressFrom && p.size+state.Size >= compressPacksFrom
-	p.mu.Unlock()
 	if !held {
-		if large {
+		if state.HasContent() && state.Size >= compressFrom && p.size+state.Size >= compressPacksFrom {
+			p.mu.Unlock()
 			content = compress(content)
+			p.mu.Lock()
 		}
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if _, err := p.file.WriteAt(content, p.size); err != nil {
+		if at, err = p.append(content); err != nil {
 			return state, err
 		}
-		at = place{p.id, p.size, int64(len(content))}
 		p.held[state.Sum] = at
-		p.size += at.length
 	}
 	state.place, state.lent = at, false
 	return state, nil
+}
+
+func (p *pack) append(content []byte) (at place, err error) {
+	if len(p.pending)+len(content) > maxPending {
+		if err = p.writePending(); err != nil {
+			return at, err
+		}
+	}
+	if len(content) <= maxPending {
+		p.pending = append(p.pending, content...)
+	} else if _, err = p.file.WriteAt(content, p.size); err != nil {
+		return at, err
+	}
+	at = place{p.id, p.size, int64(len(content))}
+	p.size += at.length
+	return at, nil
+}
+
+func (p *pack) flush() error {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.writePending()
+}
+
+// writePending forgets what it cannot write, so that nothing later counts on it.
+func (p *pack) writePending() error {
+	written := p.size - int64(len(p.pending))
+	_, err := p.file.WriteAt(p.pending, written)
+	if p.pending = p.pending[:0]; err != nil {
+		p.size = written
+		maps.DeleteFunc(p.held, func(_ Sum, at place) bool { return at.pack == p.id && at.offset >= written })
+	}
+	return err
 }
 
 func compress(content []byte) []byte {
@@ -139,61 +180,9 @@ func (w *Workspace) Content(path string, state State) ([]byte, error) {
 	case state.pack != 0:
 		return w.unpack(state)
 	case state.summed():
-		if content, err := w.read(path, state); err == nil && sumOf(content) == state.Sum {
+		if content, err := w.read(path, state, nil); err == nil && sumOf(content) == state.Sum {
 			return content, nil
 		}
 	}
 	return nil, ErrNotKept
-}
-
-// Hash gives the states their sums, as far as the limits allow.
-func (w *Workspace) Hash(ctx context.Context, states Tree) error {
-	return w.fill(ctx, states, nil, w.MaxCopyBytes)
-}
-
-// fill reads up to budget bytes of the content that states lack, and stores it in p.
-// A file that cannot be read is left without.
-func (w *Workspace) fill(ctx context.Context, states Tree, p *pack, budget int64) error {
-	type file struct {
-		path  string
-		state State
-	}
-	var files []file
-	for path, state := range states {
-		if w.wants(state) {
-			files = append(files, file{path, state})
-		}
-	}
-	slices.SortFunc(files, func(a, b file) int { return cmp.Compare(a.state.Size, b.state.Size) })
-	if over := slices.IndexFunc(files, func(f file) bool { budget -= f.state.Size; return budget < 0 }); over >= 0 {
-		files = files[:over]
-	}
-	const filesPerWorker = 32
-	workers := min(runtime.GOMAXPROCS(0), 4, len(files)/filesPerWorker+1)
-	group, ctx := errgroup.WithContext(ctx)
-	for first := range workers {
-		group.Go(func() (err error) {
-			for i := first; i < len(files) && err == nil; i += workers {
-				files[i].state, err = w.copy(files[i].path, files[i].state, p)
-				err = cmp.Or(err, ctx.Err())
-			}
-			return err
-		})
-	}
-	err := group.Wait()
-	for _, f := range files {
-		states[f.path] = f.state
-	}
-	return err
-}
-
-func (w *Workspace) wants(state State) bool {
-	return state.HasContent() && !state.kept() && state.Size <= w.MaxFileBytes
-}
-
-func (w *Workspace) copy(path string, state State, p *pack) (State, error) {
-	if content, err := w.read(path, state); err == nil {
-		return p.put(state, content)
-	}
-	return state, nil
 }

@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func lstat(path string) (State, error) {
+func lstat(folder int, path string) (State, error) {
 	var st unix.Stat_t
-	if err := unix.Lstat(path, &st); err != nil {
+	if err := unix.Fstatat(folder, path, &st, unix.AT_SYMLINK_NOFOLLOW); err != nil {
 		return State{}, err
 	}
 	s := State{Mode: fs.FileMode(st.Mode).Perm(), stamp: stamp{st.Size, st.Mtim.Nano(), st.Ctim.Nano(), st.Ino}}

@@ -5,7 +5,7 @@ import (
 	"os"
 )
 
-func lstat(path string) (State, error) {
+func lstat(_ int, path string) (State, error) {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return State{}, err

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -84,12 +83,17 @@ func (w *Workspace) view() view {
 }
 
 // stat does not mind links or hidden folders on the way to path.
-func (v view) stat(path string) State {
+func (v view) stat(path string) State { return v.statAt(path, noFolder, v.abs(path)) }
+
+// noFolder goes with an absolute path.
+const noFolder = -1
+
+func (v view) statAt(path string, folder int, name string) State {
 	if v.hidden[path] || strings.EqualFold(path[strings.LastIndexByte(path, '/')+1:], ".git") {
 		return State{Kind: Unseen}
 	}
 	now := time.Now().UnixNano()
-	state, err := lstat(v.abs(path))
+	state, err := lstat(folder, name)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
 		return State{Kind: Unseen}
 	}
@@ -130,23 +134,13 @@ func (v view) lookAll(paths []string) Tree {
 	return found
 }
 
-// read returns the content of a file or link, unless it has grown since state.
-func (w *Workspace) read(path string, state State) ([]byte, error) {
+// read returns the content of a file or link, unless it has grown since state. It may use buffer.
+func (w *Workspace) read(path string, state State, buffer []byte) ([]byte, error) {
 	if state.Kind == Link {
 		target, err := os.Readlink(w.abs(path))
 		return []byte(target), err
 	}
-	file, _, err := realfile.Open(filepath.Clean(w.abs(path)))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content := make([]byte, state.Size+1)
-	n, err := io.ReadFull(file, content)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return content[:n], nil
-	}
-	return nil, errors.Join(err, realfile.ErrChanged)
+	return realfile.ReadSeen(filepath.Join(w.Root, path), state.Size, buffer)
 }
 
 // ErrTooMany says that a workspace has more files than [Limits.MaxFiles].
@@ -156,11 +150,7 @@ var ErrTooMany = errors.New("the workspace has too many files")
 func (v view) scan(ctx context.Context, known Tree) (Tree, error) {
 	var mu sync.Mutex
 	delta, met := Tree{}, make([]string, 0, len(known))
-	meet := func(path string, selected bool) error {
-		now := State{Kind: Unseen}
-		if selected {
-			now = v.stat(path)
-		}
+	meet := func(path string, now State) error {
 		old, listed := known[path]
 		mu.Lock()
 		defer mu.Unlock()
@@ -177,13 +167,23 @@ func (v view) scan(ctx context.Context, known Tree) (Tree, error) {
 	}
 	err := walk.Walk(ctx, v.Root, walk.Options{
 		Hidden: true, Deny: v.denies,
-		Other: func(path string, selected bool) { _ = meet(path, selected) }, // the next file reports it
+		Other: func(path string, selected bool) {
+			now := State{Kind: Unseen}
+			if selected {
+				now = v.stat(path)
+			}
+			_ = meet(path, now) // the next file reports it
+		},
 		Unreadable: func(path string, _ error) {
 			mu.Lock()
 			defer mu.Unlock()
 			delta[path] = State{Kind: Unseen}
 		},
-	}, func(f walk.File) error { return meet(f.Path(), true) })
+	}, func(f walk.File) error {
+		path := f.Path()
+		folder, name := f.At()
+		return meet(path, v.statAt(path, folder, name))
+	})
 	if err == nil && len(met) < len(known) {
 		addMissing(delta, known, met)
 	}

@@ -92,6 +92,8 @@ func stampOf(st *unix.Stat_t) Stamp {
 	return Stamp{FileID{uint64(st.Dev), st.Ino}, st.Size, st.Mtim.Nano(), st.Ctim.Nano()} //nolint:unconvert // Dev is narrower on some processors
 }
 
+func (h handle) locate(name string) (int, string) { return h.fd, name }
+
 func (h handle) stamp(name string) (Stamp, error) {
 	var st unix.Stat_t
 	err := unix.Fstatat(h.fd, name, &st, unix.AT_SYMLINK_NOFOLLOW)

@@ -30,6 +30,8 @@ func (h handle) list(*listing) (*listing, error) {
 	return l, err
 }
 
+func (h handle) locate(name string) (int, string) { return -1, h.path(name) }
+
 func (h handle) stamp(name string) (Stamp, error) {
 	info, err := os.Lstat(h.path(name))
 	if err != nil {

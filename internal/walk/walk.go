@@ -54,6 +54,10 @@ func (f File) Path() string { return f.dir.rel + f.name }
 // Stamp returns the file's present state without opening it.
 func (f File) Stamp() (Stamp, error) { return f.dir.handle.stamp(f.name) }
 
+// At names the file for a call such as fstatat: by a folder's descriptor and its
+// name there, or by its absolute path where folders have no descriptors.
+func (f File) At() (folder int, name string) { return f.dir.handle.locate(f.name) }
+
 // Open opens the file for reading.
 func (f File) Open() (Reader, error) { return f.dir.handle.openFile(f.name) }
 
