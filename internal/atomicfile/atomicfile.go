@@ -7,12 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/dsh/dsh/internal/drafts"
 
 	"github.com/dsh/dsh/internal/bounded"
 )
@@ -24,7 +27,9 @@ func Write(path string, data []byte) error {
 		path = target
 	}
 	// Beside the file, because the temporary folder is no place for secrets.
-	temp, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
+	name := fmt.Sprintf("%s.%d.tmp", path, rand.Uint64())
+	defer drafts.Note(name)()
+	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}

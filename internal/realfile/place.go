@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/dsh/dsh/internal/drafts"
 )
 
 // In runs work on the folder of path, which has no link on the way to it.
@@ -28,6 +30,7 @@ func Place(path string, data []byte, mode fs.FileMode, id uint64) error {
 	}
 	defer folder.Close()
 	name, staged := filepath.Base(path), DraftName(id)
+	defer drafts.Note(filepath.Join(folder.Name(), staged))()
 	if mode&fs.ModeSymlink != 0 {
 		err = folder.Symlink(string(data), staged)
 	} else {
@@ -48,6 +51,7 @@ func stageLike(folder *os.Root, name, path string, data []byte, mode fs.FileMode
 	if err != nil {
 		return err
 	}
+	defer draft.gone() // Place has listed it too
 	if old, info, err := Open(path); err == nil {
 		impersonate(draft.File, old, info)
 		_ = old.Close()

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/dsh/dsh/internal/drafts"
 )
 
 // ErrReadOnly means that the file's mode lets nobody write it. Root heeds that too.
@@ -86,7 +88,7 @@ func Replace(path string, old, data []byte) error {
 		}
 	}
 	if err == nil {
-		// From here on it may be the only whole copy, so it takes a name that Sweep leaves alone.
+		// From here on it may be the only whole copy, so it takes a name that every sweep leaves alone.
 		if kept := DraftName(rand.Uint64()); folder.Rename(draft.name, kept) == nil {
 			defer func() { _ = folder.Remove(kept) }()
 		}
@@ -146,6 +148,7 @@ type draft struct {
 	*os.File
 	folder *os.Root
 	name   string
+	gone   func()
 }
 
 // stage makes a draft whose name begins with a hash of its destination's.
@@ -161,8 +164,8 @@ func draftID(destination string, serial uint32) uint64 {
 func Sweep(path string) error {
 	return In(path, func(folder *os.Root, name string) error {
 		pattern := strings.TrimSuffix(DraftName(draftID(name, 0)), "00000000.tmp") + "????????.tmp"
-		drafts, err := fs.Glob(folder.FS(), pattern)
-		for _, draft := range drafts {
+		left, err := fs.Glob(folder.FS(), pattern)
+		for _, draft := range left {
 			err = errors.Join(err, folder.Remove(draft))
 		}
 		return err
@@ -173,11 +176,13 @@ func Sweep(path string) error {
 func DraftName(id uint64) string { return fmt.Sprintf(".dsh-%016x.tmp", id) }
 
 func stageAs(folder *os.Root, name string, data []byte, mode fs.FileMode) (draft, error) {
+	gone := drafts.Note(filepath.Join(folder.Name(), name))
 	file, err := folder.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
+		gone()
 		return draft{}, err
 	}
-	d := draft{file, folder, name}
+	d := draft{file, folder, name, gone}
 	if _, err = file.Write(data); err != nil {
 		d.discard()
 	}
@@ -188,6 +193,7 @@ func stageAs(folder *os.Root, name string, data []byte, mode fs.FileMode) (draft
 func (d draft) discard() {
 	_ = d.Close()
 	_ = d.folder.Remove(d.name)
+	d.gone()
 }
 
 // pinFolder holds on to a folder, whatever then happens to its path.

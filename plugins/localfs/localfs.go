@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/tilde"
@@ -68,7 +67,7 @@ type disk struct {
 }
 
 func (d *disk) provide() error {
-	agent.Preparing.On(d.c, d.sweep)
+	d.keepTidy()
 	return machine.FS.Provide(d.c, d)
 }
 

@@ -3,16 +3,35 @@ package localfs
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/drafts"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/realfile"
 )
 
-// sweep removes the draft of a change during which a resumed session's process
-// was killed. Changes run one at a time, so only the last call can have left one.
+// keepTidy has the drafts that a kill leaves removed before any agent works again, in whatever process.
+func (d *disk) keepTidy() {
+	agent.Preparing.On(d.c, d.sweep)
+	run, ok := launch.Service.Lookup(d.c)
+	if !ok || run.Home == "" {
+		return
+	}
+	lists := filepath.Join(run.Home, "drafts")
+	d.c.Defer("the list of drafts", drafts.ListIn(lists))
+	agent.Preparing.On(d.c, func(context.Context, agent.Subject) error {
+		drafts.Sweep(lists)
+		return nil
+	})
+}
+
+// sweep removes the draft of a change during which a resumed session's machine went
+// down, which the list of drafts, never synced, may not survive. Changes run one at
+// a time, so only the last call can have left one.
 func (d *disk) sweep(ctx context.Context, subject agent.Subject) error {
 	s := subject.Agent.Session()
 	if turn, _ := session.TurnEnd.Latest(s); turn.Reason.Kind != session.Interrupted {
