@@ -141,6 +141,8 @@ export interface Events {
   'agent/disposed': (subject: Subject) => unknown
   /** Failed fires when a turn ends with an error. */
   'agent/error': (fault: AgentFault) => unknown
+  /** InUse is asked before an idle agent leaves memory, to be resumed on its next use. A listener that keeps something for it which the log doesn't, such as a terminal, answers true. */
+  'agent/in-use': (subject: Subject & { signal: AbortSignal }) => boolean | void | Promise<boolean | void>
   /** Claimed fires for a message that a step has taken. */
   'agent/inbox/claimed': (mail: Mail) => unknown
   /** Discarded fires for a message that leaves the inbox unread. */

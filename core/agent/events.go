@@ -39,6 +39,10 @@ var (
 	// whose work will wake the agent again, such as a background subagent, waits
 	// until it has done so or is over, and answers true to be asked once more.
 	Lingering = kernel.Serial[Subject, bool]{Name: "agent/lingering"}
+	// InUse is asked before an idle agent leaves memory, to be resumed on its next
+	// use. A listener that keeps something for it which the log doesn't, such as
+	// a terminal, answers true.
+	InUse = kernel.Serial[Subject, bool]{Name: "agent/in-use"}
 	// Failed fires when a turn ends with an error.
 	Failed = kernel.Event[Fault]{Name: "agent/error"}
 )

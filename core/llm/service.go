@@ -118,6 +118,8 @@ type Request struct {
 	Purpose string `json:"purpose,omitzero"`
 	// FromLog marks a request that must reach the adapter as it is.
 	FromLog bool `json:"-"`
+	// Lifetime, if set, ends with the session, and with it what is cached for its next request.
+	Lifetime context.Context `json:"-"`
 }
 
 // ToolSchema is a tool as the model sees it. It never changes, and a tool keeps

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dsh/dsh/core/session"
 )
@@ -13,6 +14,7 @@ import (
 type Feed struct {
 	session *session.Session
 	next    int
+	shown   atomic.Int64
 	wake    chan struct{}
 	done    chan struct{}
 
@@ -27,7 +29,9 @@ type mark struct {
 
 // NewFeed returns a feed that starts at the event with seq from.
 func NewFeed(s *session.Session, from int) *Feed {
-	return &Feed{session: s, next: from, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	f := &Feed{session: s, next: from, wake: make(chan struct{}, 1), done: make(chan struct{})}
+	f.shown.Store(int64(from))
+	return f
 }
 
 // Then has the feed call run after the events that are in the log now, and before any later one.
@@ -49,6 +53,9 @@ func (f *Feed) CatchUp(ctx context.Context) error {
 	}
 	return ctx.Err()
 }
+
+// Shown reports whether the reader has been shown the whole log.
+func (f *Feed) Shown() bool { return f.shown.Load() >= int64(f.session.Seq()) }
 
 // Run shows events as they come, until the session has closed or ctx has ended.
 func (f *Feed) Run(ctx context.Context, show func(iter.Seq[*session.Event])) {
@@ -84,6 +91,7 @@ func (f *Feed) showUpTo(end int, log session.Log, show func(iter.Seq[*session.Ev
 		return
 	}
 	f.next = end
+	defer f.shown.Store(int64(end))
 	show(func(yield func(*session.Event) bool) {
 		for e := range log.Since(from) {
 			if e.Seq >= end || !yield(e) {

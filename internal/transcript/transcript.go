@@ -65,7 +65,6 @@ type Transcript struct {
 	afterResults bool
 	// provisional says that the last calls lack results which a later request may bring.
 	provisional bool
-	expiry      *time.Timer
 	gallery     gallery
 	digest      *xxhash.Digest
 	digested    int
@@ -74,7 +73,15 @@ type Transcript struct {
 // Cache keeps one transcript for each active session. The zero value is ready to use.
 type Cache struct {
 	mu   sync.Mutex
-	kept map[string]*Transcript
+	kept map[string]*shelved
+}
+
+// shelved is a transcript between two requests. The runtime holds on to a stopped
+// timer for a while, so the timer reaches the transcript only through this.
+type shelved struct {
+	transcript *Transcript
+	expiry     *time.Timer
+	unwatch    func() bool
 }
 
 // Open returns the request's history. The caller has it to itself until it calls done.
@@ -90,7 +97,7 @@ func (c *Cache) Open(ctx context.Context, request *llm.Request, format Format, i
 	t.gallery.load = nil
 	return t, func() {
 		if request.FromLog && !t.gallery.interrupted {
-			c.keep(request.SessionID, t)
+			c.keep(cmp.Or(request.Lifetime, context.Background()), request.SessionID, t)
 		}
 	}
 }
@@ -101,26 +108,30 @@ func (t *Transcript) leadsTo(request *llm.Request, format Format) bool {
 }
 
 // take removes a session's transcript; if only is set, that one and no other.
-func (c *Cache) take(session string, only *Transcript) *Transcript {
+func (c *Cache) take(session string, only *shelved) (t *Transcript) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t := c.kept[session]
-	if t == nil || only != nil && t != only {
+	s := c.kept[session]
+	if s == nil || only != nil && s != only {
 		return nil
 	}
-	t.expiry.Stop()
+	s.expiry.Stop()
+	s.unwatch()
 	delete(c.kept, session)
+	t, s.transcript, s.unwatch = s.transcript, nil, nil
 	return t
 }
 
-func (c *Cache) keep(session string, t *Transcript) {
+func (c *Cache) keep(lifetime context.Context, session string, t *Transcript) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.kept == nil {
-		c.kept = map[string]*Transcript{}
+		c.kept = map[string]*shelved{}
 	}
-	c.kept[session] = t
-	t.expiry = time.AfterFunc(keepFor, func() { c.take(session, t) })
+	s := &shelved{transcript: t}
+	drop := func() { c.take(session, s) }
+	s.expiry, s.unwatch = time.AfterFunc(keepFor, drop), context.AfterFunc(lifetime, drop)
+	c.kept[session] = s
 }
 
 // Uses reports whether a call in the history has this id.

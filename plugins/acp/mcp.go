@@ -59,6 +59,9 @@ func (t *thread) connect(own *kernel.Context, cwd string) error {
 			t.c.Log().Warn("the client's MCP server is left out", "server", s.Name, "error", err)
 		}
 	}
+	if len(taken) > 0 {
+		keepUsedServers(own, taken)
+	}
 	return nil
 }
 

@@ -162,11 +162,16 @@ func (s *server) setMode(ctx context.Context, request *rpc.Request, p setting) (
 	return nil, err
 }
 
-func (s *server) setOption(_ context.Context, _ *rpc.Request, p setting) (any, error) {
-	t, err := s.thread(p.SessionID)
+func (s *server) setOption(ctx context.Context, _ *rpc.Request, p setting) (any, error) {
+	place, err := s.seat(p.SessionID)
 	if err != nil {
 		return nil, err
 	}
+	t, err := s.hold(ctx, place)
+	if err != nil {
+		return nil, err
+	}
+	defer t.release()
 	for _, o := range t.options() {
 		if o.id == p.ConfigID && offers(o.choices, p.Value) {
 			err := o.set(p.Value)

@@ -41,11 +41,11 @@ type errand struct {
 
 // prompt takes one at a time. A client may send the next as soon as it has cancelled the last.
 func (s *server) prompt(ctx context.Context, request *rpc.Request, p promptParams) (any, error) {
-	t, err := s.thread(p.SessionID)
+	place, err := s.seat(p.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	last := t.latest.Load()
+	last := place.latest.Load()
 	if last != nil && last.ctx.Err() == nil {
 		return nil, rpc.Invalid("the session is still busy with a prompt; wait for its answer, or send session/cancel")
 	}
@@ -53,14 +53,16 @@ func (s *server) prompt(ctx context.Context, request *rpc.Request, p promptParam
 	mine.ctx, mine.stop = context.WithCancel(ctx)
 	defer mine.stop()
 	request.After = func() { close(mine.answered) }
-	t.latest.Store(mine)
+	place.latest.Store(mine)
 	request.Yield()
 	if last != nil {
 		<-last.answered
-		if t, err = s.thread(p.SessionID); err != nil { // that prompt may have been a rewind
-			return nil, err
-		}
 	}
+	t, err := s.hold(ctx, place) // only now, as that prompt may have been a rewind
+	if err != nil {
+		return nil, err
+	}
+	defer t.release()
 	return t.answer(mine.ctx, p.Prompt)
 }
 
@@ -120,18 +122,21 @@ func (t *thread) verdict(from int) (any, error) {
 }
 
 func (s *server) cancel(_ context.Context, _ *rpc.Request, p target) (any, error) {
-	t, err := s.thread(p.SessionID)
+	place, err := s.seat(p.SessionID)
 	if err == nil {
-		t.interrupt()
+		place.interrupt(s.thread(place.id))
 	}
 	return nil, err
 }
 
-func (t *thread) interrupt() {
-	if last := t.latest.Load(); last != nil {
+// interrupt stops the seat's prompt, and its thread if it has one.
+func (place *seat) interrupt(t *thread) {
+	if last := place.latest.Load(); last != nil {
 		last.stop()
 	}
-	driver.Cancel(t.Agent)
+	if t != nil {
+		driver.Cancel(t.Agent)
+	}
 }
 
 // content turns a prompt into a message's blocks: its text, then its images.

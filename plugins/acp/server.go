@@ -21,6 +21,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/driver"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/internal/rpc"
 	"github.com/dsh/dsh/kernel"
 )
@@ -36,17 +37,24 @@ type object = rpc.Object
 type Config struct {
 	Provider string `json:"provider,omitzero"`
 	Model    string `json:"model,omitzero"`
+	// IdleMs is how long an idle session stays in memory.
+	IdleMs idle.Ms `json:"idleMs"`
 }
+
+// Validate refuses a time that is not positive.
+func (c Config) Validate() error { return c.IdleMs.Validate() }
 
 // Plugin is the row acp.
 var Plugin = kernel.Define(kernel.Spec[Config]{
-	Name:  "@deepseek-ai/dsh-acp",
-	Needs: []kernel.Dep{launch.Service, launch.Attended, agent.Service},
+	Name:     "@deepseek-ai/dsh-acp",
+	Needs:    []kernel.Dep{launch.Service, launch.Attended, agent.Service},
+	Defaults: Config{IdleMs: idle.Default},
 	Setup: func(c *kernel.Context, config Config) error {
 		return driver.Serve(c, help, func(conn *rpc.Conn, _ func()) driver.Server {
-			s := &server{c: c, conn: conn, config: config, threads: map[string]*thread{}}
+			s := &server{c: c, conn: conn, config: config, seats: map[string]*seat{}, threads: map[string]*thread{}}
 			conn.Abandoned = func(id jsontext.Value) { s.notify("$/cancel_request", object{"requestId": id}) }
 			s.listen()
+			config.IdleMs.Sweep(c, s.sweep)
 			return s
 		})
 	},
@@ -59,7 +67,8 @@ type server struct {
 	forms  atomic.Bool // the client can show a form
 
 	mu      sync.Mutex
-	threads map[string]*thread
+	seats   map[string]*seat
+	threads map[string]*thread // of the seats that are in memory
 }
 
 // target is the params that name a session.
@@ -140,13 +149,10 @@ func (s *server) notify(method string, params any) {
 	_ = s.conn.Notify(s.c.Lifetime(), method, params) // a client that has gone ends the server
 }
 
-func (s *server) thread(id string) (*thread, error) {
+func (s *server) thread(id string) *thread {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if t := s.threads[id]; t != nil {
-		return t, nil
-	}
-	return nil, rpc.Invalid("no such session is open: %q", id)
+	return s.threads[id]
 }
 
 func (s *server) all() (threads []*thread) {
@@ -175,7 +181,7 @@ func (s *server) Close(ctx context.Context) {
 	var closing sync.WaitGroup
 	for _, t := range s.all() {
 		closing.Go(func() {
-			if err := t.close(ctx); err != nil && !errors.Is(err, ctx.Err()) {
+			if err := s.vacate(ctx, t.seat); err != nil && !errors.Is(err, ctx.Err()) {
 				s.c.Log().Warn("a session did not close cleanly", "error", err)
 			}
 		})

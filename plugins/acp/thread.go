@@ -20,18 +20,15 @@ import (
 	"github.com/dsh/dsh/kernel"
 )
 
-// thread is a session that the client has open.
+// thread is the agent in a seat.
 type thread struct {
 	agent.Handle
 	*server
-	// id is the client's name for it, which stays when a rewind moves the conversation.
-	id      string
-	servers []mcpServer
-	feed    *driver.Feed
-	view    *view
-	models  func() []llm.Model
+	*seat
+	feed   *driver.Feed
+	view   *view
+	models func() []llm.Model
 
-	latest  *atomic.Pointer[errand] // shared with the thread that a rewind leads to
 	failure atomic.Pointer[llm.Failure]
 	movedTo atomic.Pointer[string]
 }
@@ -50,13 +47,9 @@ func (p opening) folder() (string, error) {
 	return driver.Folder(p.Cwd)
 }
 
-func (s *server) newThread(id string, p opening) *thread {
-	return &thread{server: s, id: id, servers: p.Servers, latest: new(atomic.Pointer[errand])}
-}
-
 func (s *server) create(ctx context.Context, request *rpc.Request, p opening) (_ any, err error) {
 	request.Yield()
-	t := s.newThread("", p)
+	t := &thread{server: s, seat: &seat{servers: p.Servers, users: 1}}
 	options := agent.CreateOptions{Start: t.start(agent.Options{Provider: s.config.Provider, Model: s.config.Model})}
 	if options.Meta.Cwd, err = p.folder(); err != nil {
 		return nil, err
@@ -69,7 +62,7 @@ func (s *server) create(ctx context.Context, request *rpc.Request, p opening) (_
 	state := t.state()
 	state["sessionId"] = t.id
 	t.register()
-	request.After = t.follow // the client drops updates for an id that it has not been given
+	request.After = func() { t.follow(); t.release() } // the client drops updates for an id that it has not been given
 	return state, nil
 }
 
@@ -83,6 +76,7 @@ func (s *server) reopen(withHistory bool) rpc.Handler {
 		if err != nil {
 			return nil, err
 		}
+		defer t.release()
 		if withHistory {
 			t.feed.Then(t.view.showHistory)
 			if err := t.feed.CatchUp(ctx); err != nil {
@@ -94,12 +88,13 @@ func (s *server) reopen(withHistory bool) rpc.Handler {
 	})
 }
 
-func (s *server) resume(ctx context.Context, p opening) (t *thread, err error) {
-	if t, err = s.thread(p.SessionID); err == nil {
-		return t, nil
+// resume holds a session that is open or stored.
+func (s *server) resume(ctx context.Context, p opening) (*thread, error) {
+	place, err := s.seat(p.SessionID)
+	if err != nil {
+		place = &seat{id: p.SessionID, servers: p.Servers, stored: p.SessionID}
 	}
-	t = s.newThread(p.SessionID, p)
-	return t, t.resume(ctx, p.SessionID, agent.Options{})
+	return s.hold(ctx, place)
 }
 
 func (t *thread) resume(ctx context.Context, stored string, options agent.Options) (err error) {
@@ -140,7 +135,7 @@ func (t *thread) prepare() {
 func (t *thread) register() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.threads[t.id] = t
+	t.seats[t.id], t.threads[t.id] = t.seat, t
 }
 
 func (t *thread) follow() {
@@ -156,41 +151,53 @@ func (t *thread) followRewind(ctx context.Context) error {
 	if fork == nil {
 		return nil
 	}
-	next := &thread{server: t.server, id: t.id, servers: t.servers, latest: t.latest}
+	next := &thread{server: t.server, seat: t.seat}
 	if err := next.resume(ctx, *fork, t.Agent.Options()); err != nil {
 		return err
 	}
 	return t.Dispose(ctx)
 }
 
-func (t *thread) close(ctx context.Context) error {
-	t.mu.Lock()
-	delete(t.threads, t.id)
-	t.mu.Unlock()
-	t.interrupt()
-	err := t.Dispose(context.WithoutCancel(ctx))
-	if last := t.latest.Load(); last != nil {
+// vacate closes a session for good.
+func (s *server) vacate(ctx context.Context, place *seat) error {
+	place.moving.Lock()
+	s.mu.Lock()
+	t := s.threads[place.id]
+	delete(s.threads, place.id)
+	delete(s.seats, place.id)
+	s.mu.Unlock()
+	place.stored = ""
+	place.moving.Unlock()
+	place.interrupt(t)
+	var err error
+	if t != nil {
+		err = t.Dispose(context.WithoutCancel(ctx))
+	}
+	if last := place.latest.Load(); last != nil {
 		select {
 		case <-last.answered:
 		case <-ctx.Done():
 		}
 	}
+	if t == nil {
+		return nil
+	}
 	return errors.Join(err, t.feed.CatchUp(ctx))
 }
 
 func (s *server) closeSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
-	t, err := s.thread(p.SessionID)
+	place, err := s.seat(p.SessionID)
 	if err != nil {
 		return nil, err
 	}
 	request.Yield()
-	return nil, t.close(ctx)
+	return nil, s.vacate(ctx, place)
 }
 
 func (s *server) deleteSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
 	request.Yield()
-	if t, err := s.thread(p.SessionID); err == nil {
-		if err := t.close(ctx); err != nil {
+	if place, err := s.seat(p.SessionID); err == nil {
+		if err := s.vacate(ctx, place); err != nil {
 			return nil, err
 		}
 	}

@@ -6,6 +6,7 @@ package goal
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -41,7 +42,12 @@ var Service = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-goal",
 	Defaults: Config{DefaultMaxRounds: 256},
 	Setup: func(c *kernel.Context, config Config) error {
-		return goal.Service.Provide(c, &service{Config: config, c: c})
+		s := &service{Config: config, c: c}
+		agent.InUse.On(c, func(_ context.Context, subject agent.Subject) (bool, error) {
+			view := s.Get(subject.Agent)
+			return view != nil && view.Activation == goal.Armed, nil
+		})
+		return goal.Service.Provide(c, s)
 	},
 })
 

@@ -48,7 +48,7 @@ func (s *step) request(ctx context.Context, models llm.Models) (*llm.Request, *l
 	}
 	return &llm.Request{
 		CallConfig: frame.Config, System: frame.System, Tools: frame.Tools,
-		Messages: s.log.DeriveMessages(), SessionID: s.log.ID(), FromLog: true,
+		Messages: s.log.DeriveMessages(), SessionID: s.log.ID(), FromLog: true, Lifetime: s.at.Agent.Ctx().Lifetime(),
 	}, call.RetryPolicy, nil
 }
 

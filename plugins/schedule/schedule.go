@@ -33,6 +33,9 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		}
 		// An unattended run takes what is overdue, and waits for nothing else.
 		agent.Lingering.On(c, func(_ context.Context, subject agent.Subject) (bool, error) { return s.fire(subject.Agent) })
+		agent.InUse.On(c, func(_ context.Context, subject agent.Subject) (bool, error) {
+			return len(logged.Of(subject.Agent.Session()).active) > 0, nil
+		})
 		return s.registerTools()
 	},
 })

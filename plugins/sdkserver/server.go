@@ -8,7 +8,6 @@ package sdkserver
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/driver"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/internal/rpc"
 	"github.com/dsh/dsh/kernel"
 )
@@ -32,7 +32,12 @@ type Config struct {
 	MaxTokensAsSuccess bool `json:"maxTokensAsSuccess,omitzero"`
 	// Capabilities stands in for those of a client that can't announce its own.
 	Capabilities Capabilities `json:"capabilities,omitzero"`
+	// IdleMs is how long an idle session stays in memory.
+	IdleMs idle.Ms `json:"idleMs"`
 }
+
+// Validate refuses a time that is not positive.
+func (c Config) Validate() error { return c.IdleMs.Validate() }
 
 // Capabilities says which requests a client answers. One that answers none would hang on them.
 type Capabilities struct {
@@ -42,12 +47,14 @@ type Capabilities struct {
 
 // Plugin is the row sdk-jsonrpc-server.
 var Plugin = kernel.Define(kernel.Spec[Config]{
-	Name:  "@deepseek-ai/dsh-sdk-jsonrpc-server",
-	Needs: []kernel.Dep{launch.Service, agent.Service},
+	Name:     "@deepseek-ai/dsh-sdk-jsonrpc-server",
+	Needs:    []kernel.Dep{launch.Service, agent.Service},
+	Defaults: Config{IdleMs: idle.Default},
 	Setup: func(c *kernel.Context, config Config) error {
 		return driver.Serve(c, help, func(conn *rpc.Conn, quit func()) driver.Server {
 			s := &server{c: c, conn: conn, quit: quit, config: config, slots: map[string]*slot{}}
 			s.listen()
+			config.IdleMs.Sweep(c, s.sweep)
 			human.Approving.On(c, s.approve)
 			return s
 		})
@@ -122,22 +129,8 @@ func (s *server) initialize(ctx context.Context, _ *rpc.Request, p setup) (_ any
 
 // Close lets the requests that have begun finish, and then ends each session.
 func (s *server) Close(ctx context.Context) {
-	s.mu.Lock()
-	var closing sync.WaitGroup
-	for _, place := range s.slots {
-		wait, done := place.queue()
-		closing.Go(func() {
-			defer done()
-			select {
-			case <-wait:
-			case <-ctx.Done():
-				return
-			}
-			if _, err := s.closeSession(ctx, place, params{}); err != nil && !errors.Is(err, ctx.Err()) {
-				s.c.Log().Warn("a session did not close cleanly", "error", err)
-			}
-		})
-	}
-	s.mu.Unlock()
-	closing.Wait()
+	s.each(ctx, func(*slot) bool { return true }, func(place *slot) error {
+		_, err := s.closeSession(ctx, place, params{})
+		return err
+	})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/attachment"
@@ -22,19 +23,6 @@ type params struct {
 	setup     *setup
 }
 
-// slot is a session id that the client has named. Its requests run one at a time.
-type slot struct {
-	agent.Handle
-	last chan struct{}
-}
-
-// queue is called under the server's lock. The caller's turn lasts from wait until done.
-func (p *slot) queue() (wait <-chan struct{}, done func()) {
-	wait, mine := p.last, make(chan struct{})
-	p.last = mine
-	return wait, func() { close(mine) }
-}
-
 // inOrder keeps one session's requests in order, and lets other sessions' pass.
 func (s *server) inOrder(serve func(context.Context, *slot, params) (any, error)) rpc.Handler {
 	return rpc.Method(func(ctx context.Context, request *rpc.Request, p params) (any, error) {
@@ -45,17 +33,12 @@ func (s *server) inOrder(serve func(context.Context, *slot, params) (any, error)
 			return nil, rpc.Errorf(rpc.InvalidRequest, "send initialize first")
 		}
 		s.mu.Lock()
-		place := s.slots[p.SessionID]
-		if place == nil {
-			place = &slot{last: make(chan struct{})}
-			close(place.last)
-			s.slots[p.SessionID] = place
-		}
-		wait, done := place.queue()
+		place, wait, done := s.queue(p.SessionID)
 		s.mu.Unlock()
 		defer done()
 		request.Yield()
 		<-wait
+		defer func() { place.used = time.Now() }()
 		return serve(ctx, place, p)
 	})
 }
@@ -65,9 +48,15 @@ func (s *server) prompt(ctx context.Context, place *slot, p params) (any, error)
 	if err != nil {
 		return nil, err
 	}
+	if place.away != nil {
+		if _, err := s.resume(ctx, place, p); err != nil {
+			return nil, err
+		}
+	}
 	if place.Agent == nil {
 		options := agent.CreateOptions{SessionID: p.SessionID, Start: s.start(p.setup)}
 		options.Meta.Cwd = p.setup.Cwd
+		place.setup = p.setup
 		place.Handle, err = agent.Service.Get(s.c).Create(ctx, s.c, options)
 		if errors.Is(err, session.ErrExists) {
 			return nil, rpc.Invalid("the session %q exists already; send session/resume to go on with it", p.SessionID)
@@ -108,13 +97,26 @@ func (s *server) content(ctx context.Context, blocks []llm.Block) ([]llm.Block, 
 }
 
 func (s *server) resume(ctx context.Context, place *slot, p params) (_ any, err error) {
-	if place.Agent == nil {
-		place.Handle, err = driver.Resume(ctx, s.c, p.SessionID, s.start(p.setup))
+	if place.Agent != nil {
+		return nil, nil
+	}
+	if place.away == nil {
+		place.setup = p.setup
+	}
+	start := s.start(place.setup)
+	if place.away != nil {
+		start.Options = place.away.options
+	}
+	if place.Handle, err = driver.Resume(ctx, s.c, p.SessionID, start); err == nil {
+		place.away = nil
 	}
 	return nil, err
 }
 
 func (s *server) cancel(_ context.Context, place *slot, p params) (any, error) {
+	if place.away != nil {
+		return nil, nil
+	}
 	if place.Agent == nil {
 		return nil, rpc.Invalid("no such session is open: %q", p.SessionID)
 	}
@@ -125,10 +127,9 @@ func (s *server) cancel(_ context.Context, place *slot, p params) (any, error) {
 
 func (s *server) closeSession(ctx context.Context, place *slot, _ params) (any, error) {
 	handle := place.Handle
-	if handle.Agent == nil {
+	if place.Handle, place.away = (agent.Handle{}), nil; handle.Agent == nil {
 		return nil, nil
 	}
-	place.Handle = agent.Handle{}
 	err := handle.Dispose(context.WithoutCancel(ctx))
 	return nil, errors.Join(err, s.stream(handle.Agent.Session()).CatchUp(ctx))
 }
@@ -137,6 +138,8 @@ func (s *server) workingDirectory(_ context.Context, place *slot, p params) (any
 	cwd := p.setup.Cwd
 	if place.Agent != nil {
 		cwd = place.Agent.Session().Header().Cwd
+	} else if place.away != nil {
+		cwd = place.away.cwd
 	}
 	if from(cwd, p.Path) != cwd {
 		return nil, rpc.Invalid("a session stays in the folder where it began, %s; start another session for %s", cwd, p.Path)

@@ -33,6 +33,7 @@ var Registry = kernel.Define(kernel.Spec[kernel.NoConfig]{
 				t.release()
 			}
 		})
+		agent.InUse.On(c, func(_ context.Context, s agent.Subject) (bool, error) { return r.HasOwnerActivity(s.Agent), nil })
 		return terminal.Service.Provide(c, r)
 	},
 })

@@ -3,15 +3,14 @@ package webapi
 import (
 	"context"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/jobs"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/idle"
 )
 
 // place is what the server holds for one session while somebody needs it.
@@ -138,20 +137,11 @@ func (p *place) close(ctx context.Context) (err error) {
 
 // sweep forgets the places that nobody has needed for a while.
 func (h *hub) sweep(ctx context.Context) {
-	tick := time.NewTicker(h.idle / 4)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
-		h.mu.Lock()
-		places := maps.Clone(h.places)
-		h.mu.Unlock()
-		for id, p := range places {
-			h.forgetIfUnused(ctx, id, p)
-		}
+	h.mu.Lock()
+	places := maps.Clone(h.places)
+	h.mu.Unlock()
+	for id, p := range places {
+		h.forgetIfUnused(ctx, id, p)
 	}
 }
 
@@ -159,9 +149,9 @@ func (h *hub) forgetIfUnused(ctx context.Context, id string, p *place) {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	h.mu.Lock()
-	unused := p.users == 0 && time.Since(p.used) > h.idle
+	unused := p.users == 0 && h.idle.Passed(p.used)
 	h.mu.Unlock()
-	if !unused || p.dispose != nil && h.busy(ctx, h.agents.Get(id)) {
+	if a := h.agents.Get(id); !unused || p.dispose != nil && a != nil && idle.Needed(ctx, h.c, a) {
 		return
 	}
 	if err := p.close(ctx); err != nil {
@@ -172,21 +162,4 @@ func (h *hub) forgetIfUnused(ctx context.Context, id string, p *place) {
 	if p.users == 0 {
 		delete(h.places, id)
 	}
-}
-
-// busy reports whether closing an agent would cut anything short.
-func (h *hub) busy(ctx context.Context, a agent.Agent) bool {
-	if a == nil {
-		return false
-	}
-	working := func(job jobs.Summary) bool { return !job.Status.Ended() }
-	child := func(other agent.Agent) bool { return agent.Parent(other) == a }
-	if a.Status() == agent.Running || a.Session().Latest("schedule/change") != nil ||
-		slices.ContainsFunc(h.jobsOf(a.ID()), working) || slices.ContainsFunc(h.agents.List(), child) {
-		return true
-	}
-	glance, cancel := context.WithTimeout(ctx, server.Pace)
-	defer cancel()
-	waited, err := agent.Lingering.Run(glance, h.c, agent.Subject{Agent: a})
-	return waited || err != nil || a.WhenIdle(glance) != nil
 }

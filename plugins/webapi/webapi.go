@@ -9,42 +9,37 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/kernel"
 )
 
 // Config is the config of the row api-gateway.
 type Config struct {
 	// IdleMs is how long an idle agent that no page shows stays in memory.
-	IdleMs int `json:"idleMs"`
+	IdleMs idle.Ms `json:"idleMs"`
 }
 
 // Validate refuses a time that is not positive.
-func (c Config) Validate() error {
-	if c.IdleMs <= 0 {
-		return errors.New("idleMs must be positive")
-	}
-	return nil
-}
+func (c Config) Validate() error { return c.IdleMs.Validate() }
 
 // Plugin is the row api-gateway.
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:     "@deepseek-ai/dsh-host-apiproxy",
 	Needs:    []kernel.Dep{launch.Service, server.Service, server.ConnectionService, agent.Service, session.Service},
-	Defaults: Config{IdleMs: 300_000},
+	Defaults: Config{IdleMs: idle.Default},
 	Setup: func(c *kernel.Context, config Config) error {
 		h := &hub{
-			c: c, agents: agent.Service.Get(c), idle: time.Duration(config.IdleMs) * time.Millisecond,
+			c: c, agents: agent.Service.Get(c), idle: config.IdleMs,
 			places: map[string]*place{}, touched: map[string]change{},
 			projections: kernel.NewTable[projection](c, kernel.TableOptions{Kind: "projection"}),
 		}
 		h.watchSessions()
-		c.Go(h.sweep)
+		h.idle.Sweep(c, h.sweep)
 		c.Mount(workspaceMethods, kernel.Options{})
 		return errors.Join(
 			h.takeRequests(), h.project(), h.serveSessions(), h.servePrompts(), h.serveChoices(), h.serveWork(),
@@ -59,7 +54,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 type hub struct {
 	c           *kernel.Context
 	agents      agent.Agents
-	idle        time.Duration
+	idle        idle.Ms
 	projections *kernel.Table[projection]
 
 	// changed wakes the streams of sessions, and listed those of the list.

@@ -64,8 +64,12 @@ interface Import {
 
 const imports = new Map<number, Import>()
 
+/** Handles whose agent or context has ended, and whose proxy has not been collected yet. */
+const ended = new Set<Import>()
+
 const collected = new FinalizationRegistry<Import>((entry) => {
   if (imports.get(entry.id) === entry) imports.delete(entry.id)
+  ended.delete(entry)
   if (entry.count) send({ kind: 'release', target: entry.id, count: entry.count })
 })
 
@@ -99,19 +103,32 @@ export function collectGarbage() {
   require('node:vm').runInNewContext('gc')()
 }
 
-const COLLECT_AFTER_MS = 1000
-let collectionDue = false
+const FIRST_COLLECTION_MS = 1000
+/** Longer than Go, when it is idle, goes without a collection. */
+const LAST_COLLECTION_MS = 256_000
+let collection: { timer: NodeJS.Timeout; after: number } | undefined
+
+/**
+ * A proxy is too small to prompt a collection, yet may hold a whole session in Go. One collection
+ * is not enough: a listener that holds the proxy is released only after Go has collected too.
+ */
+function collectEnded(after: number) {
+  clearTimeout(collection?.timer)
+  const timer = setTimeout(() => {
+    collection = undefined
+    if (!ended.size) return
+    collectGarbage()
+    if (after < LAST_COLLECTION_MS) collectEnded(2 * after)
+  }, after).unref()
+  collection = { timer, after }
+}
 
 export function unpin(id: number) {
   const entry = imports.get(id)
-  if (entry) entry.pinned = undefined
-  // A proxy is too small to prompt a collection, yet may hold a whole session in Go.
-  if (collectionDue) return
-  collectionDue = true
-  setTimeout(() => {
-    collectionDue = false
-    collectGarbage()
-  }, COLLECT_AFTER_MS).unref()
+  if (!entry) return
+  entry.pinned = undefined
+  ended.add(entry)
+  if (collection?.after !== FIRST_COLLECTION_MS) collectEnded(FIRST_COLLECTION_MS)
 }
 
 const signalIds = new WeakMap<AbortSignal, number>()

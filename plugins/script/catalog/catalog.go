@@ -51,6 +51,7 @@ func Core() *bridge.Catalog {
 			{Point: agent.Created},
 			{Point: agent.Disposed},
 			{Point: agent.Failed},
+			{Point: agent.InUse},
 			{Point: agent.Claimed},
 			{Point: agent.Discarded},
 			{Point: agent.Inserted},

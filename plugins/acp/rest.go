@@ -1,0 +1,101 @@
+package acp
+
+import (
+	"context"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/rpc"
+	"github.com/dsh/dsh/kernel"
+)
+
+// seat is a session that the client has open, in memory or not. Editors seldom close one.
+type seat struct {
+	// id is the client's name for it, which stays when a rewind moves the conversation.
+	id      string
+	servers []mcpServer
+	latest  atomic.Pointer[errand]
+
+	// moving is held while its agent leaves or comes back, and guards the rest.
+	moving sync.Mutex
+	users  int
+	used   time.Time
+	stored string // the session to resume, if it has left memory
+	chosen agent.Options
+}
+
+func (s *server) seat(id string) (*seat, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if place := s.seats[id]; place != nil {
+		return place, nil
+	}
+	return nil, notOpen(id)
+}
+
+func notOpen(id string) error { return rpc.Invalid("no such session is open: %q", id) }
+
+// hold returns a seat's thread, bringing it back if it has left, and keeps it in memory until release.
+func (s *server) hold(ctx context.Context, place *seat) (*thread, error) {
+	place.moving.Lock()
+	defer place.moving.Unlock()
+	if place.stored != "" {
+		if err := (&thread{server: s, seat: place}).resume(ctx, place.stored, place.chosen); err != nil {
+			return nil, err
+		}
+		place.stored = ""
+	}
+	t := s.thread(place.id)
+	if t == nil {
+		return nil, notOpen(place.id)
+	}
+	place.users++
+	return t, nil
+}
+
+func (place *seat) release() {
+	place.moving.Lock()
+	defer place.moving.Unlock()
+	place.users--
+	place.used = time.Now()
+}
+
+func (s *server) sweep(ctx context.Context) {
+	for _, t := range s.all() {
+		if err := t.leaveIfRested(ctx); err != nil && ctx.Err() == nil {
+			s.c.Log().Warn("closing an idle session: " + err.Error())
+		}
+	}
+}
+
+func (t *thread) leaveIfRested(ctx context.Context) error {
+	t.moving.Lock()
+	defer t.moving.Unlock()
+	after := t.config.IdleMs
+	if t.users > 0 || t.server.thread(t.id) != t || !after.Passed(t.used) || !t.feed.Shown() || !after.Rested(ctx, t.c, t.Agent) {
+		return nil
+	}
+	t.stored, t.chosen = t.Agent.ID(), t.Agent.Options()
+	t.mu.Lock()
+	delete(t.threads, t.id)
+	t.mu.Unlock()
+	return t.Dispose(ctx)
+}
+
+// keepUsedServers holds the agent once it has called a server of the client's,
+// which would end with it and may have state, such as a browser's pages.
+func keepUsedServers(own *kernel.Context, names map[string]bool) {
+	var used atomic.Bool
+	tool.Finished.On(own, func(outcome tool.Outcome) {
+		for name := range names {
+			if strings.HasPrefix(outcome.Call.Name, "mcp__"+name+"__") {
+				used.Store(true)
+			}
+		}
+	})
+	agent.InUse.On(own, func(context.Context, agent.Subject) (bool, error) { return used.Load(), nil })
+}
