@@ -33,18 +33,47 @@ func smallDisk(t *testing.T, w *dshtest.World) string {
 	return proc(holder.Process.Pid, "root") + w.Root
 }
 
+// fill leaves that many blocks of a disk free, and returns the file that takes the rest.
+func fill(t *testing.T, w *dshtest.World, disk string, free int) string {
+	var space syscall.Statfs_t
+	check(t, syscall.Statfs(disk, &space))
+	return w.Write(disk+"/ballast", strings.Repeat("x", (int(space.Bavail)-free)*int(space.Bsize)))
+}
+
+func TestRewindAndCompactionOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	for round := range max(2, *rounds/4) {
+		t.Run(fmt.Sprint(round), func(t *testing.T) {
+			w, command := dshtest.New(t), []string{"/rewind last --force", "/compact"}[round%2]
+			disk := smallDisk(t, w)
+			kept := w.Write(disk+"/workspace/kept.txt", version(0))
+			asking(w, "the first task").Task(read("kept.txt"), dshtest.Say("first answer"))
+			w.With("--continue").Task(write("kept.txt", version(1)))
+			ballast := fill(t, w, disk, newRandom(round).IntN(12))
+			if run := asking(w, command, "--continue").Attempt(); run.ExitCode() != 0 || round%2 == 0 && w.Read(kept) != version(0) {
+				dshtest.Contains(t, run.Stdout()+run.Stderr(), "no space left")
+			}
+			if now, left := w.Read(kept), drafts(t, disk+"/"); now != version(0) && now != version(1) || len(left) > 0 {
+				t.Errorf("%s left %d bytes of the file, and %v", command, len(now), left)
+			}
+			check(t, os.Remove(ballast))
+			next := w.With("--continue").Task(dshtest.Say("there is room"))
+			dshtest.Contains(t, next.Last().Text(), "the first task")
+			dshtest.Lacks(t, next.Stderr(), "damaged")
+		})
+	}
+}
+
 func TestAFullDisk(t *testing.T) {
 	t.Parallel()
 	w, random := dshtest.New(t), newRandom(0)
 	disk := smallDisk(t, w)
-	kept, ballast := disk+"/workspace/kept.txt", disk+"/ballast"
+	kept := disk + "/workspace/kept.txt"
 	w.Write(kept, version(0))
 	w.Task(dshtest.Say("answer 0."))
 	answers := []string{"answer 0."}
 	for round := 1; round <= *rounds; round++ {
-		var space syscall.Statfs_t
-		check(t, syscall.Statfs(disk, &space))
-		w.Write(ballast, strings.Repeat("x", (int(space.Bavail)-random.IntN(16))*int(space.Bsize)))
+		ballast := fill(t, w, disk, random.IntN(16))
 		before, answer := w.Read(kept), fmt.Sprintf("answer %d.", round)
 		run := w.With("--continue").Attempt(dshtest.Call("read", args{"file_path": "kept.txt", "limit": 1}), write("kept.txt", version(round)), dshtest.Say(answer))
 		if run.ExitCode() == 0 {

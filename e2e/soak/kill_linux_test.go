@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,9 +23,10 @@ func TestKillsAtRandomMoments(t *testing.T) {
 		t.Run(fmt.Sprint("from ", first), func(t *testing.T) {
 			t.Parallel()
 			v := &victim{t: t, w: dshtest.New(t), random: newRandom(first), spans: map[string]time.Duration{}, hits: map[string]int{}}
+			v.w.Env["DSH_TOOLS_MODE"] = "both"
 			v.w.Write("kept.txt", version(0))
 			v.w.Task(dshtest.Say("begun"))
-			for actions := []func(){v.stream, v.files, v.command, v.compact, v.rewind}; v.killed < min(killsInAWorld, *kills-first); v.round++ {
+			for actions := []func(){v.stream, v.files, v.program, v.delegate, v.command, v.compact, v.rewind}; v.killed < min(killsInAWorld, *kills-first); v.round++ {
 				actions[v.round%len(actions)]()
 				if v.verify(); t.Failed() {
 					t.Fatalf("in round %d with -seed %d", v.round, *seed)
@@ -59,6 +62,22 @@ func (v *victim) changes() []dshtest.Reply {
 		dshtest.Call("read", args{"file_path": "kept.txt", "limit": 1}), write("kept.txt", version(v.round)), write(made, version(0)),
 		dshtest.Call("edit", args{"file_path": made, "old_string": "000000", "new_string": "111111", "replace_all": true}),
 	}
+}
+
+func (v *victim) program() { v.turn("program", rewriting(3)) }
+
+// rewriting is a program that writes kept.txt again and again.
+func rewriting(times int) dshtest.Reply {
+	const code = `await tools.read({file_path: "kept.txt", limit: 1})
+for (let n = 0; n < %d; n++) await tools.write({file_path: "kept.txt", content: ("version " + String(n).padStart(6, "0") + "\n").repeat(2000) + "end\n"})`
+	return dshtest.Call("run_code", args{"description": "d", "code": fmt.Sprintf(code, times)})
+}
+
+// The child's replies follow this one, as its parent waits.
+var delegating = dshtest.Call("subagent", args{"description": "d", "prompt": "help", "run_in_background": false})
+
+func (v *victim) delegate() {
+	v.turn("subagent", slices.Concat([]dshtest.Reply{delegating}, v.changes(), []dshtest.Reply{dshtest.Say("helped")})...)
 }
 
 func (v *victim) command() {
@@ -124,15 +143,18 @@ func (v *victim) verify() {
 }
 
 // Random kills seldom meet a draft, so these wait for one.
-func TestResumingRemovesADraft(t *testing.T) {
+func TestTheNextRunRemovesADraft(t *testing.T) {
 	t.Parallel()
+	writes := []dshtest.Reply{read("kept.txt")}
+	for n := range 20 {
+		writes = append(writes, write("kept.txt", version(n)))
+	}
 	for name, start := range map[string]func(*dshtest.World) *dshtest.Process{
-		"write": func(w *dshtest.World) *dshtest.Process {
-			replies := []dshtest.Reply{read("kept.txt")}
-			for n := range 20 {
-				replies = append(replies, write("kept.txt", version(n)))
-			}
-			return w.StartTask(replies...)
+		"write":                    func(w *dshtest.World) *dshtest.Process { return w.StartTask(writes...) },
+		"write with its list lost": func(w *dshtest.World) *dshtest.Process { return w.StartTask(writes...) },
+		"program":                  func(w *dshtest.World) *dshtest.Process { return w.StartTask(rewriting(20)) },
+		"subagent": func(w *dshtest.World) *dshtest.Process {
+			return w.StartTask(append([]dshtest.Reply{delegating}, writes...)...)
 		},
 		"rewind": func(w *dshtest.World) *dshtest.Process {
 			w.Task(dshtest.Bash("for n in $(seq 50); do echo $$ $RANDOM > $n; done"))
@@ -143,6 +165,7 @@ func TestResumingRemovesADraft(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := dshtest.New(t)
+			w.Env["DSH_TOOLS_MODE"] = "both"
 			w.Write("kept.txt", version(0))
 			dshtest.Eventually(t, "a kill that meets a draft", func() bool {
 				run := start(withOwnModel(t, w))
@@ -156,7 +179,11 @@ func TestResumingRemovesADraft(t *testing.T) {
 				return len(drafts(t, w.Workspace)) > 0
 			})
 			other := w.Write(".dsh-0123456789abcdef.tmp", "of another write")
-			w.With("--continue").Task(dshtest.Say("resumed"))
+			if name == "write with its list lost" {
+				check(t, os.RemoveAll(filepath.Join(w.Home, "drafts")))
+				w = w.With("--continue")
+			}
+			w.Task(dshtest.Say("next"))
 			if left := drafts(t, w.Workspace); len(left) != 1 || left[0] != other {
 				t.Errorf("only another write's draft should be left: %v", left)
 			}

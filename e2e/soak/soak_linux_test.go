@@ -19,9 +19,11 @@ import (
 
 var (
 	seed     = flag.Uint64("seed", 1, "seed of every random choice")
-	kills    = flag.Int("kills", 12, "how often dsh is killed")
+	kills    = flag.Int("kills", 14, "how often dsh is killed")
 	rounds   = flag.Int("rounds", 2, "how often each other fault is tried")
 	duration = flag.Duration("duration", 0, "the least time that the long-lived process works")
+	profiles = flag.String("profiles", "", "an absolute folder for profiles of its heaps at each sample")
+	pace     = flag.Duration("pace", 6*time.Second, "the least time for a round of that work")
 )
 
 type args = dshtest.Args
