@@ -1,0 +1,6 @@
+//go:build !linux
+
+package hugeheap
+
+// NextPage does nothing on this system.
+func NextPage() {}
