@@ -6,6 +6,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
@@ -20,6 +21,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		tool.PreExecute.On(c, func(ctx context.Context, call *tool.Call, next kernel.Next[tool.Decision]) (tool.Decision, error) {
 			if call.Agent != nil && durabilityFor(c, call) == session.Synced {
 				c.Go(func(context.Context) { _ = call.Agent.Session().Commit(session.Synced) })
+				runtime.Gosched() // the disk is the slower of the two, so it starts first
 			}
 			return next(ctx)
 		}, kernel.Prepend)

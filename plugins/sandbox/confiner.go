@@ -38,6 +38,7 @@ var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
 			s.runner.Close()
 			s.reviewAgain()
 		})
+		tool.Execute.On(c, s.lookAhead, kernel.Prepend)
 		return machine.Confinement.Provide(c, s)
 	},
 })
@@ -47,6 +48,7 @@ type confiner struct {
 	defaults *policies // for when another plugin provides sandboxPolicy
 	runner   confine.Runner
 	whole    atomic.Bool // a sandbox has started here with no gap
+	ahead    atomic.Pointer[look]
 
 	mu         sync.Mutex
 	unfinished []func() []string // the reviews of commands that left a process behind
@@ -114,16 +116,13 @@ func unavailable(why string) error {
 }
 
 func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machine.Started, func() []string, error) {
-	s.reviewAgain()
-	p, found := s.places(), make(chan secrets, 1)
-	go func() { found <- p.findSecrets() }() // the two looks at the disk take about as long
-	l, env := p.prepare(policy)
-	command.Box, command.Guards = p.box(policy, l), p.guards(l, <-found)
+	l := s.lookNow(policy)
+	command.Box, command.Guards = l.box, l.guards
 	command.Env = slices.DeleteFunc(slices.Clone(command.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return env[name] != ""
+		return l.env[name] != ""
 	})
-	for name, value := range env {
+	for name, value := range l.env {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	began := time.Now()
@@ -132,7 +131,7 @@ func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machi
 		s.whole.Store(false)
 		err = unavailable(gaps.Error())
 	}
-	review := func() []string { return p.review(rootOf(policy), l, began) }
+	review := func() []string { return l.places.review(rootOf(policy), l.layout, began) }
 	return started, func() []string {
 		if started.OthersLeft() {
 			s.mu.Lock()
