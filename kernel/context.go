@@ -82,3 +82,12 @@ func (c *Context) Yield() {
 		}
 	})
 }
+
+type fallbackKey struct{}
+
+// AsFallback derives a context whose named registrations give way to another
+// plugin's of the same name, for as long as that lasts. Children don't inherit this.
+func (c *Context) AsFallback() *Context { return c.WithValue(fallbackKey{}, c.life) }
+
+// IsFallback reports whether c comes from [Context.AsFallback].
+func (c *Context) IsFallback() bool { return c.Value(fallbackKey{}) == c.life }

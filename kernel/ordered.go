@@ -39,11 +39,17 @@ func (o *ordered[T]) insert(e *Entry[T], policy bool) {
 	l := e.Owner.life
 	l.positions++
 	e.position = l.positions
-	o.entries[e] = struct{}{}
-	o.changes.Add(1)
+	o.restore(e)
 	if policy {
 		l.fiber.markPolicy()
 	}
+}
+
+// restore puts an entry in the place that it had.
+func (o *ordered[T]) restore(e *Entry[T]) {
+	e.removed.Store(false)
+	o.entries[e] = struct{}{}
+	o.changes.Add(1)
 }
 
 func (o *ordered[T]) remove(e *Entry[T]) {

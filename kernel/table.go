@@ -22,6 +22,7 @@ type Table[T any] struct {
 	options TableOptions
 	entries *ordered[T]
 	named   map[scopedName]*Entry[T] // guarded by the kernel's lock
+	aside   map[scopedName]*Entry[T] // fallbacks whose name another holds; guarded likewise
 }
 
 type scopedName struct {
@@ -62,12 +63,19 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	if e.Owner.life.closed.Load() {
 		return ErrClosed
 	}
-	if held := t.named[key]; held != nil {
+	switch held := t.named[key]; {
+	case held == nil:
+	case held.Owner.life != e.Owner.life && held.Owner.life.doomed():
 		// A holder on its way out gives way, so that a swap does not depend on timing.
-		if held.Owner.life == e.Owner.life || !held.Owner.life.doomed() {
-			return &DuplicateError{t.options.Kind, e.Name, held.Owner.Fiber().id}
-		}
 		t.entries.remove(held)
+	case held.Owner.IsFallback() == e.Owner.IsFallback():
+		return &DuplicateError{t.options.Kind, e.Name, held.Owner.Fiber().id}
+	case held.Owner.IsFallback():
+		t.setAside(key, held)
+	default:
+		t.entries.insert(e, t.options.Policy)
+		t.setAside(key, e)
+		return nil
 	}
 	if e.Name != "" {
 		t.named[key] = e
@@ -76,12 +84,28 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	return nil
 }
 
+func (t *Table[T]) setAside(key scopedName, e *Entry[T]) {
+	if t.aside == nil {
+		t.aside = map[scopedName]*Entry[T]{}
+	}
+	t.aside[key] = e
+	t.entries.remove(e)
+}
+
 func (t *Table[T]) remove(e *Entry[T]) {
 	k, key := t.entries.kernel, scopedName{e.Owner.scope, e.Name}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if t.named[key] == e {
+	switch fallback := t.aside[key]; {
+	case fallback == e:
+		delete(t.aside, key)
+	case t.named[key] != e:
+	case fallback == nil:
 		delete(t.named, key)
+	default:
+		delete(t.aside, key)
+		t.named[key] = fallback
+		t.entries.restore(fallback)
 	}
 	t.entries.remove(e)
 }

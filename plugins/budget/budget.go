@@ -29,7 +29,7 @@ const configuredAdvice = "send a message to go on, or change budget in settings.
 var Plugin = kernel.Define(kernel.Spec[usage.Limits]{
 	Name: "dsh:budget",
 	Setup: func(c *kernel.Context, row usage.Limits) error {
-		config, err := settings.Bind(c, "budget", row)
+		config, err := settings.Bind(c.AsFallback(), "budget", row)
 		if err != nil {
 			return err
 		}

@@ -35,7 +35,7 @@ var Tool = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			},
 		})
 		definition.Offered = func(a agent.Agent) bool { return agent.Parent(a) == nil && launch.Service.Get(c).Profile != "" }
-		_, err := tool.Service.Get(c).Register(c, definition)
+		_, err := tool.Service.Get(c).Register(c.AsFallback(), definition)
 		return err
 	},
 })

@@ -51,7 +51,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 	Needs:    []kernel.Dep{tool.Service},
 	Defaults: Config{AskBeforeHazards: true},
 	Setup: func(c *kernel.Context, row Config) error {
-		config, err := settings.Bind(c, namespace, row)
+		config, err := settings.Bind(c.AsFallback(), namespace, row)
 		if err != nil {
 			return err
 		}

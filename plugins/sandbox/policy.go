@@ -66,7 +66,7 @@ var Policy = kernel.Define(kernel.Spec[PolicyConfig]{
 				return fmt.Errorf("DSH_PERMISSION_MODE: %w", err)
 			}
 		}
-		config, err := settings.Bind(c, "sandbox", row)
+		config, err := settings.Bind(c.AsFallback(), "sandbox", row)
 		if err != nil {
 			return err
 		}

@@ -55,6 +55,8 @@ type host struct {
 type hostRuntime struct {
 	Prepare func(ctx context.Context, script compile.Script) (code, error) `json:"prepare"`
 	Ping    func(ctx context.Context) error                                `json:"ping"`
+	// Stragglers returns when the work that starting plugins did not await is done, or has had its time.
+	Stragglers func(ctx context.Context) error `json:"stragglers"`
 	// Census counts the values that Node holds for Go, after a garbage collection.
 	Census func(ctx context.Context) (int, error) `json:"census"`
 }

@@ -84,7 +84,7 @@ func (h *host) api() kernelAPI {
 		Report:  func(file, message string) { h.report(file, errors.New(message)) },
 		Log:     log,
 		Event:   func(name string) event { return h.event(known.events[name]) },
-		Service: known.service, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
+		Service: known.serviceOrNamesake, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,
 		Fiber: func(c *kernel.Context) fiber { return c.Fiber() },
 		Yield: (*kernel.Context).Yield, Agent: agentOf,
@@ -162,7 +162,7 @@ func needs(names []string) (deps []kernel.Dep) {
 func (h *host) mount(c *kernel.Context, plugin child) fiber {
 	h.resolver.greetings.note(c, func(running *greeting) { running.mounted = true })
 	return c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
-		Name: plugin.Name, Needs: needs(plugin.Inject),
+		Name: plugin.Name, Needs: h.resolver.namesakes.needs(plugin.Inject),
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 			err := bridge.Located(plugin.Start(c.Lifetime(), c))
 			if err != nil && c.Lifetime().Err() == nil && h.peer.Lifetime().Err() == nil {
@@ -217,13 +217,17 @@ func (known points) service(c *kernel.Context, name string, declared bool) (brid
 // provider is the way to provide one service.
 type provider struct {
 	Typed bool `json:"typed"`
+	// Namesake is set if only dsh has a service of this name: see [namesakes].
+	Namesake string `json:"namesake,omitzero"`
 	// Provide is a func(*kernel.Context, T) (kernel.Dispose, error).
 	Provide bridge.Any `json:"provide"`
 }
 
 func (h *host) provider(name string, t reflect.Type) provider {
-	typed := t != nil
-	if !typed {
+	typed, namesake := t != nil, ""
+	if typed {
+		namesake = namesakeOf(name)
+	} else {
 		t = reflect.TypeFor[untyped]()
 	}
 	provide := function([]reflect.Type{callerType, t}, []reflect.Type{disposeType}, func(args []reflect.Value) (any, error) {
@@ -240,5 +244,5 @@ func (h *host) provider(name string, t reflect.Type) provider {
 		}
 		return dispose, err
 	})
-	return provider{typed, bridge.Any{Value: provide}}
+	return provider{typed, namesake, bridge.Any{Value: provide}}
 }

@@ -64,7 +64,8 @@ func (m *module) build(ctx context.Context, main string) (*kernel.Plugin, *versi
 		v.unload()
 		return nil, nil, err
 	}
-	plugin := kernel.Define(kernel.Spec[jsontext.Value]{Name: m.request.Specifier, Needs: needs(loaded.inject), Setup: v.setup})
+	m.resolver.namesakes.note(script, m.resolver.catalog())
+	plugin := kernel.Define(kernel.Spec[jsontext.Value]{Name: m.request.Specifier, Needs: m.resolver.namesakes.needs(loaded.inject), Setup: v.setup})
 	plugin.Defaults = launch.ConfigSchema(v.schema)
 	return plugin, v, nil
 }
@@ -218,6 +219,7 @@ func (v *version) setup(c *kernel.Context, config jsontext.Value) error {
 	v.configs.Store(c, config)
 	context.AfterFunc(c.Lifetime(), func() { v.configs.Delete(c) })
 	loaded.host.adopt(c, v.script.Path)
+	v.resolver.straggling.Store(loaded.host)
 	defer v.resolver.greetings.repeatSoon(v.resolver.c, c.Fiber())
 	return bridge.Located(loaded.Start(c.Lifetime(), c.WithValue(rowKey{}, c.Fiber()), config))
 }

@@ -15,6 +15,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dsh/dsh/core/launch"
@@ -36,6 +37,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		r.catalog = sync.OnceValue(r.describe)
 		c.Defer("Node host", r.stop)
 		r.holdBackDuringRecovery()
+		r.holdBackForStragglers()
 		if err := launch.StdioService.Provide(c, stdio{r.run}); err != nil {
 			return err
 		}
@@ -66,6 +68,9 @@ type resolver struct {
 	recovering chan struct{}
 
 	greetings greetings
+	namesakes namesakes
+	// straggling is the host in which a row has started since it was last seen idle.
+	straggling atomic.Pointer[host]
 }
 
 // describe adds what compiled-in plugins expose to the catalog of core.

@@ -112,11 +112,17 @@ func (s *service) add(added *section) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, other := range s.sections {
-		if other.namespace == added.namespace && (!other.options.Shared || !added.options.Shared) {
+		shared := other.options.Shared && added.options.Shared || other.owner.IsFallback() != added.owner.IsFallback()
+		if other.namespace == added.namespace && !shared {
 			return fmt.Errorf("the settings namespace %q is already registered by %s", added.namespace, other.owner.Fiber().ID())
 		}
 	}
-	s.sections = append(slices.Clip(s.sections), added)
+	// The first speaks for a namespace, so a fallback comes after.
+	at := slices.IndexFunc(s.sections, func(other *section) bool { return other.namespace == added.namespace && other.owner.IsFallback() })
+	if at < 0 || added.owner.IsFallback() {
+		at = len(s.sections)
+	}
+	s.sections = slices.Insert(slices.Clone(s.sections), at, added)
 	return nil
 }
 

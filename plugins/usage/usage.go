@@ -20,7 +20,7 @@ import (
 var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name: "dsh:usage",
 	Setup: func(c *kernel.Context, row Config) error {
-		config, err := settings.Bind(c, "usage", row)
+		config, err := settings.Bind(c.AsFallback(), "usage", row)
 		if err != nil {
 			return err
 		}

@@ -58,16 +58,17 @@ var Tools = kernel.Define(kernel.Spec[ToolConfig]{
 	},
 	Setup: func(c *kernel.Context, config ToolConfig) (err error) {
 		t := &tools{c, config, web.Service.Get(c)}
-		register := func(d *tool.Definition, works func() bool) {
+		register := func(c *kernel.Context, d *tool.Definition, works func() bool) {
 			d.Offered = offeredOnce(works)
 			_, failed := tool.Service.Get(c).Register(c, d)
 			err = errors.Join(err, failed)
 		}
 		if config.Search {
-			register(t.searchTool(), t.web.CanSearch)
+			register(c, t.searchTool(), t.web.CanSearch)
 		}
 		if config.Fetch {
-			register(t.fetchTool(), t.web.CanFetch)
+			// DeepSeek Harness has it off, so plugins bring their own.
+			register(c.AsFallback(), t.fetchTool(), t.web.CanFetch)
 		}
 		return err
 	},

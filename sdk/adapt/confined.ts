@@ -4,7 +4,6 @@
 import type { AsyncLocalStorage } from 'node:async_hooks'
 import type { Call, Definition, Policy, Services } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
-import { go } from '../host/go.ts'
 import type { Callback } from '../host/serve.ts'
 import type { ServiceAdapter } from './index.ts'
 
@@ -13,24 +12,35 @@ let current: AsyncLocalStorage<Policy> | undefined
 
 export const policyOfCall = () => current?.getStore()
 
+/** Any tool may get at these services by ctx.get, by its agent or through another plugin. Until some code names one, none pays for it. */
+let concerned = false
+
+export function noteUseOfMachine(code: string) {
+  concerned ||= /(?<!require\(|import\()["'`.](fs|shell|sandboxPolicy)\b(?![/-])/.test(code)
+}
+
 function confined(definition: Definition, context: Context) {
-  const execute = async (args: unknown, exec: Call) => {
+  const withinPolicy = async (args: unknown, exec: Call) => {
     const policy = await (context.get('sandboxPolicy') as Services['sandboxPolicy'] | undefined)?.forCall(exec)
     const body = () => definition.execute(args, exec)
     if (!policy) return body()
     current ??= new (require('node:async_hooks').AsyncLocalStorage)() as AsyncLocalStorage<Policy>
     return current.run(policy, body)
   }
+  const execute = (args: unknown, exec: Call) => (concerned ? withinPolicy(args, exec) : definition.execute(args, exec))
   return Object.create(definition, { execute: { value: execute } })
 }
 
-const withPolicy = (service: object, method: string, fill: (args: unknown[], policy: Policy) => unknown[]) => [
-  method,
-  (...args: unknown[]) => {
-    const policy = policyOfCall()
-    return (Reflect.get(service, method) as Callback).apply(service, policy ? fill(args, policy) : args)
-  },
-]
+function withPolicy(service: object, methods: string[], fill: (args: unknown[], policy: Policy) => unknown[]) {
+  concerned = true
+  const bound =
+    (method: string) =>
+    (...args: unknown[]) => {
+      const policy = policyOfCall()
+      return (Reflect.get(service, method) as Callback).apply(service, policy ? fill(args, policy) : args)
+    }
+  return Object.fromEntries(methods.map((method) => [method, bound(method)]))
+}
 
 const asFifth = ([target, change, expected, signal, own]: unknown[], policy: Policy) => [target, change, expected, signal, own ?? policy]
 
@@ -41,11 +51,9 @@ function inRequest([request, ...rest]: unknown[], policy: Policy) {
 
 export const services: Record<string, ServiceAdapter | undefined> = {
   tools: (tools: Services['tools'], context) => ({
-    register(definition: Definition) {
-      const concerned = typeof definition?.execute === 'function' && ['fs', 'shell'].some((name) => go.service(context, name, true))
-      return tools.register(concerned ? confined(definition, context) : definition)
-    },
+    register: (definition: Definition) =>
+      tools.register(typeof definition?.execute === 'function' ? confined(definition, context) : definition),
   }),
-  fs: (fs: object) => Object.fromEntries(['writeText', 'editText'].map((method) => withPolicy(fs, method, asFifth))),
-  shell: (shell: object) => Object.fromEntries(['resolve', 'run', 'start'].map((method) => withPolicy(shell, method, inRequest))),
+  fs: (fs: object) => withPolicy(fs, ['writeText', 'editText'], asFifth),
+  shell: (shell: object) => withPolicy(shell, ['resolve', 'run', 'start'], inRequest),
 }

@@ -4,6 +4,7 @@ import { OWNER } from '../host/codec.ts'
 import { type GoFiber, go } from '../host/go.ts'
 import { Owner } from '../host/refs.ts'
 import { type Callback, withoutSignal } from '../host/serve.ts'
+import { noteMount, noteStart } from '../host/stragglers.ts'
 import { type Context, STATE } from './context.ts'
 import { Effect } from './effect.ts'
 import { checkConfig, injectsOf, isPlugin, type Plugin } from './plugin.ts'
@@ -45,6 +46,7 @@ export class Fiber {
     const fiber = new Fiber(plugin, config, parent[OWNER]?.name ?? '', parent)
     const name = plugin.name && plugin.name !== 'apply' ? plugin.name : parent.fiber.name
     fiber.remote = go.mount(parent, { name, inject: injectsOf(plugin), start: withoutSignal((context) => fiber.run(context)) })
+    noteMount(fiber)
     // The fiber itself is no thenable, or awaiting it would never end.
     const then: PromiseLike<Fiber>['then'] = (resolve, reject) => fiber.await().then(resolve, reject)
     return new Proxy(fiber, { get: (target, key) => (key === 'then' ? then : Reflect.get(target, key)) }) as Fiber & PromiseLike<Fiber>
@@ -93,6 +95,7 @@ export class Fiber {
 
   /** Runs the plugin once, in a context that the kernel has just made. */
   run(context: Context) {
+    if (!this.parent) noteStart()
     const owner = new Owner(this.source)
     this.ctx = context
     context[STATE].adopt(this, owner)

@@ -28,9 +28,13 @@ function snapshot(value: unknown) {
 }
 
 export function provide(context: Context, name: string, value: unknown) {
-  const { typed, provide } = go.provider(name)
+  const { namesake, ...ours } = go.provider(name)
+  const { typed, provide } = namesake ? go.provider(namesake) : ours
   const box = new Box(value)
+  // In the place of a row that is off, it serves Go too.
+  const standsIn = namesake && go.service(context, name, false) === undefined
   const withdraw = provide(context, typed ? value : { object: box, snapshot: () => snapshot(box.value) })
+  const stepDown = standsIn ? ours.provide(context, value) : undefined
   const { provided } = context[STATE]
   provided.set(name, typed ? undefined : box)
   // A constructor binds its service to the page after it has provided it.
@@ -40,6 +44,7 @@ export function provide(context: Context, name: string, value: unknown) {
   })
   return () => {
     if (provided.get(name) === box || typed) provided.delete(name)
+    stepDown?.()
     withdraw()
   }
 }

@@ -24,6 +24,9 @@ interface Waiting {
 const waiting = new Map<number, Waiting>()
 let lastCall = 0
 
+/** Whether a plugin waits for a service's answer. */
+export const callsAService = () => [...waiting.values()].some(({ target }) => target.caller)
+
 export function callGo(target: Target, args: unknown[]): unknown {
   const { call } = target
   if (!call.async) return conclude(call, exchange({ ...frameFor(target, args), blocking: true }))

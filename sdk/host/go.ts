@@ -43,7 +43,7 @@ export interface Go {
 
   event(name: string): GoEvent
   service(context: Context, name: string, declared: boolean): unknown
-  provider(name: string): { typed: boolean; provide(context: Context, service: unknown): () => void }
+  provider(name: string): { typed: boolean; namesake?: string; provide(context: Context, service: unknown): () => void }
   defer(context: Context, label: string, undo: () => unknown): () => void
   mount(context: Context, child: { name: string; inject: string[]; start(context: Context): unknown }): GoFiber
   fiber(context: Context): GoFiber

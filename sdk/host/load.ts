@@ -7,6 +7,7 @@ import supplied from 'dsh:supplied'
 import Module, { createRequire, syncBuiltinESMExports } from 'node:module'
 import { isAbsolute } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { noteUseOfMachine } from '../adapt/confined.ts'
 import type { Context } from '../cordis/context.ts'
 import { Fiber } from '../cordis/fiber.ts'
 import { checkConfig, injectsOf, isPlugin, type Plugin } from '../cordis/plugin.ts'
@@ -72,6 +73,7 @@ const urlOf = (name: string) => (isAbsolute(name) ? pathToFileURL(name).href : n
 
 async function evaluate(source: Source, filename: string) {
   if (source.imports.length || source.code.includes('child_process')) excuseChildProcesses()
+  noteUseOfMachine(source.code)
   const imported: Fields = {}
   for (const name of source.imports) imported[name] = await importModule(urlOf(name))
   const module = new Module(filename) as Module & { _compile(code: string, filename: string): void }

@@ -11,6 +11,7 @@ import { collectGarbage, exported, release, unpin } from './refs.ts'
 import { failLostCalls, invocations, serve, withoutSignal } from './serve.ts'
 import { shapes } from './shapes.ts'
 import { locate } from './stack.ts'
+import { awaitStragglers } from './stragglers.ts'
 
 const BEAT_MS = 500
 const exit = process.exit.bind(process)
@@ -54,7 +55,7 @@ function start(frame: Frame) {
     beat()
     failLostCalls()
   }, BEAT_MS)
-  go.ready({ prepare: withoutSignal(prepare), census, ping() {} })
+  go.ready({ prepare: withoutSignal(prepare), census, stragglers: withoutSignal(awaitStragglers), ping() {} })
 }
 
 function receive(frame: Frame) {

@@ -1,0 +1,51 @@
+// Work that a plugin's apply began and did not await, such as an import or the reading of a file.
+// DeepSeek Harness takes so long to its first request that what such work registers is there in time.
+
+import { callsAService } from './calls.ts'
+
+/** After the last start: how long timers, child processes and calls of services count. They may never end. */
+const BRIEF_MS = 100
+/** The same for files and child plugins. */
+const LIMIT_MS = 1000
+
+const { setTimeout, setImmediate } = globalThis
+let started = Number.NEGATIVE_INFINITY
+let lastTimerDue = 0
+let mounting = 0
+let watching = false
+
+const now = () => process.uptime() * 1000
+
+// Node tells that there are timers, but not when they are due.
+globalThis.setTimeout = new Proxy(setTimeout, {
+  apply(target, receiver, args) {
+    const due = now() + (Number(args[1]) || 1)
+    if (due <= started + BRIEF_MS) lastTimerDue = Math.max(lastTimerDue, due)
+    return Reflect.apply(target, receiver, args)
+  },
+})
+
+export function noteStart() {
+  started = now()
+}
+
+export function noteMount(fiber: { await(): Promise<unknown> }) {
+  if (!watching) return // Go waits for those that came before
+  const done = () => mounting--
+  mounting++
+  fiber.await().then(done, done)
+}
+
+function busy() {
+  const elapsed = now() - started
+  const has = (kinds: RegExp) => process.getActiveResourcesInfo().some((kind) => kinds.test(kind))
+  if (elapsed <= BRIEF_MS && (now() <= lastTimerDue || callsAService() || has(/^(Immediate|ProcessWrap)$/))) return true
+  return elapsed <= LIMIT_MS && (mounting > 0 || has(/^(FSReq|CloseReq|FileHandleCloseReq)/))
+}
+
+export async function awaitStragglers() {
+  watching = true
+  // Looked at between two turns of the event loop, as one piece of work hands over to the next within a turn.
+  while (busy()) await new Promise((resolve) => setTimeout(() => setImmediate(resolve), 1))
+  watching = false
+}
