@@ -16,7 +16,7 @@ export const policyOfCall = () => current?.getStore()
 let concerned = false
 
 export function noteUseOfMachine(code: string) {
-  concerned ||= /(?<!require\(|import\()["'`.](fs|shell|sandboxPolicy)\b(?![/-])/.test(code)
+  concerned ||= /(?<!require\(|import\()["'`.](fs|shell)\b(?![/-])/.test(code)
 }
 
 function confined(definition: Definition, context: Context) {

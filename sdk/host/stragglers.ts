@@ -10,41 +10,48 @@ const LIMIT_MS = 1000
 
 const { setTimeout, setImmediate } = globalThis
 let started = Number.NEGATIVE_INFINITY
-let lastTimerDue = 0
-let mounting = 0
+let asked = true
 let watching = false
+/** Counts the timers and child plugins that are waited for. */
+let awaited = 0
+const done = () => awaited--
 
 const now = () => process.uptime() * 1000
 
 // Node tells that there are timers, but not when they are due.
 globalThis.setTimeout = new Proxy(setTimeout, {
   apply(target, receiver, args) {
-    const due = now() + (Number(args[1]) || 1)
-    if (due <= started + BRIEF_MS) lastTimerDue = Math.max(lastTimerDue, due)
-    return Reflect.apply(target, receiver, args)
+    const timer = Reflect.apply(target, receiver, args)
+    if (asked && !watching) return timer
+    const [delay, elapsed] = [Number(args[1]) || 1, now() - started]
+    if (delay + (asked || elapsed > LIMIT_MS ? elapsed : 0) <= BRIEF_MS) {
+      awaited++
+      setTimeout(done, delay)
+    }
+    return timer
   },
 })
 
 export function noteStart() {
   started = now()
+  asked = false
 }
 
 export function noteMount(fiber: { await(): Promise<unknown> }) {
   if (!watching) return // Go waits for those that came before
-  const done = () => mounting--
-  mounting++
+  awaited++
   fiber.await().then(done, done)
 }
 
 function busy() {
   const elapsed = now() - started
   const has = (kinds: RegExp) => process.getActiveResourcesInfo().some((kind) => kinds.test(kind))
-  if (elapsed <= BRIEF_MS && (now() <= lastTimerDue || callsAService() || has(/^(Immediate|ProcessWrap)$/))) return true
-  return elapsed <= LIMIT_MS && (mounting > 0 || has(/^(FSReq|CloseReq|FileHandleCloseReq)/))
+  if (elapsed <= BRIEF_MS && (callsAService() || has(/^(Immediate|ProcessWrap)$/))) return true
+  return elapsed <= LIMIT_MS && (awaited > 0 || has(/^(FSReq|CloseReq|FileHandleCloseReq)/))
 }
 
 export async function awaitStragglers() {
-  watching = true
+  asked = watching = true
   // Looked at between two turns of the event loop, as one piece of work hands over to the next within a turn.
   while (busy()) await new Promise((resolve) => setTimeout(() => setImmediate(resolve), 1))
   watching = false
