@@ -1,6 +1,9 @@
 package presets
 
 import (
+	"errors"
+
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/prompt"
 	"github.com/dsh/dsh/kernel"
 )
@@ -24,9 +27,19 @@ var Persona = kernel.Define(kernel.Spec[PersonaConfig]{
 			name = "persona:" + c.Fiber().ID()
 		}
 		_, err := parts.Section(c, prompt.Section{Name: name, Text: prompt.Static(config.Text), Complete: config.Complete})
+		if isAgentsOwn(c, err) {
+			err = nil
+		}
 		if err == nil && !config.IncludeRuntimeContext {
 			_, err = parts.SuppressRuntimeContext(c)
 		}
 		return err
 	},
 })
+
+// isAgentsOwn reports whether err says that c's agent was made with a persona, which outranks its preset's.
+func isAgentsOwn(c *kernel.Context, err error) bool {
+	var taken *kernel.DuplicateError
+	a := agent.Of(c)
+	return a != nil && errors.As(err, &taken) && taken.Holder == a.Ctx().Fiber().ID()
+}

@@ -84,6 +84,19 @@ func TestAUsersPresetAlsoBindsSubagents(t *testing.T) {
 	}
 }
 
+func TestASubagentsPersonaOutranksItsPresets(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome(".agent-presets/reviewer/agent.cordis.yml", strings.Replace(reviewer, "toolName: subagent", "toolName: subagent, persona: You sing.", 1))
+	run := w.With("--preset", "reviewer").Task(dshtest.Call("subagent", dshtest.Args{"description": "look", "prompt": "Look around."}), dshtest.Say("Looked."))
+	if len(run.Requests()) != 3 {
+		t.Fatal(run.Results())
+	}
+	dshtest.Contains(t, run.Requests()[1].System(), "You sing.")
+	dshtest.Lacks(t, run.Requests()[1].System(), "You review.")
+	dshtest.Contains(t, run.Last().System(), "You review.")
+}
+
 func TestABrokenPresetIsNamedAndNeverHalfUsed(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)
