@@ -14,10 +14,25 @@ export type ServiceAdapter = (service: never, context: Context) => object
 export type ListenerAdapter = (listener: Callback, context: Context) => Callback
 
 export function adaptService(name: string, view: object, context: Context) {
-  return [upstream, shorthand, confined, entries, scheduler].reduce((inner, { services }) => {
+  const adapted = [upstream, shorthand, confined, entries, scheduler].reduce((inner, { services }) => {
     const members = services[name]?.(inner as never, context)
     return members ? Object.create(inner, Object.getOwnPropertyDescriptors(members)) : inner
   }, view)
+  return reportingPatches(name, adapted, context)
+}
+
+/** Go's plugins call Go's methods, so a wrapper that is assigned over one must not seem to be in force. */
+function reportingPatches(name: string, view: object, context: Context) {
+  const patched = new Set<PropertyKey>()
+  return new Proxy(view, {
+    set(target, member, value) {
+      if (typeof value === 'function' && member in target && !patched.has(member)) {
+        patched.add(member)
+        context.logger.warn(`it replaces ${name}.${String(member)}, which has no effect on other plugins or on dsh`)
+      }
+      return Reflect.set(target, member, value)
+    },
+  })
 }
 
 export function adaptListener(name: string, listener: Callback, context: Context) {

@@ -1,6 +1,6 @@
 // Short forms that tutorials teach and DeepSeek Harness itself refuses. All of them are here.
 
-import type { Block, Call, Result, Section, Services } from '../api.ts'
+import type { Block, Call, Definition, Result, Section, Services } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 import { goEvent } from '../cordis/events.ts'
 import type { Fields } from '../host/codec.ts'
@@ -52,7 +52,19 @@ export const listeners: Record<string, ListenerAdapter | undefined> = {
 /** Where a section that is given as a name and a text goes: after those of dsh's own tools. */
 const SECTION_ORDER = 200
 
+/** A renderer may give a string for one block of text. */
+function renderingText(definition: Definition): Definition {
+  const output = definition?.output
+  if (typeof output?.render !== 'function') return definition
+  const render = (args: unknown, value: unknown) => {
+    const content: unknown = output.render?.(args, value)
+    return typeof content === 'string' ? [{ type: 'text', text: content }] : content
+  }
+  return Object.create(definition, { output: { value: Object.create(output, { render: { value: render } }) } })
+}
+
 export const services: Record<string, ServiceAdapter | undefined> = {
+  tools: (tools: Services['tools']) => ({ register: (definition: Definition) => tools.register(renderingText(definition)) }),
   // section(name, text), which may be called again with new text.
   systemPrompt(prompt: Services['systemPrompt']) {
     const texts = new Map<string, { text: unknown; dispose(): void }>()

@@ -3,6 +3,10 @@ import { type Context, SHADOW } from './context.ts'
 
 const init: unique symbol = Symbol.for('cordis.init')
 const invoke: unique symbol = Symbol.for('cordis.invoke')
+const original: unique symbol = Symbol.for('cordis.original')
+
+/** Keys with a meaning on a service. Under `original` is the instance behind a caller's view of a Service. */
+export const symbols = { init, invoke, original } as const
 
 /** A class whose instance is provided under a name. In its methods, `this.ctx` is the caller's context. */
 export abstract class Service {
@@ -38,7 +42,7 @@ export function trace(service: unknown, caller: Context) {
   if (!(service instanceof Service)) return service
   const ctx = caller.extend({ [SHADOW]: service.ctx })
   const traced: unknown = new Proxy(service, {
-    get: (target, key, receiver) => (key === 'ctx' ? ctx : Reflect.get(target, key, receiver)),
+    get: (target, key, receiver) => (key === 'ctx' ? ctx : key === original ? target : Reflect.get(target, key, receiver)),
     apply: (_target, _this, args) => call(traced, args),
   })
   return traced

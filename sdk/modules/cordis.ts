@@ -6,7 +6,7 @@ export { Fiber, FiberState } from '../cordis/fiber.ts'
 export type { Logger } from '../cordis/logger.ts'
 export type { Plugin } from '../cordis/plugin.ts'
 export { ValidationError } from '../cordis/plugin.ts'
-export { Service } from '../cordis/service.ts'
+export { Service, symbols } from '../cordis/service.ts'
 
 /** A class decorator that adds a service to the class's inject. */
 export function Inject(name: string) {
