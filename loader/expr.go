@@ -3,6 +3,7 @@ package loader
 import (
 	"context"
 	_ "embed" // for the prelude
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -63,6 +64,10 @@ func (e *evaluator) run(c *kernel.Context, earlier []*entry, row *rowset.Row, v 
 	ctx, cancel := context.WithTimeoutCause(context.Background(), exprTime, errExprTime)
 	defer cancel()
 	result, err := e.machine.Eval(ctx, fmt.Sprintf("%s__evaluate(%s, %s)", operator, jsonx.Must(string(v.JSON)), jsonx.Must(row.Name)))
+	if errors.Is(err, errExprTime) {
+		_ = e.machine.Close() // it has only memory to free
+		e.machine = nil
+	}
 	if err != nil {
 		return nil, v.At.Errorf("%v", err)
 	}

@@ -1,4 +1,5 @@
-// Package quickjs runs JavaScript inside the process.
+// Package quickjs runs JavaScript: an expression on a [Machine] inside the
+// process, and a [Program] in a process of its own.
 //
 // A script has no I/O of its own: it reaches only the functions bound to its
 // machine. Its memory and call depth are capped, and it stops when its context
@@ -9,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,7 +22,15 @@ import (
 type Func func(args jsontext.Value) (jsontext.Value, error)
 
 // Machine is one JavaScript realm. It is not safe for concurrent use.
-type Machine struct{ vm *quickjs.VM }
+type Machine struct {
+	vm *quickjs.VM
+	// mu is held while a bound function runs, so that none does once the engine has been left behind.
+	mu    sync.Mutex
+	stuck bool
+}
+
+// stuckGrace is how long a stopped engine may stay in a built-in function before it is left behind.
+const stuckGrace = 500 * time.Millisecond
 
 // New starts a machine that may allocate maxBytes. The caller closes it.
 func New(maxBytes int) (*Machine, error) {
@@ -29,11 +39,16 @@ func New(maxBytes int) (*Machine, error) {
 		return nil, fmt.Errorf("start JavaScript: %w", err)
 	}
 	vm.SetMemoryLimit(uintptr(maxBytes))
-	return &Machine{vm}, nil
+	return &Machine{vm: vm}, nil
 }
 
 // Close frees the machine's memory, which Go's collector does not see.
-func (m *Machine) Close() error { return m.vm.Close() }
+func (m *Machine) Close() error {
+	if m.stuck {
+		return nil // its engine still uses it
+	}
+	return m.vm.Close()
+}
 
 const wrapFunc = `(name) => {
 	const call = globalThis[name], {parse, stringify} = JSON
@@ -43,6 +58,11 @@ const wrapFunc = `(name) => {
 // Bind makes fn a global function.
 func (m *Machine) Bind(name string, fn Func) error {
 	err := m.vm.RegisterHostFunc(name, func(args []any) (any, error) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.stuck {
+			return nil, context.Canceled
+		}
 		text, _ := args[0].(string) // only wrapFunc can call this
 		result, err := fn(jsontext.Value(text))
 		return string(result), err
@@ -55,15 +75,12 @@ func (m *Machine) Bind(name string, fn Func) error {
 
 // Eval runs a script and returns the value of its last expression, or nil for
 // one that JSON can't hold, such as undefined. An error is what the script
-// threw, or the context's cause.
+// threw, or the context's cause, after which the machine is fit only to be closed.
 func (m *Machine) Eval(ctx context.Context, script string) (jsontext.Value, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
-	done := make(chan struct{})
-	defer close(done)
-	defer context.AfterFunc(ctx, func() { m.interrupt(done) })()
-	result, err := m.vm.Call("((script) => JSON.stringify((0, eval)(script)))", script)
+	result, err := m.call(ctx, "((script) => JSON.stringify((0, eval)(script)))", script)
 	var thrown *quickjs.Error
 	switch {
 	case err != nil && ctx.Err() != nil:
@@ -79,15 +96,36 @@ func (m *Machine) Eval(ctx context.Context, script string) (jsontext.Value, erro
 	return nil, nil
 }
 
-// interrupt repeats its request, as the engine forgets one made before the script began.
-func (m *Machine) interrupt(done <-chan struct{}) {
-	for {
+// call leaves behind an engine that won't stop, as it can't inside a few built-in functions.
+func (m *Machine) call(ctx context.Context, function string, argument string) (any, error) {
+	var result any
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if value := recover(); value != nil {
+				err = fmt.Errorf("%w: %v", errEngineGone, value)
+			}
+			done <- err
+		}()
+		result, err = m.vm.Call(function, argument)
+	}()
+	select {
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+	}
+	// The request is repeated, as the engine forgets one made before the script began.
+	for start := time.Now(); time.Since(start) < stuckGrace; {
+		m.vm.Interrupt()
 		select {
-		case <-done:
-			return
-		default:
-			m.vm.Interrupt()
-			time.Sleep(time.Millisecond)
+		case err := <-done:
+			return result, err
+		case <-time.After(time.Millisecond):
 		}
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stuck = true
+	return nil, ctx.Err()
 }

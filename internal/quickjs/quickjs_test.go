@@ -3,6 +3,7 @@ package quickjs_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -58,5 +59,27 @@ func TestRunawaysAreStopped(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", script, err, want)
 		}
 		cancel()
+	}
+}
+
+func TestAProgramStuckInABuiltInFunctionLeavesNothingRunning(t *testing.T) {
+	for _, source := range []string{
+		`() => Array.prototype.indexOf.call({ length: 2 ** 50 }, 1)`,
+		`() => "a".repeat(4e6).indexOf("a".repeat(2e6) + "b")`,
+	} {
+		program := quickjs.Program{Prelude: "() => {}", Input: []byte("null"), Source: source, MaxBytes: 32 << 20, Compute: 50 * time.Millisecond}
+		if _, err := program.Run(t.Context()); err == nil || err.Error() != "the program computed for more than 50ms" {
+			t.Errorf("%s: got %v", source, err)
+		}
+		program.Compute = 0
+		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+		if _, err := program.Run(ctx); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("%s: got %v", source, err)
+		}
+		cancel()
+	}
+	stacks := make([]byte, 1<<20)
+	if stacks = stacks[:runtime.Stack(stacks, true)]; strings.Contains(string(stacks), "libquickjs") {
+		t.Errorf("an engine still runs:\n%s", stacks)
 	}
 }

@@ -1,2 +1,2 @@
-// Package resident keeps the program's own file from filling its resident set.
+// Package resident finds the program's own file, and keeps it from filling its resident set.
 package resident
