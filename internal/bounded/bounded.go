@@ -79,28 +79,29 @@ func Line(r *bufio.Reader, limit int) ([]byte, error) {
 // File reads a regular file, following links. The null device is an empty file.
 // An error begins with the path, and for a missing file matches [fs.ErrNotExist].
 func File(path string, limit int64) ([]byte, error) {
-	var data []byte
 	file, info, err := realfile.OpenLinked(path)
-	if err == nil {
-		defer file.Close()
-		data, err = Opened(file, info, limit)
-	} else if _, irregular := errors.AsType[realfile.NotRegularError](err); irregular && isNull(path) {
+	if _, irregular := errors.AsType[realfile.NotRegularError](err); irregular && isNull(path) {
 		return nil, nil
+	} else if err != nil {
+		return nil, Blame(path, err)
 	}
-	return data, Blame(path, err)
+	defer file.Close()
+	data, err := Sized(file, info.Size(), limit)
+	if err != nil {
+		return nil, Blame(path, err)
+	}
+	return data, nil
 }
 
-// Opened reads a file that the caller has opened.
-func Opened(file *os.File, info fs.FileInfo, limit int64) ([]byte, error) {
-	if info.Size() > limit {
+// Sized is [All] for input whose size is known, so that it is refused unread or held only once.
+// The size is only a hint: a file may grow, and the kernel's own claim to be empty.
+func Sized(r io.Reader, size, limit int64) ([]byte, error) {
+	if size > limit {
 		return nil, TooLarge(limit)
 	}
-	// The size is only a hint: a file may grow, and the kernel's own claim to be empty.
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	if _, err := data.ReadFrom(Reader(file, limit)); err != nil {
-		return nil, err
-	}
-	return data.Bytes(), nil
+	data := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+	_, err := data.ReadFrom(Reader(r, limit))
+	return data.Bytes(), err
 }
 
 // Blame puts a path before an error, once. It returns nil for nil.

@@ -12,7 +12,6 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/textfile"
 )
 
@@ -27,7 +26,7 @@ func Browser(id, main string, external ...string) (script string, inputs Inputs,
 		mu.Lock()
 		inputs[file] = info
 		mu.Unlock()
-		data, err := bounded.File(file, bounded.Asset)
+		data, err := readSource(file)
 		if document, undecoded := textfile.Decode(data); undecoded == nil && loaders[filepath.Ext(file)] != api.LoaderNone {
 			return document.Text, err
 		}
@@ -36,6 +35,9 @@ func Browser(id, main string, external ...string) (script string, inputs Inputs,
 	text, err := read(main)
 	if err != nil || loaders[filepath.Ext(main)] == api.LoaderJS && strings.Contains(text, "__ModuleLoader__") {
 		return text, inputs, err
+	}
+	if err := checkSurroundings(main); err != nil {
+		return "", inputs, err
 	}
 	dir := filepath.Dir(main)
 	options := api.BuildOptions{

@@ -109,6 +109,9 @@ func (b *build) run(main string) api.BuildResult {
 // installed beside it is looked for from packageDirs. There are inputs even after an error.
 func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
 	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
+	if err := checkSurroundings(main); err != nil {
+		return Script{}, b.inputs, err
+	}
 	result := b.run(main)
 	if len(result.Errors) > 0 {
 		return Script{}, b.inputs, describe(filepath.Dir(main), result.Errors)
@@ -158,11 +161,8 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	b.inputs[args.Path] = info
 	b.mu.Unlock()
 	loader, isCode := loaders[filepath.Ext(args.Path)]
-	if !isCode {
-		return api.OnLoadResult{}, nil
-	}
-	data, err := bounded.File(args.Path, bounded.Asset)
-	if err != nil {
+	data, err := readSource(args.Path)
+	if err != nil || !isCode {
 		return api.OnLoadResult{}, err
 	}
 	text := string(data)

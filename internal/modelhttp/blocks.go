@@ -19,6 +19,7 @@ type Blocks struct {
 	all     []*Block
 	dirty   []*Block
 	scratch []byte
+	added   int // bytes of content, of all blocks
 }
 
 // Block is a text, a reasoning or a tool call in the making.
@@ -47,6 +48,7 @@ func (b *Blocks) Open(kind llm.BlockType) *Block {
 // decoded, so a character that was split between two of them comes out whole.
 func (b *Block) Add(quoted []byte) {
 	b.escaped = append(b.escaped, quoted[1:len(quoted)-1]...)
+	b.owner.added += len(quoted) - 2
 	b.touch()
 }
 
@@ -76,6 +78,7 @@ func (b *Block) Settle(text string) {
 	}
 	b.escaped = b.escaped[:1]
 	b.text.WriteString(rest)
+	b.owner.added += len(rest)
 	b.touch()
 }
 

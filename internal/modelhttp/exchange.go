@@ -85,7 +85,7 @@ type exchange struct {
 	response *http.Response
 	timer    *time.Timer
 	patience time.Duration
-	received int // bytes of frames
+	received int // bytes of the response
 }
 
 func (x *exchange) run(ctx context.Context) ([]llm.Chunk, error) {
@@ -147,7 +147,11 @@ func (x *exchange) Read(p []byte) (int, error) {
 		wait = drainWait
 	}
 	x.timer.Reset(wait)
-	return x.response.Body.Read(p)
+	n, err := x.response.Body.Read(p)
+	if x.received += n; x.received > maxReplyBytes {
+		return 0, llm.Fail(llm.CodeMalformedResponse, "the reply is larger than %d MiB", maxReplyBytes>>20)
+	}
+	return n, err
 }
 
 func (x *exchange) flush() {

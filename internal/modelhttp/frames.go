@@ -21,9 +21,12 @@ const (
 	trailerWait = 10 * time.Second
 	// maxErrorBody is how much of a failed response is read.
 	maxErrorBody = 64 << 10
-	// A reply of 384,000 tokens, each in a frame of its own, is about 110 MiB.
-	maxReplyBytes = 256 << 20
-	maxBlocks     = 4096
+	// A reply of 384,000 tokens says 2 MiB, and with each token in a frame of its own it takes about 110 MiB.
+	maxContentBytes = 16 << 20
+	maxReplyBytes   = 256 << 20
+	// maxLeadingSpace is for servers that send empty lines while a request waits its turn.
+	maxLeadingSpace = 1 << 20
+	maxBlocks       = 4096
 )
 
 // ErrNotJSON is what a [Decoder] returns for a frame that it could not parse at all.
@@ -72,7 +75,7 @@ func (x *exchange) receive() error {
 // head reads up to the first byte that is neither white space nor a byte-order mark.
 func (x *exchange) head() ([]byte, error) {
 	buf := make([]byte, 1)
-	for {
+	for range maxLeadingSpace {
 		n, err := x.Read(buf)
 		if n == 1 && !bytes.Contains([]byte(" \t\r\n\uFEFF"), buf) {
 			return buf, nil
@@ -81,6 +84,7 @@ func (x *exchange) head() ([]byte, error) {
 			return nil, err
 		}
 	}
+	return nil, llm.Fail(llm.CodeMalformedResponse, "the reply begins with more than %d MiB of white space", maxLeadingSpace>>20)
 }
 
 func (x *exchange) events(body io.Reader) error {
@@ -146,8 +150,12 @@ func (x *exchange) values(body io.Reader) error {
 }
 
 func (x *exchange) frame(data []byte) error {
-	if x.received += len(data); x.received > maxReplyBytes || len(x.blocks.all) > maxBlocks {
-		return llm.Fail(llm.CodeMalformedResponse, "the reply is larger than %d MiB or has more than %d blocks", maxReplyBytes>>20, maxBlocks)
+	err := x.decoder.Frame(data)
+	switch {
+	case x.blocks.added > maxContentBytes:
+		return llm.Fail(llm.CodeMalformedResponse, "the reply says more than %d MiB", maxContentBytes>>20)
+	case len(x.blocks.all) > maxBlocks:
+		return llm.Fail(llm.CodeMalformedResponse, "the reply has more than %d blocks of text or tool calls", maxBlocks)
 	}
-	return x.decoder.Frame(data)
+	return err
 }

@@ -84,7 +84,7 @@ func (c *Cache[T]) read(path string) (string, error) {
 		return "", err
 	}
 	defer file.Close()
-	data, err := bounded.Opened(file, info, c.MaxBytes)
+	data, err := bounded.Sized(file, info.Size(), c.MaxBytes)
 	if err != nil {
 		return "", err
 	}

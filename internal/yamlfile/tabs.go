@@ -8,11 +8,14 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
+// maxTabbedBytes bounds a file that is parsed once for each width of a tab.
+const maxTabbedBytes = 256 << 10
+
 // withTabsExpanded reads a file that the library refuses for mixing tabs with
 // spaces or dashes. It returns nil unless every width of a tab, up to 8, that
 // gives a document gives the same one.
 func withTabsExpanded(name string, text []byte) (doc *yaml.Node) {
-	if bytes.IndexByte(text, '\t') < 0 {
+	if bytes.IndexByte(text, '\t') < 0 || len(text) > maxTabbedBytes {
 		return nil
 	}
 	for width := 2; width <= 8; width++ {

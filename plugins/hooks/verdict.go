@@ -101,6 +101,8 @@ func (r *runner) judge(h *hook, input fields, result machine.ShellResult, err er
 		v.decide(tool.Deny, tool.Block, result.Stderr.Text)
 	case *result.ExitCode != 0:
 		err = fmt.Errorf("exited with code %d: %s", *result.ExitCode, r.summary(result))
+	case result.Stdout.Truncated:
+		err = fmt.Errorf("printed more than %d MiB, which is ignored", maxOutputBytes>>20)
 	default:
 		v, err = r.read(h, input, strings.TrimSpace(strings.TrimPrefix(result.Stdout.Text, "\ufeff")))
 	}

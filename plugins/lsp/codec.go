@@ -14,6 +14,8 @@ import (
 	"github.com/dsh/dsh/internal/cut"
 )
 
+const maxHeaders = 100
+
 // codec frames messages, and refuses one above the limit before reading it.
 type codec struct {
 	jsonrpc2.VSCodeObjectCodec
@@ -23,10 +25,10 @@ type codec struct {
 
 func (c codec) ReadObject(stream *bufio.Reader, v any) error {
 	length := -1
-	for {
+	for headers := 0; ; headers++ {
 		line, err := stream.ReadSlice('\n')
-		if errors.Is(err, bufio.ErrBufferFull) {
-			return c.malformed(errors.New("a header is too long"))
+		if errors.Is(err, bufio.ErrBufferFull) || headers > maxHeaders {
+			return c.malformed(fmt.Errorf("a header is too long, or a message has more than %d", maxHeaders))
 		} else if err != nil {
 			return err
 		}

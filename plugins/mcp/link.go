@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"mime"
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -23,6 +25,7 @@ import (
 	"github.com/dsh/dsh/core/mcp"
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/jsonx"
 )
 
 const (
@@ -32,6 +35,8 @@ const (
 	// farewell bounds the wait for a server's last words, and for it to take ours.
 	farewell    = 250 * time.Millisecond
 	stderrBytes = 1000
+	// maxUnanswered bounds the answers that wait for a server that has stopped reading.
+	maxUnanswered = 1024
 )
 
 // link is one session with a server.
@@ -39,7 +44,23 @@ type link struct {
 	session *sdk.ClientSession
 	process machine.Process // nil over HTTP
 	address *url.URL        // nil over standard input
+
+	unanswered atomic.Int32          // about how many of the process's requests are
+	refusal    atomic.Pointer[error] // why its output is no longer read
 }
+
+// input is the standard input of a link's process.
+type input struct{ *link }
+
+func (l input) Write(message []byte) (int, error) {
+	n, err := l.process.Stdin().Write(message)
+	if l.unanswered.Load() > 0 {
+		l.unanswered.Add(-1)
+	}
+	return n, err
+}
+
+func (l input) Close() error { return l.process.Stdin().Close() }
 
 func (x *server) dial(ctx context.Context) (*link, error) {
 	l, refused, err := x.dialAs(ctx, handshakeVersion)
@@ -99,32 +120,51 @@ func (x *server) transport(l *link) (_ sdk.Transport, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &sdk.IOTransport{Reader: x.messagesIn(l.process.Stdout()), Writer: l.process.Stdin()}, nil
+	return &sdk.IOTransport{Reader: x.messagesIn(l), Writer: input{l}}, nil
 }
 
 // messagesIn drops the banners and log lines that servers print among their messages.
-func (x *server) messagesIn(stdout io.ReadCloser) io.ReadCloser {
+func (x *server) messagesIn(l *link) io.ReadCloser {
 	messages, out := io.Pipe()
 	go func() {
-		defer stdout.Close()
-		lines := bufio.NewScanner(stdout)
-		lines.Buffer(nil, sdk.DefaultMaxLineLength)
-		for lines.Scan() {
-			line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
-			if isMessage(line) {
-				if _, err := fmt.Fprintf(out, "%s\n", line); err != nil {
-					return
-				}
-			} else if len(line) > 0 {
-				x.warn("printed a line that is no MCP message: %q", cut.Head(line, 200))
-			}
+		defer l.process.Stdout().Close()
+		err := x.relay(l, out)
+		if err != nil && !errors.Is(err, io.ErrClosedPipe) && !errors.Is(err, fs.ErrClosed) {
+			l.refusal.Store(&err)
 		}
-		if errors.Is(lines.Err(), bufio.ErrTooLong) {
-			out.CloseWithError(fmt.Errorf("a message is longer than %d MiB", sdk.DefaultMaxLineLength>>20))
-		}
-		out.CloseWithError(lines.Err())
+		out.CloseWithError(err)
 	}()
 	return messages
+}
+
+func (x *server) relay(l *link, out io.Writer) error {
+	lines := bufio.NewScanner(l.process.Stdout())
+	lines.Buffer(nil, sdk.DefaultMaxLineLength)
+	for lines.Scan() {
+		switch line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); {
+		case len(line) == 0:
+		case !isMessage(line):
+			x.warn("printed a line that is no MCP message: %q", cut.Head(line, 200))
+		case isRequest(line) && l.unanswered.Add(1) > maxUnanswered:
+			return fmt.Errorf("it sent more than %d requests without reading the answers", maxUnanswered)
+		default:
+			if _, err := fmt.Fprintf(out, "%s\n", line); err != nil {
+				return err
+			}
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a message is longer than %d MiB", sdk.DefaultMaxLineLength>>20)
+	}
+	return lines.Err()
+}
+
+func isRequest(line []byte) bool {
+	var message struct {
+		ID     any    `json:"id"`
+		Method string `json:"method"`
+	}
+	return bytes.Contains(line, []byte(`"method"`)) && jsonx.Unmarshal(line, &message) == nil && message.ID != nil && message.Method != ""
 }
 
 func isMessage(line []byte) bool {
@@ -173,6 +213,9 @@ func (l *link) explain(err error) error {
 	}
 	if _, answered := errors.AsType[*jsonrpc.Error](err); errors.Is(err, context.Canceled) || answered && !hungUp(err) {
 		return err
+	}
+	if refusal := l.refusal.Load(); refusal != nil {
+		return *refusal
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewell)
 	defer cancel()

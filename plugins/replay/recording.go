@@ -81,12 +81,11 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	case info.Mode()&fs.ModeDevice != 0:
 		return nil, realfile.NotRegularError(info.Mode())
-	case info.Size() > maxLogBytes:
-		return nil, bounded.TooLarge(maxLogBytes)
 	case !strings.HasSuffix(path, ".zstd"):
-		return bounded.All(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxLogBytes)
+		return bounded.Sized(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), info.Size(), maxLogBytes)
 	}
-	if _, err := bounded.Expansion(io.NewSectionReader(file, 0, info.Size()), maxLogBytes); err != nil {
+	size, err := bounded.Expansion(io.NewSectionReader(file, 0, info.Size()), maxLogBytes)
+	if err != nil {
 		return nil, err
 	}
 	unpacked, err := zstd.NewReader(file)
@@ -94,7 +93,7 @@ func readText(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer unpacked.Close()
-	return bounded.All(unpacked, maxLogBytes)
+	return bounded.Sized(unpacked, size, maxLogBytes)
 }
 
 func readFile(path string) (*session.History, error) {
@@ -104,7 +103,7 @@ func readFile(path string) (*session.History, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	first, rest, _ := bytes.Cut(append(bytes.TrimSpace(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))), '\n'), []byte("\n"))
+	first, rest, _ := bytes.Cut(append(bytes.TrimSpace(text), '\n'), []byte("\n"))
 	var header session.Header
 	if jsonx.Unmarshal(first, &header) != nil || header.ID == "" || header.Version != session.Version {
 		return nil, fmt.Errorf("line 1 is not the header of a session log of version %d", session.Version)

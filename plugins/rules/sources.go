@@ -155,11 +155,12 @@ func (s *service) readProject(st *state) error {
 		lists.Allow, st.warned = nil, true
 	}
 	rules, failed := lists.parse(fromProject)
-	for _, r := range rules {
-		if !slices.ContainsFunc(st.project, func(known rule) bool { return known.Rule == r.Rule }) {
-			st.project = append(st.project, r)
-		}
-	}
+	known := map[human.Rule]bool{}
+	st.project = slices.DeleteFunc(append(st.project, rules...), func(r rule) bool {
+		repeated := known[r.Rule]
+		known[r.Rule] = true
+		return repeated
+	})
 	if err = errors.Join(err, failed); err != nil {
 		return fmt.Errorf("%s: %w", projectFile, err)
 	}

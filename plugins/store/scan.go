@@ -17,7 +17,10 @@ import (
 // scanBytes is how much of a log a scan holds at once, unless one frame is larger.
 const scanBytes = 256 << 10
 
-type scanBuffers struct{ stored, lines []byte }
+type scanBuffers struct {
+	stored, lines []byte
+	expanded      int64
+}
 
 var scans = sync.Pool{New: func() any { return &scanBuffers{stored: make([]byte, 0, scanBytes)} }}
 
@@ -39,7 +42,7 @@ func (f *files) Scan(ctx context.Context, header session.Header, visit func(line
 	}
 	b := scans.Get().(*scanBuffers)
 	defer scans.Put(b)
-	for b.stored = b.stored[:0]; ctx.Err() == nil; {
+	for b.stored, b.expanded = b.stored[:0], 0; ctx.Err() == nil; {
 		n, end := io.ReadFull(file, b.stored[len(b.stored):cap(b.stored)])
 		rest, err := b.frames(path, b.stored[:len(b.stored)+n], visit)
 		switch {
@@ -69,6 +72,9 @@ func (b *scanBuffers) frames(path logPath, stored []byte, visit func(lines []byt
 		var err error
 		if b.lines, stored, err = path.nextFrame(stored, b.lines, maxFrameBytes); err != nil {
 			return nil, err
+		}
+		if b.expanded += int64(len(b.lines)); b.expanded > maxLogBytes {
+			return nil, unsupported(bounded.TooLarge(maxLogBytes))
 		}
 		visit(b.lines)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -36,7 +37,14 @@ func (m *model) key(key tea.KeyPressMsg) {
 	}
 }
 
+// maxPaste is as much as a task may have on standard input.
+const maxPaste = 16 << 20
+
 func (m *model) paste(text string) {
+	if len(text) > maxPaste {
+		m.hint = fmt.Sprintf("The paste is refused: %v", bounded.TooLarge(maxPaste))
+		return
+	}
 	if d := m.dialog(); d != nil && d.field != "" {
 		d.paste(text)
 		return
