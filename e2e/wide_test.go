@@ -93,7 +93,7 @@ func BenchmarkWideTypeScript(b *testing.B) {
 	steps.Time("ten steps", probe("", "agent.session.seq", resumed, tenSteps...))
 	steps.Time("read events in ten steps", probe("", "agent.session.events.filter((e) => e.type === 'step/start').length", resumed, tenSteps...))
 	wide.Fragments(b).Time("listen", func(w *wide.World) {
-		answer := append(slices.Repeat([]dshtest.Reply{dshtest.Text("word ")}, w.N), dshtest.Call("probe", dshtest.Args{}))
-		probe("ctx.on('session/event', (_, e) => { if (e.type === 'assistant/chunk') n++ })", "n", nil, dshtest.Stream(answer...))(w)
+		answer := append(slices.Repeat([]dshtest.Reply{dshtest.Text("w")}, w.N), dshtest.Call("probe", dshtest.Args{}))
+		probe("ctx.on('session/event', (_, e) => { if (e.type === 'assistant/chunk') n += e.data.chunk.text?.length ?? 0 })", "n", nil, dshtest.Stream(answer...))(w)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/evanw/esbuild/pkg/api"
 
@@ -89,9 +90,17 @@ func moduleIndex() string {
 	return "export default {" + index.String() + "}"
 }
 
+// suppliedTexts holds a function for each reserved name, as many plugins import the same few.
+var suppliedTexts sync.Map
+
 // suppliedModule is the text that stands for a reserved name. It has exactly the
 // exports that dsh has, so importing another is a compile error with its line.
 func suppliedModule(name string) (string, error) {
+	text, _ := suppliedTexts.LoadOrStore(name, sync.OnceValues(func() (string, error) { return reexport(name) }))
+	return text.(func() (string, error))()
+}
+
+func reexport(name string) (string, error) {
 	file, supplied := sdk.Modules()[name]
 	if !supplied {
 		return "export {}", nil

@@ -18,7 +18,9 @@ import (
 
 const (
 	menuRows = 8
-	maxFiles = 100_000
+	// maxMatches is more than anyone steps through.
+	maxMatches = 500
+	maxFiles   = 500_000
 )
 
 // menu completes the word before the cursor.
@@ -44,7 +46,7 @@ func (m *model) complete() {
 		m.menu.candidates = nil
 		m.loadCandidates(word[:1])
 	}
-	m.menu.word, m.menu.at, m.menu.options = word, 0, matching(m.menu.candidates, word[1:])
+	m.menu.word, m.menu.at, m.menu.options = word, 0, matching(m.menu.candidates, word[1:], maxMatches)
 }
 
 // loadCandidates lists them afresh for each word, as files and commands come and go.
@@ -109,31 +111,58 @@ func (u *ui) commandOptions(context.Context) (options []option) {
 }
 
 // fileOptions lists the files that are not ignored and their folders, the shallowest first.
-func (u *ui) fileOptions(ctx context.Context) (options []option) {
+func (u *ui) fileOptions(ctx context.Context) []option {
 	var mu sync.Mutex
-	paths := map[string]bool{}
-	// What could be read is worth offering, whatever stopped the walk.
-	_ = walk.Walk(ctx, briefing.Cwd(u.agent()), walk.Options{}, func(f walk.File) error {
+	var count int
+	var byDepth [][]string
+	add := func(name string) error {
+		depth := strings.Count(strings.TrimSuffix(name, "/"), "/")
 		mu.Lock()
 		defer mu.Unlock()
-		for name := f.Path(); name != "./" && !paths[name]; name = path.Dir(strings.TrimSuffix(name, "/")) + "/" {
-			paths[name] = true
+		for len(byDepth) <= depth {
+			byDepth = append(byDepth, nil)
 		}
-		if len(paths) > maxFiles {
+		byDepth[depth] = append(byDepth[depth], name)
+		if count++; count > maxFiles {
 			return fs.SkipAll
 		}
 		return nil
-	})
-	for name := range paths {
-		o := option{label: name, value: "@" + name + " "}
-		if strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' }) {
-			o.value = "@" + strconv.Quote(name) + " "
-		} else if strings.HasSuffix(name, "/") {
-			o.value = "@" + name
-		}
-		options = append(options, o)
 	}
-	depth := func(o option) int { return strings.Count(strings.TrimSuffix(o.label, "/"), "/") }
-	slices.SortFunc(options, func(a, b option) int { return cmp.Or(depth(a)-depth(b), cmp.Compare(a.label, b.label)) })
+	var folders sync.Map
+	// What could be read is worth offering, whatever stopped the walk.
+	_ = walk.Walk(ctx, briefing.Cwd(u.agent()), walk.Options{}, func(f walk.File) error {
+		name := f.Path()
+		for folder := above(name); folder != ""; folder = above(folder) {
+			if _, known := folders.LoadOrStore(folder, nil); known {
+				break
+			}
+			_ = add(folder) // the file reports it
+		}
+		return add(name)
+	})
+	options := make([]option, 0, count)
+	for _, names := range byDepth {
+		slices.Sort(names)
+		for _, name := range names {
+			options = append(options, fileOption(name))
+		}
+	}
 	return options
+}
+
+// above is the folder that holds a file or folder, with its slash, or "" at the top.
+func above(name string) string {
+	folder, _ := path.Split(strings.TrimSuffix(name, "/"))
+	return folder
+}
+
+func fileOption(name string) option {
+	switch {
+	case strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' }):
+		return option{label: name, value: "@" + strconv.Quote(name) + " "}
+	case strings.HasSuffix(name, "/"):
+		return option{label: name, value: "@" + name}
+	}
+	value := "@" + name + " "
+	return option{label: value[1 : len(value)-1], value: value} // one string serves as both
 }

@@ -106,7 +106,7 @@ func (m *model) presentDialog() {
 
 func (d *dialog) shown() []option {
 	if d.field == filterField {
-		return matching(d.options, d.editor.Text())
+		return matching(d.options, d.editor.Text(), len(d.options))
 	}
 	return d.options
 }

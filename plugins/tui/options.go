@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,24 +15,19 @@ type option struct {
 	key string
 }
 
-// matching keeps the options whose labels hold the query's characters in order, the best first.
-func matching(options []option, query string) []option {
+// matching keeps at most limit options whose labels hold the query's characters in order, the best first.
+func matching(options []option, query string, limit int) []option {
 	if query = strings.ToLower(strings.TrimSpace(query)); query == "" {
-		return options
+		return options[:min(len(options), limit)]
 	}
-	type match struct{ index, distance int }
-	var matches []match
-	for i, o := range options {
-		if d, ok := distance(strings.ToLower(o.label), query); ok {
-			matches = append(matches, match{i, d})
+	var byDistance [4][]option
+	for _, o := range options {
+		if d, ok := distance(strings.ToLower(o.label), query); ok && len(byDistance[d]) < limit {
+			byDistance[d] = append(byDistance[d], o)
 		}
 	}
-	slices.SortStableFunc(matches, func(a, b match) int { return cmp.Compare(a.distance, b.distance) })
-	found := make([]option, len(matches))
-	for i, m := range matches {
-		found[i] = options[m.index]
-	}
-	return found
+	found := slices.Concat(byDistance[:]...)
+	return found[:min(len(found), limit)]
 }
 
 // distance ranks a label: the query itself, the start of a name, a stretch of it, scattered characters.

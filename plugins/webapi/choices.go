@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"time"
@@ -130,12 +131,16 @@ func bestMatches(paths []string, query string) []string {
 		lower := strings.ToLower(path)
 		name := lower[strings.LastIndexByte(lower, '/')+1:]
 		if rank := slices.Index([]bool{strings.HasPrefix(name, query), strings.Contains(name, query), strings.Contains(lower, query)}, true); rank >= 0 {
-			ranks[rank] = append(ranks[rank], path)
+			ranks[rank] = keepShortest(ranks[rank], path)
 		}
-	}
-	for _, rank := range ranks {
-		slices.SortStableFunc(rank, func(a, b string) int { return len(a) - len(b) })
 	}
 	all := slices.Concat(ranks[:]...)
 	return all[:min(len(all), maxFileMatches)]
+}
+
+// keepShortest adds a path to the few shortest so far, after those as short.
+func keepShortest(kept []string, path string) []string {
+	at := sort.Search(len(kept), func(i int) bool { return len(kept[i]) > len(path) })
+	kept = slices.Insert(kept, at, path)
+	return kept[:min(len(kept), maxFileMatches)]
 }
