@@ -65,6 +65,7 @@ type server struct {
 	conn   *rpc.Conn
 	config Config
 	forms  atomic.Bool // the client can show a form
+	sequel atomic.Pointer[sequel]
 
 	mu      sync.Mutex
 	seats   map[string]*seat

@@ -1,14 +1,10 @@
 package acp
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"path/filepath"
-	"strconv"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
@@ -207,36 +203,4 @@ func (s *server) deleteSession(ctx context.Context, request *rpc.Request, p targ
 		}
 	}
 	return nil, nil
-}
-
-type page struct {
-	Cwd    string `json:"cwd"`
-	Cursor string `json:"cursor"`
-}
-
-func (s *server) list(ctx context.Context, request *rpc.Request, p page) (any, error) {
-	const pageSize = 100
-	request.Yield()
-	skip, err := strconv.Atoi(cmp.Or(p.Cursor, "0"))
-	if err != nil || skip < 0 {
-		return nil, rpc.Invalid("%q is not a cursor that session/list gave", p.Cursor)
-	}
-	var stored []session.Listing
-	if store, ok := session.Persistence.Lookup(s.c); ok {
-		if stored, err = store.List(ctx); err != nil {
-			return nil, err
-		}
-	}
-	var found []object
-	for _, one := range stored {
-		if one.Problem == "" && one.DelegationDepth == 0 && (p.Cwd == "" || one.Cwd == filepath.Clean(p.Cwd)) {
-			updated := time.UnixMilli(one.UpdatedAt).UTC().Format(time.RFC3339)
-			found = append(found, object{"sessionId": one.ID, "cwd": one.Cwd, "title": one.Title, "updatedAt": updated})
-		}
-	}
-	found = found[min(skip, len(found)):]
-	if len(found) > pageSize {
-		return object{"sessions": found[:pageSize], "nextCursor": strconv.Itoa(skip + pageSize)}, nil
-	}
-	return object{"sessions": found}, nil
 }
