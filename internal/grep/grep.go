@@ -75,6 +75,7 @@ func Search(ctx context.Context, root string, p *Pattern, opts Options) ([]File,
 	if opts.Index.begin(p) {
 		s.index = opts.Index
 		s.index.makeRoom()
+		s.unindexed = s.index.empty()
 	}
 	if err := walk.Walk(ctx, root, opts.Files, s.visit); err != nil {
 		return nil, err
@@ -84,14 +85,16 @@ func Search(ctx context.Context, root string, p *Pattern, opts Options) ([]File,
 }
 
 type search struct {
-	ctx      context.Context
-	pattern  *Pattern
-	files    walk.Options
-	index    *Index
-	budget   budget
-	scanners sync.Pool
-	mu       sync.Mutex
-	found    []File
+	ctx     context.Context
+	pattern *Pattern
+	files   walk.Options
+	index   *Index
+	// unindexed says that the index knew no file at the start, so none need be looked up.
+	unindexed bool
+	budget    budget
+	scanners  sync.Pool
+	mu        sync.Mutex
+	found     []File
 }
 
 func (s *search) single(path string) ([]File, error) {
@@ -113,8 +116,8 @@ func (s *search) single(path string) ([]File, error) {
 }
 
 func (s *search) visit(f walk.File) error {
-	summarise := false
-	if s.index != nil {
+	summarise := s.unindexed && !s.index.full()
+	if s.index != nil && !s.unindexed {
 		stamp, _ := f.Stamp() // on failure nothing is known, and Open reports the cause
 		known := s.index.lookup(stamp)
 		if known != nil && !known.admits(s.pattern) {

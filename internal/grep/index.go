@@ -44,6 +44,8 @@ func (x *Index) begin(p *Pattern) bool {
 	return x != nil && x.searches.Add(1) > 1 && !summary{0}.admits(p)
 }
 
+func (x *Index) empty() bool { return x.bytes.Load() == 0 }
+
 func (x *Index) full() bool { return x.bytes.Load() >= x.limit }
 
 // lookup returns the summary of the file in that very state, or nil.

@@ -21,6 +21,7 @@ type handle struct {
 	state  Stamp
 	at     time.Time // just before state was taken
 	honest bool      // see keepsHonestTimes
+	own    bool      // the folder is this user's, so its files likely are
 }
 
 // openRoot goes down path a name at a time, so as to follow no link that has
@@ -46,6 +47,8 @@ func (h handle) open(name string, flags int) (int, error) {
 	})
 }
 
+var user = sync.OnceValue(unix.Geteuid)
+
 func (h handle) openFolder(name string) (handle, error) {
 	fd, err := h.open(name, unix.O_DIRECTORY)
 	if err != nil {
@@ -57,6 +60,7 @@ func (h handle) openFolder(name string) (handle, error) {
 		sub.close()
 		return handle{}, err
 	}
+	sub.own = int(st.Uid) == user()
 	if sub.state = stampOf(&st); sub.state.ID.Device != h.state.ID.Device {
 		sub.honest = keepsHonestTimes(fd)
 	}
@@ -140,7 +144,14 @@ func (h handle) addDirents(l *listing, records []byte) {
 }
 
 func (h handle) openFile(name string) (Reader, error) {
-	fd, err := h.open(name, unix.O_NONBLOCK)
+	flags := unix.O_NONBLOCK
+	if h.own {
+		flags |= unix.O_NOATIME // a new access time is a write to the disk, which only the owner may spare
+	}
+	fd, err := h.open(name, flags)
+	if h.own && errors.Is(err, unix.EPERM) {
+		fd, err = h.open(name, unix.O_NONBLOCK)
+	}
 	if errors.Is(err, unix.EWOULDBLOCK) { // a file server holds a lease, which it now has to give up
 		fd, err = h.open(name, 0)
 	}
