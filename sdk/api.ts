@@ -2352,6 +2352,8 @@ export interface Session {
   deriveMessages(): Message[]
   /** EndTurn closes the open turn, if there is one, first answering each call that has no result with an error and closing an open step. It returns once the turn is on disk. If it cannot be put there, the turn ends with that error instead, and is stored once there is room. */
   endTurn(reason: Ending): void
+  /** EventPage is at most count events from seq on, as a JSON list, for a reader that must not hold the text of all at once. */
+  eventPage(seq: number, count: number): Json
   /** Events lists every event. It unpacks the whole log: Go code uses [Session.Since] or a [Fold]. */
   readonly events: Event[]
   /** EventsFrom lists the events from seq on, for a reader that keeps a cursor. */

@@ -1,10 +1,13 @@
 package session
 
 import (
+	"bytes"
 	"iter"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/kernel"
@@ -120,6 +123,19 @@ func (s *Session) Events() []*Event {
 func (s *Session) EventsFrom(seq int) []*Event {
 	log := s.Log()
 	return log.events(min(max(seq, 0), log.Len()))
+}
+
+// EventPage is at most count events from seq on, as a JSON list, for a reader that must not hold the text of all at once.
+func (s *Session) EventPage(seq, count int) jsontext.Value {
+	page := []byte{'['}
+	for e := range s.Log().Since(seq) {
+		if count--; count < 0 {
+			break
+		}
+		page = e.AppendLine(page)
+		page[len(page)-1] = ','
+	}
+	return append(bytes.TrimSuffix(page, []byte(",")), ']')
 }
 
 // Latest returns the last event of a type, or nil.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
@@ -106,11 +107,9 @@ func (s *surface) stretch(e *Event, sources []int) (start, end int, err error) {
 var errOneResult = errors.New("a tool result can replace only one other tool result")
 
 func (s *surface) derive() []*llm.Message {
+	decodeMessages(s.nodes[s.derived:])
 	for ; s.derived < len(s.nodes); s.derived++ {
 		node := &s.nodes[s.derived]
-		if node.Message == nil {
-			node.Message = storedMessage(node.Event)
-		}
 		if node.Message != nil && len(node.Message.Content) == 0 && AssistantMessage.is(node.Event) {
 			node.Message = nil
 		}
@@ -119,6 +118,23 @@ func (s *surface) derive() []*llm.Message {
 		}
 	}
 	return slices.Clip(s.messages)
+}
+
+// decodeMessages gives the nodes their messages, on several cores if there are many.
+func decodeMessages(nodes []Node) {
+	const nodesPerTask = 512
+	if half := len(nodes) / 2; half >= nodesPerTask {
+		var other sync.WaitGroup
+		other.Go(func() { decodeMessages(nodes[half:]) })
+		decodeMessages(nodes[:half])
+		other.Wait()
+		return
+	}
+	for i := range nodes {
+		if nodes[i].Message == nil {
+			nodes[i].Message = storedMessage(nodes[i].Event)
+		}
+	}
 }
 
 // storedMessage decodes an event's message. A field that another program's
