@@ -6,10 +6,12 @@ import (
 	"maps"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/offer"
 )
 
 // checkoutTakes is how much newer than a built file its source may be and not count as edited.
@@ -21,11 +23,17 @@ type entry struct {
 	URL   string `json:"url,omitzero"`
 	Rev   string `json:"rev,omitzero"`
 	Error string `json:"error,omitzero"`
+	// Lacks is what it asks for in vain, and is not written to do without.
+	Lacks []offer.Lack `json:"lacks,omitzero"`
 
 	script string
 }
 
 func (e entry) path() string { return "/plugins/" + e.ID + "/client.js" }
+
+func (e entry) same(other entry) bool {
+	return e.ID == other.ID && e.Rev == other.Rev && e.Error == other.Error
+}
 
 // half is one package's browser half.
 type half struct {
@@ -51,6 +59,7 @@ func (h *half) refresh() bool {
 	}
 	h.script, h.Rev = script, fmt.Sprintf("%.8x", sha256.Sum256([]byte(script)))
 	h.URL = h.path() + "?rev=" + h.Rev
+	h.Lacks = slices.DeleteFunc(offer.Lacks(script), func(lack offer.Lack) bool { return lack.Optional })
 	return true
 }
 

@@ -127,7 +127,7 @@ func (m *modules) Shares(c *kernel.Context) bool {
 func (m *modules) follow(ctx context.Context, _ struct{}, send server.Send) error {
 	var last []entry
 	for first := true; ctx.Err() == nil; first = false {
-		if now := m.scan(); first || !slices.Equal(now, last) {
+		if now := m.scan(); first || !slices.EqualFunc(now, last, entry.same) {
 			if err := send(now); err != nil {
 				return err
 			}

@@ -78,7 +78,7 @@ export class Connection {
   private readonly streams = new Map<string, { method: string; handlers: StreamHandlers<never> }>()
   private socket?: WebSocket
   private failures = 0
-  private watchdog?: number
+  private watchdog?: ReturnType<typeof setTimeout>
 
   /** Calls an API method, and throws a CallError if it fails. */
   call = async <T = unknown>(method: string, payload: unknown = {}, signal?: AbortSignal) => {

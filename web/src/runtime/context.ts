@@ -13,7 +13,7 @@ type Apply = (ctx: Context, config: never) => unknown
 type Described = { name?: string; inject?: Inject; Config?: unknown }
 export type Plugin = Described & (Apply | { apply: Apply } | (new (ctx: Context, config: never) => unknown))
 
-const services = new Map<string, unknown>()
+export const services = new Map<string, unknown>()
 const listeners = new Map<string, Listener[]>()
 
 /** The arguments of the last event of each name that a plugin's host half has emitted. */
@@ -217,7 +217,7 @@ export class Context {
   }
 
   emit(event: string, ...args: unknown[]) {
-    for (const call of calls(event, args)) attempt(`a listener of ${event}`, call)
+    for (const call of calls(event, args)) attempt(`a listener of ${typeof event === 'string' ? event : args[0]}`, call)
   }
 
   async parallel(event: string, ...args: unknown[]) {
@@ -269,8 +269,10 @@ export class Context {
   }
 }
 
-function calls(event: string, args: unknown[]) {
-  return (listeners.get(event) ?? []).map((listener) => () => listener(...(args as never[])))
+/** An object before the event's name is the listeners' this, as in scope.bail(scope, name, ...). */
+function calls(event: unknown, args: unknown[], self?: unknown): (() => unknown)[] {
+  if (typeof event === 'object') return calls(args[0], args.slice(1), event)
+  return (listeners.get(event as string) ?? []).map((listener) => () => listener.apply(self, args as never[]))
 }
 
 export class Service {

@@ -6,6 +6,7 @@ import { page } from './context.ts'
 import { createStore, recall, remember } from './store.ts'
 
 export interface DraftImage {
+  kind: 'image'
   id: string
   file: File
   previewUrl: string
@@ -17,13 +18,16 @@ export interface InputState {
   images: DraftImage[]
   imageIds: string[]
   phase: 'plain' | 'submitting'
-  occurrences: never[]
+  /** Where the references that plugins have inserted stand in the draft. */
+  occurrences: object[]
   error?: string
 }
 
 export type InputActions = Pick<Input, 'setDraft' | 'submit' | 'addFiles' | 'removeImage'>
 
-function base64(file: File) {
+export const draftImage = (file: File): DraftImage => ({ kind: 'image', id: newId(), file, previewUrl: URL.createObjectURL(file) })
+
+export function base64(file: Blob) {
   return new Promise<string>((resolve, reject) => {
     const reader = new FileReader()
     reader.onload = () => resolve(String(reader.result).replace(/^[^,]*,/, ''))
@@ -31,6 +35,9 @@ function base64(file: File) {
     reader.readAsDataURL(file)
   })
 }
+
+export const encodeImages = (images: DraftImage[]) =>
+  Promise.all(images.map(async ({ file }) => ({ type: 'image', mediaType: file.type, name: file.name, data: await base64(file) })))
 
 export class Input {
   readonly state
@@ -54,10 +61,9 @@ export class Input {
     this.state.patch({ images, imageIds: images.map((image) => image.id) })
   }
 
-  addFiles = (files: readonly File[]) => {
-    const added = files.map((file) => ({ id: newId(), file, previewUrl: URL.createObjectURL(file) }))
-    this.setImages([...this.state.getSnapshot().images, ...added])
-  }
+  addFiles = (files: readonly File[]) => this.attach(files.map(draftImage))
+
+  attach = (added: DraftImage[]) => this.setImages([...this.state.getSnapshot().images, ...added])
 
   removeImage = (id: string) => this.setImages(this.state.getSnapshot().images.filter((image) => image.id !== id))
 
@@ -73,8 +79,7 @@ export class Input {
     try {
       // A plugin may rewrite the text, or deal with it and give nothing.
       const text = await (page.bail('input/prepare', draft, sessionId) ?? draft)
-      const pictures = images.map(async ({ file }) => ({ type: 'image', mediaType: file.type, name: file.name, data: await base64(file) }))
-      const content = [{ type: 'text', text }, ...(await Promise.all(pictures))]
+      const content = [{ type: 'text', text }, ...(await encodeImages(images))]
       if (text !== undefined) await call('session.prompt', { sessionId, messageId, mode: mode === 'steer' ? mode : 'queue', content })
       const now = this.state.getSnapshot() // the user may have typed on
       if (!command) this.setDraft(now.draft.startsWith(draft) ? now.draft.slice(draft.length) : now.draft)

@@ -52,6 +52,14 @@ export const locale = {
     }
   },
 
+  /** Adds words that every namespace falls back on. */
+  addCommon(table: Record<string, readonly [en: string, zh: string]>) {
+    for (const [i, { id }] of locales.entries()) {
+      const added = Object.entries(table).map(([key, pair]) => [key, pair[i]])
+      locale.register('common', id, { ...dictionaries.get(`common ${id}`), ...Object.fromEntries(added) })
+    }
+  },
+
   bind(namespace: string): Translate {
     const translate: Translate =
       translators.get(namespace) ?? ((key, params) => fill(lookUp(namespace, key) ?? lookUp('common', key) ?? key, params))
@@ -96,5 +104,4 @@ const common = {
 
 export const useCommonText = texts(common)
 
-const column = (i: 0 | 1) => Object.fromEntries(Object.entries(common).map(([key, pair]) => [key, pair[i]]))
-locale.register('common', { en: column(0), zh: column(1) })
+locale.addCommon(common)

@@ -37,6 +37,27 @@ const phrases: [en: string, zh: string][] = [
   ['The same tools, called from programs that the model writes.', '工具相同，但由模型编写的程序来调用。'],
   ['Writes plugins and, with your approval, runs them at once.', '编写插件，并在你批准后立即运行。'],
   ['Run with ', '申请权限 '],
+  ['Replace the conversation so far with a summary', '用摘要替换到目前为止的对话'],
+  ['The same as /usage', '与 /usage 相同'],
+  ['Show what this session or a turn changed', '查看本会话或某一轮所做的改动'],
+  ['Show or change how hard the model thinks', '查看或调整模型的思考强度'],
+  ['Save this conversation as Markdown or HTML', '将对话保存为 Markdown 或 HTML'],
+  ["Keep a note in this session's log", '在本会话的日志中留下备注'],
+  ['Work on an objective round after round, until it is met', '围绕一个目标逐轮推进，直到完成'],
+  ['List the commands', '列出所有命令'],
+  ['Write an AGENTS.md for this project', '为本项目编写 AGENTS.md'],
+  ['List, read or stop background jobs', '列出、读取或停止后台任务'],
+  ['Repeat a prompt after each turn, or at an interval such as 5m', '在每轮结束后或按间隔（如 5m）重复一条提示'],
+  ['Show the MCP servers and their state', '查看 MCP 服务器及其状态'],
+  ["Show or change this session's model", '查看或更换本会话的模型'],
+  ['Show or change what tools may do', '查看或调整工具的权限'],
+  ['Plan first, changing nothing until you approve', '先做计划，在你批准前不做任何改动'],
+  ['Show the presets, or choose one before the first message', '查看预设，或在第一条消息之前选择一个'],
+  ['Name this session, or have the model name it', '为本会话命名，或让模型来命名'],
+  ['Return the conversation and the files to before a turn', '将对话和文件回退到某一轮之前'],
+  ['List the permission rules, or forget an approval', '列出权限规则，或撤销某项批准'],
+  ["Let this project's own hooks and MCP servers run", '允许运行本项目自带的钩子和 MCP 服务器'],
+  ["Show this session's tokens, cache hits, cost and context use", '查看本会话的 token、缓存命中、费用和上下文用量'],
 ]
 
 /** What an error's code means. Its message, which holds the particulars, follows. */
@@ -65,13 +86,13 @@ const causes: Record<string, string | undefined> = {
   CONTEXT_WINDOW_EXCEEDED: '对话超出了模型的上下文长度',
 }
 
-function inChinese(text: string) {
-  const found = phrases.find(([en]) => (en.endsWith(' ') ? text.startsWith(en) : text === en))
+function inChinese(text: string, whole = false) {
+  const found = phrases.find(([en]) => text === en || (!whole && en.endsWith(' ') && text.startsWith(en)))
   return found ? found[1] + text.slice(found[0].length) : text
 }
 
-/** Gives a function that puts one of the host's phrases into the page's language. */
-export function usePhrase() {
+/** Gives a function that puts one of the host's phrases into the page's language. With whole, no mere beginning counts. */
+export function usePhrase(): typeof inChinese {
   return useStore(locale, ({ active }) => active === 'zh') ? inChinese : (text: string) => text
 }
 

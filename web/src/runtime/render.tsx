@@ -6,7 +6,7 @@ import { locale, useCommonText } from './locale.ts'
 import type { Session, SessionSnapshot } from './session.ts'
 import { type SessionList, sessions } from './sessions.ts'
 import { entriesOf, listed, type SlotEntry, type StoreHandle, specOf } from './slots.ts'
-import { hookOf, type Observable, type SelectorHook, useStore } from './store.ts'
+import { createStore, hookOf, type Observable, type SelectorHook, useStore } from './store.ts'
 import { type WorkspaceList, workspaces } from './workspaces.ts'
 
 /** What every entry gets beside its owner's props. */
@@ -82,6 +82,16 @@ function instanceOf(handle: StoreHandle, scope: string | undefined) {
   return known.get(scope) as ReturnType<StoreHandle['create']>
 }
 
+/** The props that plugins give to every entry of a session's slots. */
+export const providers = createStore<((session: Session) => Injected)[]>([])
+
+type Injected = { hooks?: Record<string, Observable<unknown>> }
+
+function propsOf({ hooks = {}, ...props }: Injected = {}) {
+  const named = Object.entries(hooks).map(([name, s]) => [`use${name[0]?.toUpperCase()}${name.slice(1)}`, hookOf(s)])
+  return { ...Object.fromEntries(named), ...props }
+}
+
 const absent = () => undefined
 const noSession = { useSession: absent, useProjection: absent, useInput: absent }
 
@@ -89,8 +99,6 @@ function standardProps({ options }: SlotEntry, session: Session | undefined) {
   const store = options.store && instanceOf(options.store as StoreHandle, session?.sessionId)
   const scoped = specOf(options.name)?.scope !== 'root'
   const args = [...(scoped ? [session?.sessionId] : []), ...(store ? [store.actions] : [])] as never[]
-  const { hooks = {}, ...injected }: { hooks?: Record<string, Observable<unknown>> } = options.inject?.(...args) ?? {}
-  const named = Object.entries(hooks).map(([name, s]) => [`use${name[0]?.toUpperCase()}${name.slice(1)}`, hookOf(s)])
   return {
     useSessions: hookOf(sessions.list),
     useWorkspaces: hookOf(workspaces.list),
@@ -98,8 +106,7 @@ function standardProps({ options }: SlotEntry, session: Session | undefined) {
     renderSlotChain: renderSlot,
     ...(scoped && (session?.slotProps ?? noSession)),
     ...(store && { useStore: hookOf(store), actions: store.actions }),
-    ...Object.fromEntries(named),
-    ...injected,
+    ...propsOf(options.inject?.(...args) ?? {}),
   }
 }
 
@@ -109,8 +116,10 @@ function Entry({ entry, owner, session }: { entry: SlotEntry; owner: object; ses
   const standard = useMemo(() => standardProps(entry, session), [entry, session])
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new t makes memoised components draw again
   const text = useMemo(() => namespace && { t: locale.bind(namespace).bind(null) }, [namespace, revision])
+  const providing = useStore(providers)
+  const provided = useMemo(() => session && Object.assign({}, ...providing.map((give) => propsOf(give(session)))), [providing, session])
   const View = entry.component as ComponentType<object>
-  return <View {...standard} {...text} {...owner} />
+  return <View {...provided} {...standard} {...text} {...owner} />
 }
 
 export class Boundary extends Component<{ name: string; children: ReactNode }, { failure?: { error: unknown } }> {

@@ -10,15 +10,11 @@ export interface SessionSnapshot {
   sessionId: string
   header?: Header
   chat: Chat
-  /** The data of every chat node that has a seq, in order. */
-  nodes: unknown[]
-  /** Those of nodes that are tool calls without a result. */
-  runningCalls: unknown[]
   pending: PendingRequest[]
   queue: Queued[]
   running: boolean
   blank: boolean
-  openState: 'loading' | 'open' | 'error'
+  openState: 'cold' | 'loading' | 'open' | 'error'
   openError: RpcError | null
   hasMore: boolean
   loadingOlder: boolean
@@ -61,6 +57,9 @@ function meters({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteToke
 }
 
 export class Session implements Observable<SessionSnapshot> {
+  /** Adds the fields that only outside plugins read. */
+  static extend = (snapshot: SessionSnapshot, _session: Session) => snapshot
+
   readonly input
   readonly values = createStore<Partial<Projections>>({})
   /** The id of the entry of conversation.view that is shown. */
@@ -73,13 +72,17 @@ export class Session implements Observable<SessionSnapshot> {
   private assembler = new Assembler()
   private from?: number
   private generation = 0
+  private own: SessionSnapshot
+  /** Ends the following of the session, while there is one. */
+  unfollow?: Dispose
 
   constructor(readonly sessionId: string) {
     this.input = new Input(sessionId)
-    this.state = createStore<SessionSnapshot>({
-      ...{ sessionId, chat: this.assembler.flush(), nodes: [], pending: [], queue: [], running: false, blank: true },
-      ...{ openState: 'loading', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1, runningCalls: [] },
-    })
+    this.own = {
+      ...{ sessionId, chat: this.assembler.flush(), pending: [], queue: [], running: false, blank: true },
+      ...{ openState: 'cold', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1 },
+    }
+    this.state = createStore(Session.extend(this.own, this))
     this.getSnapshot = this.state.getSnapshot
     this.subscribe = this.state.subscribe
     const { useProjection, input } = this
@@ -100,9 +103,11 @@ export class Session implements Observable<SessionSnapshot> {
     faceOf: (key: keyof Projections) => ({ subscribe: this.values.subscribe, getSnapshot: () => this.values.getSnapshot()[key] }),
   }
 
-  /** Keeps the session up to date until the result is called. */
-  follow(failed: (error: RpcError) => void): Dispose {
-    const notePending = () => this.state.patch({ pending: requests.getSnapshot().filter((r) => r.lineage.includes(this.sessionId)) })
+  /** Keeps the session up to date until unfollow is called. */
+  follow(failed: (error: RpcError) => void) {
+    this.unfollow?.()
+    if (this.own.openState === 'cold') this.update({ openState: 'loading' })
+    const notePending = () => this.update({ pending: requests.getSnapshot().filter((r) => r.lineage.includes(this.sessionId)) })
     notePending()
     this.from = undefined
     const stops = [
@@ -114,13 +119,19 @@ export class Session implements Observable<SessionSnapshot> {
         error: failed,
       }),
     ]
-    return () => {
+    this.unfollow = () => {
+      this.unfollow = undefined
       for (const stop of stops) stop()
     }
   }
 
+  update(fields?: Partial<SessionSnapshot>) {
+    this.own = { ...this.own, ...fields }
+    this.state.set(Session.extend(this.own, this))
+  }
+
   fail(openError: RpcError) {
-    this.state.patch({ openState: 'error', openError })
+    this.update({ openState: 'error', openError })
   }
 
   private receive({ header, from = 0, events = [], projections }: Update) {
@@ -146,24 +157,22 @@ export class Session implements Observable<SessionSnapshot> {
     const { running = false, queue = [] } = this.values.getSnapshot()
     const chat = this.assembler.flush()
     const hasMore = Boolean(this.from)
-    const nodes = chat.order.map((key) => chat.nodes.get(key)?.data).filter((data) => 'seq' in Object(data))
     const blank = !hasMore && !running && chat.timeline.turns.size === 0
-    const runningCalls = running ? nodes.filter((data) => 'argsRaw' in Object(data) && !('kind' in Object(data))) : []
     const lastSeq = this.entries.at(-1)?.event.seq ?? -1
-    this.state.patch({ chat, nodes, runningCalls, running, queue, hasMore, blank, lastSeq, ...fields })
+    this.update({ chat, running, queue, hasMore, blank, lastSeq, ...fields })
   }
 
   loadOlder = async () => {
     const { generation, from, sessionId } = this
     if (!from || this.getSnapshot().loadingOlder) return
-    this.state.patch({ loadingOlder: true })
+    this.update({ loadingOlder: true })
     try {
       const older = await call<{ events: LogEntry[]; from: number }>('session.history', { sessionId, beforeSeq: from })
       if (generation !== this.generation) return
       this.from = older.from
       this.replace([...older.events.map(unpack), ...this.entries])
     } finally {
-      this.state.patch({ loadingOlder: false })
+      this.update({ loadingOlder: false })
     }
   }
 
@@ -177,5 +186,4 @@ export class Session implements Observable<SessionSnapshot> {
   updateQueue = (itemId: string, action: object) => this.ask('session.updateQueue', { itemId, action })
   cancel = () => this.ask('session.cancel')
   rename = (title: string) => this.ask('session.rename', { title })
-  command = (line: string) => this.ask('session.command', { line })
 }

@@ -21,6 +21,8 @@ export interface SessionSummary {
   problem?: string
   /** It finished while another session was shown. */
   completed?: boolean
+  /** What it waits for the user to do. Set only while there are outside plugins. */
+  pendingInteraction?: 'approval' | 'plan-review' | 'question'
 }
 
 export interface SessionList {
@@ -46,8 +48,7 @@ class Sessions {
   readonly list = createStore<SessionList>({ ids: [], byId: {}, current: undefined, phase: 'pending' })
   readonly current = createStore<Session | undefined>(undefined)
   readonly requests = requests
-  private readonly known = new Map<string, Session>()
-  private unfollow?: Dispose
+  readonly known = new Map<string, Session>()
   private unlist?: Dispose
 
   start() {
@@ -71,7 +72,7 @@ class Sessions {
     for (const { sessionId: id, parentSessionId: parentId, removed, ...rest } of items) {
       const completed = id !== current && !rest.running && (before[id]?.running || before[id]?.completed)
       if (removed) delete byId[id]
-      else byId[id] = { ...rest, id, parentId, completed, displayTitle: rest.title ?? '' }
+      else byId[id] = { ...rest, id, parentId, completed, displayTitle: rest.title || rest.cwd?.split(/[\\/]/).at(-1) || id }
     }
     const ids = Object.values(byId).sort((a, b) => b.updatedAt - a.updatedAt)
     this.list.patch({ byId, ids: ids.map((summary) => summary.id), phase: 'ready' })
@@ -81,7 +82,7 @@ class Sessions {
     const session = this.known.get(id) ?? new Session(id)
     this.known.delete(id)
     this.known.set(id, session)
-    for (const old of [...this.known.keys()].slice(0, -KEPT)) this.known.delete(old)
+    for (const [old, { unfollow }] of [...this.known].slice(0, -KEPT)) if (!unfollow) this.known.delete(old)
     return session
   }
 
@@ -110,8 +111,8 @@ class Sessions {
   }
 
   private follow(session: Session | undefined) {
-    this.unfollow?.()
-    this.unfollow = session?.follow((error) => this.recover(session, error).catch(() => session.fail(error)))
+    this.current.getSnapshot()?.unfollow?.()
+    session?.follow((error) => this.recover(session, error).catch(() => session.fail(error)))
   }
 
   /** The host forgets an unused new session, as when it restarts. It is made again, and its draft stays. */

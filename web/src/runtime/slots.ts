@@ -60,7 +60,7 @@ const builtIn = {
   'chain session': 'c.composer c.chat.turnTail',
 }
 
-const declared = createStore<Record<string, SlotSpec | undefined>>(
+export const declared = createStore<Record<string, SlotSpec | undefined>>(
   Object.fromEntries(
     Object.entries(builtIn).flatMap(([spec, names]) => {
       const [kind, scope] = spec.split(' ')

@@ -15,6 +15,9 @@ export interface WorkspaceList {
   /** The workspace of the folder that dsh was started in. */
   recentWorkspaceId?: string
   phase: 'pending' | 'ready'
+  /** Outside plugins wait for these. */
+  baselinesReady: boolean
+  state: 'loading' | 'idle'
 }
 
 export interface Folders {
@@ -23,12 +26,15 @@ export interface Folders {
   entries: { name: string; path: string; hidden: boolean }[]
 }
 
-const list = createStore<WorkspaceList>({ items: [], archivedSessionIds: [], phase: 'pending' })
+const list = createStore<WorkspaceList>({ items: [], archivedSessionIds: [], phase: 'pending', baselinesReady: false, state: 'loading' })
 
 export const workspaces = {
   list,
 
-  start: () => connection.stream<WorkspaceList>('workspace.list', { item: (now) => list.set({ ...now, phase: 'ready' }) }),
+  start: () =>
+    connection.stream<WorkspaceList>('workspace.list', {
+      item: (now) => list.set({ ...now, phase: 'ready', baselinesReady: true, state: 'idle' }),
+    }),
 
   /** Opens a new session in a workspace: by default, where the session that is shown works. */
   startSession(workspaceId?: string) {

@@ -33,20 +33,28 @@ export interface ReplyRow extends Step {
   messageId?: string
   blocks: (Block & { kind: string })[]
   streaming: boolean
+  status: 'running' | 'settled' | 'interrupted'
+  time: number
 }
 
 interface ReplyEvent extends Step {
   message: Message
+  usage?: object
   chunk: { type: string; index: number; text?: string; name?: string }
 }
 
-function grown(row: ReplyRow, { type, data, seq }: SessionEvent<ReplyEvent>): ReplyRow {
+/** A whole reply, with the fields that outside plugins read. */
+function settled({ data: { turn, step, message, usage }, seq, time }: SessionEvent<ReplyEvent>) {
+  const blocks = message.content.map((block) => ({ ...block, kind: block.type, callId: block.id, argsRaw: block.arguments }))
+  const finalNode = { kind: 'assistant' as const, turn, step, seq, time, blocks, usage, messageId: message.id, provenance: message.source }
+  return { ...finalNode, finalNode, streaming: false, status: 'settled' as const }
+}
+
+function grown(row: ReplyRow, event: SessionEvent<ReplyEvent>): ReplyRow {
+  const { type, data, seq } = event
   if (type === 'llm/retry') return { ...row, blocks: [] }
-  if (type === 'step/end') return row.streaming ? { ...row, streaming: false } : row
-  if (type === 'assistant/message') {
-    const blocks = data.message.content.map((block) => ({ ...block, kind: block.type }))
-    return { ...row, seq, blocks, messageId: data.message.id, streaming: false }
-  }
+  if (type === 'step/end') return row.streaming ? { ...row, streaming: false, status: 'interrupted' } : row
+  if (type === 'assistant/message') return settled(event)
   const { index, text = '', name } = data.chunk
   const kind = /^(.*)-delta$/.exec(data.chunk.type)?.[1]
   const blocks = [...row.blocks]
@@ -61,11 +69,15 @@ const replies: NodeDefinition<ReplyRow, ReplyEvent> = {
     return type === 'llm/retry' || type === 'step/end' ? updates(stepOf(data)) : null
   },
   start: (_, { event }) =>
-    grown({ kind: 'assistant', turn: event.data.turn, step: event.data.step, seq: 0, blocks: [], streaming: true }, event),
+    grown(
+      { kind: 'assistant', turn: event.data.turn, step: event.data.step, ...stamp(event), blocks: [], streaming: true, status: 'running' },
+      event,
+    ),
   update: ({ state }, { event }) => grown(state, event),
   buildViewNode(context) {
     const { blocks, streaming } = context.state
-    return blocks.some((block) => block && (block.text?.trim() || (streaming && block.name))) ? rowOf(context) : null
+    const shown = blocks.some((block) => block && (block.text?.trim() || (streaming && block.name)))
+    return { ...rowOf(context), visibility: shown ? 'visible' : 'hidden' }
   },
 }
 
@@ -135,20 +147,21 @@ export interface TailRow {
   messageId?: string
   /** The last thing that the model said. */
   text?: string
+  closing: ReplyRow | null
   end?: SessionEvent
   reason?: { kind: string; error?: { code: string; message: string }; reason?: { kind: string; reason?: string } }
 }
 
-function tailAfter(row: TailRow, event: SessionEvent<TailRow & { message: Message }>): TailRow {
-  if (event.type === 'turn/end') return { ...row, end: event, reason: event.data.reason }
+function tailAfter(row: TailRow, event: SessionEvent<TailRow & ReplyEvent>): TailRow {
+  if (event.type === 'turn/end') return { ...row, ...stamp(event), end: event, reason: event.data.reason }
   const text = textOf(event.data.message.content)
-  return text ? { ...row, text, messageId: event.data.message.id } : row
+  return text ? { ...row, text, messageId: event.data.message.id, closing: settled(event) } : row
 }
 
-const tails: NodeDefinition<TailRow, TailRow & { message: Message }> = {
+const tails: NodeDefinition<TailRow, TailRow & ReplyEvent> = {
   kind: 'turn-tail',
   match: ({ type, data }) => (type === 'assistant/message' || type === 'turn/end' ? starts(data.turn) : null),
-  start: (_, { event }) => tailAfter({ turn: event.data.turn }, event),
+  start: (_, { event }) => tailAfter({ turn: event.data.turn, closing: null }, event),
   update: ({ state }, { event }) => tailAfter(state, event),
   buildViewNode: (context: NodeContext<TailRow>): ChatNode | null =>
     context.state.end ? { ...rowOf(context), anchorSeq: context.state.end.seq } : null,

@@ -18,8 +18,8 @@ import { useText } from './texts.ts'
 
 type RowProps<Data> = SessionProps & { node: ChatNode<Data>; forkAt(seq: number): void; openFile(path: string): void }
 
-const addressOf = (attachment: Attachment) => `/attachments/${encodeURIComponent(attachment.attachmentId)}`
-export const loadImage = async (attachment: Attachment) => addressOf(attachment)
+const addressOf = (attachment: Pick<Attachment, 'attachmentId'>) => `/attachments/${encodeURIComponent(attachment.attachmentId)}`
+export const loadImage = async (attachment: Pick<Attachment, 'attachmentId'>) => addressOf(attachment)
 
 export function Images({ images }: { images: { attachment: Attachment }[] }) {
   const t = useText()

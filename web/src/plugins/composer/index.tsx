@@ -1,7 +1,7 @@
 import './composer.css'
 import { ArrowUp, Paperclip, Square, X } from 'lucide-react'
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from 'react'
-import { type Context, type SessionProps, SHIPPED, Slot, useCurrentSession, useStore } from '../../runtime/index.ts'
+import { type Context, page, type SessionProps, SHIPPED, Slot, useCurrentSession, useStore } from '../../runtime/index.ts'
 import { Button, report } from '../../ui/index.ts'
 import { ModelChoice, PermissionChoice, PlanSwitch, PresetChoice } from './choices.tsx'
 import { Queue, Spending } from './docks.tsx'
@@ -28,6 +28,13 @@ function Zone({ name }: { name: string }) {
   const session = useCurrentSession()
   const [snapshot, input] = [useStore(session), useStore(session.input.state)]
   return <Slot name={`conversation.${name}`} owner={{ session: snapshot, input: { ...input, queue: snapshot.queue } }} />
+}
+
+function AttachmentSlot() {
+  const { state, addFiles, removeImage } = useCurrentSession().input
+  const attachments = useStore(state, ({ images }) => images)
+  const owner = { attachments, canAcceptDrop: true, onAddImages: addFiles, onRemoveImage: removeImage }
+  return <Slot name="conversation.input.attachments" owner={owner} />
 }
 
 const imagesIn = (files: FileList | null) => [...(files ?? [])].filter((file) => file.type.startsWith('image/'))
@@ -62,13 +69,15 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
       ) : (
         // biome-ignore lint/a11y/noStaticElementInteractions: dropping is a shortcut for the button
         <div className="composer" data-composer-card onDragOver={drop} onDrop={drop}>
-          <Slot name="conversation.input.overlay" />
+          <div style={{ position: 'absolute', inset: '0 0 auto', height: 0 }}>
+            <Slot name="conversation.input.overlay" />
+          </div>
           {error && (
             <div className="notice error" role="alert">
               <span>{error}</span>
             </div>
           )}
-          <Slot name="conversation.input.attachments" />
+          <AttachmentSlot />
           <Editor running={running} />
           <div className="row composer-controls">
             <Button icon={Paperclip} label={t('attach')} onClick={() => picker.current?.click()} />
@@ -82,10 +91,10 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
               onChange={({ target }) => inputActions.addFiles(imagesIn(target.files))}
             />
             <Zone name="input.left" />
-            <Slot name="conversation.input.plan" />
+            <Slot name="conversation.input.plan" owner={{ locked: false }} />
             <span className="grow" />
             <Zone name="input.right" />
-            <Slot name="conversation.input.model" />
+            <Slot name="conversation.input.model" owner={{ locked: false }} />
             {stop}
             {!(running && empty) && (
               <Button
@@ -126,6 +135,7 @@ function Editor({ running }: { running: boolean }) {
   useEffect(() => {
     if (session && !asked && !touch.matches) ref.current?.focus()
   }, [session, asked])
+  useEffect(() => page.on('input/caret', setCaret), [])
   useLayoutEffect(() => {
     const area = ref.current as HTMLTextAreaElement
     area.style.height = ''

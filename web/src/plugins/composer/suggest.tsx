@@ -1,15 +1,25 @@
 // Completion of /commands at the start of a message and of @files anywhere in it.
 
 import { type KeyboardEvent, useEffect, useId, useState } from 'react'
-import { page, useCall } from '../../runtime/index.ts'
+import { page, useCall, usePhrase } from '../../runtime/index.ts'
 import { useText } from './texts.ts'
 
-interface Suggestion {
+export interface Suggestion {
   text: string
   hint?: string
   description?: string
   /** Gives what replaces the typed word, or nothing to leave the draft alone. */
   pick?(): string | undefined
+}
+
+/** The list as it is shown, which the event input/list tells. */
+export interface ShownList {
+  word: string
+  start: number
+  matches: Suggestion[]
+  index: number
+  accept(match: Suggestion): void
+  dismiss(): void
 }
 
 interface CommandInfo {
@@ -20,6 +30,7 @@ interface CommandInfo {
 
 function useMatches(sessionId: string, word: string): Suggestion[] {
   const query = word.slice(1)
+  const phrase = usePhrase()
   const commands = useCall<CommandInfo[]>(word[0] === '/' ? 'session.commands' : undefined, { sessionId }).value ?? []
   const files = useCall<string[]>(word[0] === '@' ? 'session.files' : undefined, { sessionId, query }).value ?? []
   if (word[0] === '@') {
@@ -30,7 +41,7 @@ function useMatches(sessionId: string, word: string): Suggestion[] {
   return (word ? commands : [])
     .filter(({ name }) => name.includes(query))
     .sort((a, b) => rank(a) - rank(b))
-    .map(({ name, description, input }) => ({ text: `/${name}`, hint: input?.hint, description }))
+    .map(({ name, description, input }) => ({ text: `/${name}`, hint: input?.hint, description: phrase(description, true) }))
 }
 
 /** What plugins offer for a word. */
@@ -59,6 +70,10 @@ export function useSuggestions(sessionId: string, draft: string, caret: number, 
     const replacement = pick ? pick() : `${text} `
     if (replacement !== undefined) replace(caret - typed.length, replacement)
   }
+  const dismiss = () => setChoice({ word: typed, index, dismissed: true })
+  useEffect(() =>
+    page.emit('input/list', sessionId, { word, start: caret - typed.length, matches, index, accept, dismiss } satisfies ShownList),
+  )
   useEffect(() => {
     document.getElementById(`${id}${index}`)?.scrollIntoView({ block: 'nearest' })
   }, [id, index])
@@ -68,7 +83,7 @@ export function useSuggestions(sessionId: string, draft: string, caret: number, 
     const step = { ArrowDown: 1, ArrowUp: matches.length - 1 }[key]
     if (!chosen || shiftKey) return false
     if (step !== undefined) setChoice({ word: typed, index: (index + step) % matches.length, dismissed: false })
-    else if (key === 'Escape') setChoice({ word: typed, index, dismissed: true })
+    else if (key === 'Escape') dismiss()
     else if (key === 'Tab' || (key === 'Enter' && chosen.text !== typed)) accept(chosen)
     else return false
     return true

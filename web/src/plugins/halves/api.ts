@@ -1,6 +1,9 @@
 // connection.api: the host's methods by DeepSeek Harness's names, as in api.sessions.history(payload).
 
-import { CallError, call, connection, newId, page, type RpcResult, type Selection, sessions } from '../../runtime/index.ts'
+import { base64, CallError, call, connection, newId, page, type RpcResult, type Selection, sessions } from '../../runtime/index.ts'
+import { loadImage } from '../chat/rows.tsx'
+import type { Providers } from '../providers/shared.ts'
+import { pickFolder } from '../sessions/folders.tsx'
 
 type Payload = Record<string, unknown>
 type Method = (payload: Payload, signal?: AbortSignal) => Promise<unknown>
@@ -28,16 +31,45 @@ async function catalog() {
   return { groups: groups.filter((group) => !group.problem), failures }
 }
 
+export async function readAttachment(attachmentId: string) {
+  const response = await fetch(await loadImage({ attachmentId }))
+  if (!response.ok) throw new CallError({ code: 'attachment-error', message: await response.text() })
+  const image = await response.blob()
+  const { width, height } = await createImageBitmap(image)
+  return { attachment: { attachmentId, mediaType: image.type, bytes: image.size, width, height }, image }
+}
+
+/** The children of one session. */
+export async function subagentsOf(sessionId: unknown) {
+  const tree = await call<{ parentId: string }[] | null>('subagent.tree', { sessionId })
+  return { entries: tree?.filter(({ parentId }) => parentId === sessionId) ?? [], parentAvailable: true }
+}
+
 type Opening = { projections: { model?: Selection } }
 
 /** The methods that differ from the host's of the same name. */
-const adapted: Record<string, Method> = {
+export const adapted = {
   'session.list': (payload) => first('session.list', payload),
   'workspace.list': (payload) => first('workspace.list', payload),
   'llm.models': catalog,
   'host.openPath': async ({ path }) => {
     page.emit('file/open', path)
     return { opened: true }
+  },
+  'host.pickDirectory': async () => ({ path: (await pickFolder()) ?? null }),
+  'subagent.list': ({ parentSessionId }) => subagentsOf(parentSessionId),
+  'subagent.history': ({ childSessionId: sessionId, beforeSeq, maxMessages }, signal) =>
+    call('session.events', { sessionId, beforeSeq, maxMessages }, signal),
+  'subagent.interrupt': ({ childSessionId: sessionId }) => call('session.cancel', { sessionId }).then(() => ({ accepted: true })),
+  'agentPreset.select': (payload) => call('session.selectPreset', payload).then(() => ({ agentPreset: payload.agentPreset })),
+  'llm.discoverModels': async ({ settingsNs: _, ...payload }, signal) => ({ models: await call('llm.discoverModels', payload, signal) }),
+  async 'llm.providers'() {
+    const { providers, ...rest } = await call<Providers>('llm.providers')
+    return { ...rest, providers: providers.map((one) => ({ ...one, provider: one.id, displayName: one.name, active: one.usable })) }
+  },
+  async 'session.attachment'({ attachmentId }) {
+    const { attachment, image } = await readAttachment(String(attachmentId))
+    return { attachment, data: await base64(image) }
   },
   'session.history': (payload, signal) => call('session.events', payload, signal),
   async 'session.models'(payload) {
@@ -50,7 +82,7 @@ const adapted: Record<string, Method> = {
     if (selected.reasoningEffort) await session.call('session.command', { line: `/effort ${selected.reasoningEffort}` })
     return { selected }
   },
-}
+} satisfies Record<string, Method>
 
 /** Gives an outcome as a result, which is how outside plugins expect a failure. */
 export function resultOf<T>(outcome: Promise<T>): Promise<RpcResult<T>> {
@@ -65,7 +97,7 @@ function family(prefix: string) {
     (name: string) =>
     async (payload: Payload = {}, signal?: AbortSignal) => ({
       rpcId: newId(),
-      result: await resultOf(adapted[name]?.(payload, signal) ?? call(name, payload, signal)),
+      result: await resultOf((adapted as Record<string, Method>)[name]?.(payload, signal) ?? call(name, payload, signal)),
     })
   return new Proxy({}, { get: (_, key) => (typeof key === 'string' && key !== 'then' ? method(`${prefix}.${key}`) : undefined) })
 }

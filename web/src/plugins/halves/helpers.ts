@@ -1,6 +1,6 @@
 // The plain functions of @deepseek-ai/dsh-client-runtime/client.
 
-import type { Block, SessionEvent, SessionSummary } from '../../runtime/index.ts'
+import type { Block, Message, SessionEvent, SessionSummary } from '../../runtime/index.ts'
 
 export { shallowEqual } from '../../runtime/index.ts'
 export { scopeOf } from './sessions.ts'
@@ -22,6 +22,30 @@ export function abbreviateHomePath(path: string, home?: string) {
 export function toAssistantBlock(block: Block) {
   if (block.type === 'tool-call') return { kind: block.type, callId: block.id, name: block.name, argsRaw: block.arguments }
   return ['text', 'reasoning', 'image'].includes(block.type) ? { ...block, kind: block.type } : { kind: 'other', block }
+}
+
+export const emptyAssistantBlock = (type: string) => toAssistantBlock({ type, text: '', id: '', name: '', arguments: '' })
+
+export const isTokenDelta = ({ type, text, argumentsDelta, name }: Block & { argumentsDelta?: string }) =>
+  type.endsWith('-delta') && Boolean(text || argumentsDelta || name)
+
+/** A refusal of a key may quote the key, so its message is left out. */
+export function displayFailureMessage(failure: unknown) {
+  const { code, message } = Object(failure)
+  if (code === 'AUTH') return 'The provider refused the key'
+  return message ?? (typeof failure === 'object' ? JSON.stringify(failure) : String(failure))
+}
+
+type Source = Partial<Message['source']> & { name?: string; references?: { label: string }[]; changes?: { path: string }[] }
+
+export const sessionRecallLabels = (source?: Source) => [...new Set(source?.references?.map(({ label }) => label))]
+
+export const contextForm = (source?: Source) => source?.form ?? null
+
+export function contextProvenance(source?: Source) {
+  const paths = [...new Set(source?.changes?.map(({ path }) => path))]
+  const label = [...sessionRecallLabels(source), ...paths].join(', ') || source?.plugin || source?.name || source?.kind
+  return { role: source?.kind === 'session-reference' ? 'recall' : 'inject', label: label ?? null }
 }
 
 export const toAssistantBlocks = (blocks: Block[]) => blocks.map(toAssistantBlock)

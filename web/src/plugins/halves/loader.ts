@@ -1,9 +1,22 @@
 // Keeps the mounted halves equal to the host's list. One that fails is named, and holds up no other.
 
-import { type Context, connection, type Fiber, type Plugin, page, retained, texts } from '../../runtime/index.ts'
+import {
+  type Context,
+  connection,
+  type Fiber,
+  type Plugin,
+  page,
+  recall,
+  remember,
+  retained,
+  services,
+  specOf,
+  texts,
+} from '../../runtime/index.ts'
 import { toast } from '../../ui/index.ts'
 import { definitions, forget, importModule } from './modules.ts'
 import { provideServices } from './services.ts'
+import { undrawn } from './supplied.ts'
 
 export interface Listed {
   id: string
@@ -11,10 +24,17 @@ export interface Listed {
   rev?: string
   /** Why the saved version was not built. The rest is then of the last good one. */
   error?: string
+  /** What its text asks for that the page does not have by itself. */
+  lacks?: { kind: 'module' | 'export' | 'service' | 'slot'; name: string }[]
 }
 
 const useText = texts({
   failed: ['{id} failed: {error}', '{id} 出错：{error}'],
+  lacks: ['Parts of {id} may not work: dsh has no {names}', '{id} 的部分功能可能无法使用：dsh 没有 {names}'],
+  module: ['module', '模块'],
+  export: ['export', '导出项'],
+  service: ['service', '服务'],
+  slot: ['slot', '插槽'],
   waiting: ['{id} can’t start: the page has no service {names}', '{id} 无法启动：页面没有服务 {names}'],
 })
 
@@ -74,7 +94,7 @@ async function reconcile(ctx: Context, list: Listed[]) {
     mounted.set(half.id, { ...half, fiber })
     return fiber
   })
-  void explain(started)
+  void explain(started).then(() => fresh.forEach(tellLacks))
 }
 
 async function explain(started: Fiber[]) {
@@ -85,6 +105,22 @@ async function explain(started: Fiber[]) {
     if (fiber.state === 'pending') toast(useText.now('waiting', { id: fiber.name, names: fiber.missing.join(', ') }), 'warn')
     else void settle(fiber)
   }
+}
+
+/** Names what a running half lacks and no other half has brought. The notice comes once for each version. */
+function tellLacks({ id, rev, lacks = [] }: Listed) {
+  const has = {
+    module: (name: string) => definitions.has(name.replace(/\/client$/, '')),
+    export: () => false,
+    service: (name: string) => services.has(name),
+    slot: (name: string) => specOf(name) && !undrawn.includes(name),
+  }
+  const names = lacks.filter(({ kind, name }) => !has[kind](name)).map(({ kind, name }) => `${useText.now(kind)} ${name}`)
+  if (names.length === 0 || mounted.get(id)?.fiber?.state !== 'active') return
+  const text = useText.now('lacks', { id, names: names.join(', ') })
+  console.warn(text)
+  if (recall(`told.${id}`, '') !== rev) toast(text, 'warn')
+  remember(`told.${id}`, rev)
 }
 
 function hearHost() {

@@ -8,7 +8,7 @@ interface Codec {
   schema?: { parse?(value: unknown): unknown }
 }
 
-interface Descriptor {
+export interface Descriptor {
   namespace: string
   method: string
   parameters: { wire: string; codec?: Codec }[]
@@ -45,7 +45,7 @@ class Namespace extends Service {
   }
 }
 
-const commands = {
+export const commands = {
   list: (sessionId: string) => resultOf(call('session.commands', { sessionId })),
   execute: (sessionId: string, line: string) =>
     resultOf(
@@ -68,6 +68,7 @@ export class Remote extends Service {
   /** Adds a package's methods until the calling plugin unloads. */
   async $mount({ descriptors }: { descriptors: Descriptor[] }) {
     const fiber = this.ctx.plugin((ctx: Context) => {
+      ctx.typert.remotes.register({ descriptors })
       for (const [name, methods] of Map.groupBy(descriptors, (descriptor) => descriptor.namespace)) new Namespace(ctx, name, methods)
     })
     await fiber.await()

@@ -1,28 +1,53 @@
 // The services that only outside plugins use.
 
 import './variables.css'
-import { type Context, connection, page, workspaces } from '../../runtime/index.ts'
-import { pickFolder } from '../sessions/folders.tsx'
+import { type Context, connection, locale } from '../../runtime/index.ts'
 import { api } from './api.ts'
 import { CommandUi } from './commands.tsx'
+import { Conversation } from './conversation.ts'
+import { offerFolderFlows } from './folders.tsx'
+import { extendSessions, extendWorkspaces } from './lists.ts'
+import { modelDirectories } from './models.ts'
 import { importModule } from './modules.ts'
 import { Remote } from './remote.ts'
-import { Conversation, extendSessions } from './sessions.ts'
+import { addScales } from './scales.ts'
 import { SettingsScopes } from './settings.ts'
+import { offered } from './supplied.ts'
 import { InputTriggers } from './triggers.ts'
+import { Typert } from './typert.ts'
 import { Webview } from './webview.tsx'
+
+/** The words that any plugin's t falls back on, beyond those that the page uses. */
+const words = {
+  'load.failed': ['Could not load', '加载失败'],
+  submit: ['Submit', '提交'],
+  submitting: ['Submitting…', '提交中…'],
+  next: ['Next', '下一步'],
+  previous: ['Previous', '上一步'],
+  skip: ['Skip', '跳过'],
+  collapse: ['Collapse', '收起'],
+  expand: ['Expand', '展开'],
+  back: ['Back', '返回'],
+  unknown: ['Unknown', '未知'],
+  none: ['None', '无'],
+  truncated: ['Cut short', '已截断'],
+} as const
 
 export function provideServices(ctx: Context) {
   Object.assign(connection, { api })
-  Object.assign(workspaces, {
-    pickDirectory: async () => (await pickFolder()) ?? null,
-    openPath: async (path: string) => page.emit('file/open', path),
-  })
+  extendWorkspaces()
   extendSessions()
-  ctx.provide('modules', { import: async (specifier: string) => importModule(specifier) })
+  addScales()
+  locale.addCommon(words)
+  offerFolderFlows(ctx)
+  ctx.provide('modelDirectories', modelDirectories)
+  new Typert(ctx, 'typert')
   new Webview(ctx, 'webview')
   new Remote(ctx)
   new SettingsScopes(ctx, 'settingsScope')
-  new Conversation(ctx, 'conversation')
-  new CommandUi(ctx, new InputTriggers(ctx))
+  new Conversation(ctx)
+  const triggers = new InputTriggers(ctx)
+  ctx.provide('slash', triggers) // its name in earlier releases
+  new CommandUi(ctx, triggers)
+  ctx.provide('modules', { import: async (specifier: string) => importModule(specifier), offered })
 }

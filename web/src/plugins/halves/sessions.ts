@@ -1,8 +1,6 @@
-// A session's own context, and the services that act on the session of the context that they are read from.
+// A session's own context. Services that are read from it act on that session.
 
-import { Context, page, Service, type Session, sessions } from '../../runtime/index.ts'
-import { toast } from '../../ui/index.ts'
-import { insertReference, type Reference, type Span } from './triggers.ts'
+import { Context, page, type Session, sessions } from '../../runtime/index.ts'
 
 const scopes = new WeakMap<Session, Context>()
 const owners = new WeakMap<Context, string>()
@@ -24,47 +22,4 @@ export function sessionOf(ctx: Context) {
   return sessions.get(id)
 }
 
-export function extendSessions() {
-  sessions.list.patch({ subagentsByParent: {}, jobsBySession: {} } as object) // plugins index them without looking
-  Object.assign(sessions, {
-    scope,
-    scopeOf,
-    sessionOf: (ctx: Context) => (scopeOf(ctx) ? sessionOf(ctx) : undefined),
-    binding: (sessionId: string) => ({ sessionId, session: sessions.get(sessionId), ctx: scope(sessionId) }),
-    openSubagent: ({ childSessionId }: { childSessionId: string }) => sessions.open(childSessionId),
-    subagentAddress(childSessionId: string) {
-      const summary = sessions.list.getSnapshot().byId[childSessionId]
-      return summary?.origin === 'subagent' ? { parentSessionId: summary.parentId, childSessionId } : undefined
-    },
-    refreshSubagents: async () => sessions.refresh(),
-  })
-}
-
-function inputOf(session: Session) {
-  const { state, setDraft, submit, removeImage } = session.input
-  return {
-    ...{ state, setDraft, submit, removeImage },
-    notify: (level: string, text: string) => toast(text, level === 'error' ? 'error' : 'success'),
-    insertReference: (reference: Reference, span: Span) => insertReference(session, reference, span),
-  }
-}
-
-export class Conversation extends Service {
-  readonly input = { for: (ctx: Context) => inputOf(sessionOf(ctx)) }
-
-  async send(text: string) {
-    await sessionOf(this.ctx).call('session.prompt', { mode: 'queue', content: [{ type: 'text', text }] })
-  }
-
-  async updateQueue(itemId: string, action: object) {
-    await sessionOf(this.ctx).call('session.updateQueue', { itemId, action })
-  }
-
-  async cancel() {
-    await sessionOf(this.ctx).call('session.cancel')
-  }
-
-  loadOlder() {
-    return sessionOf(this.ctx).loadOlder()
-  }
-}
+export const binding = (sessionId: string) => ({ sessionId, session: sessions.get(sessionId), ctx: scope(sessionId) })

@@ -32,6 +32,13 @@ function follow(ctx: Context, take: (described: Described | undefined) => void) 
 }
 
 export class SettingsScopes extends Service {
+  /** All namespaces at once. */
+  describe() {
+    const state = createStore<{ status: string; view?: Described; error: null }>({ status: 'loading', error: null })
+    const load = follow(this.ctx, (view) => state.patch(view ? { status: 'ready', view } : { status: 'unavailable' }))
+    return { getSnapshot: state.getSnapshot, subscribe: state.subscribe, ensure: () => load(), acceptView: () => void load() }
+  }
+
   bind({ namespace: ns, decode = (value) => value }: { namespace: string; decode?(section: unknown): unknown }) {
     const state = createStore<Snapshot>({ status: 'loading', writable: false, mode: 'host' })
     let seen: string | undefined

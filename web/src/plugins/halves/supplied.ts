@@ -3,9 +3,12 @@
 import React from 'react'
 import jsx from 'react/jsx-runtime'
 import ReactDOM from 'react-dom'
-import { Context, Service } from '../../runtime/index.ts'
+import { Context, declared, Service, services } from '../../runtime/index.ts'
 import * as helpers from './helpers.ts'
+import * as images from './primitives/images.tsx'
 import { primitives } from './primitives/index.ts'
+
+const lacked = new Map<string, string[]>()
 
 /**
  * Reading one of the names that DeepSeek Harness has and dsh lacks fails at once. A name that
@@ -13,7 +16,8 @@ import { primitives } from './primitives/index.ts'
  */
 function module(name: string, exports: object, lacking = ''): [string, object] {
   const specifier = `@deepseek-ai/${name}`
-  const refusals = lacking.match(/\w+/g)?.map((key) => {
+  lacked.set(specifier, lacking.match(/\w+/g) ?? [])
+  const refusals = lacked.get(specifier)?.map((key) => {
     const get = () => {
       throw new Error(`dsh does not supply ${key} from ${specifier}`)
     }
@@ -31,13 +35,23 @@ export const supplied = new Map<string, object>([
   ['react-dom', ReactDOM], // it has createRoot too
   module('cordis', { Context, Service }, 'Fiber FiberState Inject CordisError ValidationError'),
   module('dsh-client-ui-slots', { resolveSlotLabel }, 'SlotCore StaleAuthorizationError SlotOwnershipError'),
-  module('dsh-client-ui-primitives', primitives, 'FishLogo BrandWordmark OnboardingSurface ConnectionBanner'),
+  module('dsh-client-ui-primitives', primitives),
+  module('dsh-client-ui-attachment', images, 'AttachmentRail DropOverlay'),
   module(
     'dsh-client-runtime',
     helpers,
     `SlotRegistry ConversationEventRegistry ConversationViewRegistry ConversationNodeAssembler ConversationLocationIndex
     SessionCreateError SessionRuntime SessionProvideChannel createScope DirectoryBrowseError WorkspaceCreateError WorkspaceRuntime
-    EMPTY_CHAT_SNAPSHOT EMPTY_CONVERSATION_VIEWS emptyAssistantBlock isTokenDelta contextForm contextProvenance sessionRecallLabels
-    displayFailureMessage PendingWait`,
+    EMPTY_CHAT_SNAPSHOT EMPTY_CONVERSATION_VIEWS PendingWait`,
   ),
 ])
+
+/** These take entries, so that their plugins load, but the page has no place for them. */
+export const undrawn = ['settings.close', 'conversation.details.tool', 'tool.view.cordis']
+
+/** What the page has for halves. internal/offer/offered.json is a copy, by which the host reads a half without running it. */
+export function offered() {
+  const modules = [...supplied].map(([name, exports]) => [name, { has: Object.keys(exports).sort(), lacks: lacked.get(name) ?? [] }])
+  const slots = Object.keys(declared.getSnapshot()).filter((name) => declared.getSnapshot()[name] && !undrawn.includes(name))
+  return { services: [...services.keys()].sort(), slots: slots.sort(), modules: Object.fromEntries(modules) }
+}

@@ -1,34 +1,18 @@
 // ctx.inputTriggers: plugins' entries in the composer's / and @ lists.
 
-import { type Context, createStore, Service, type Session, sessions } from '../../runtime/index.ts'
+import { type Context, encodeImages, Service, type Session, sessions } from '../../runtime/index.ts'
 import { toast } from '../../ui/index.ts'
-import { scope } from './sessions.ts'
+import { Controller, type Offer } from './menu.ts'
+import { type Pick, picksOf, type Span, take } from './picks.ts'
+import { scope, sessionOf } from './sessions.ts'
 
-export interface Span {
-  start: number
-  end: number
-  draftRev: number
-}
-
-export interface Reference {
-  source: string
-  ref: string
-  label: string
-  clipboardText: string
-}
-
-interface Claim {
-  token: string
-  submit(args: string, ctx: Context, images: never[]): Promise<{ kind: string; text?: string }>
-}
-
-interface Candidate {
+export interface Candidate {
   name: string
   description?: string
   hint?: string
 }
 
-type Outcome = { claim?: Claim; insert?: Reference; text?: string } | 'handled' | undefined
+type Outcome = Pick | 'handled' | undefined
 type Place = { sessionId: string }
 
 export interface Source {
@@ -39,40 +23,15 @@ export interface Source {
   onPick(pick: { candidate: Candidate; session: Place; position: string; via: string; span: Span }): Outcome
   matchSpace?(session: Place, token: string): Outcome
   matchEnter?(session: Place, line: string, signal: AbortSignal, envelope: { images: number }): Promise<Outcome>
+  warm?(session: Place): void
   codec?: { serialize(ref: string, signal: AbortSignal): Promise<string> }
 }
 
 const SERIALIZE_MS = 30_000
 
-/** What has been picked into each session's draft. It counts for as long as its text is there. */
-const picked = new WeakMap<Session, { claim?: Claim; references: Map<string, Reference> }>()
-
-function picksOf(session: Session) {
-  const picks = picked.get(session) ?? { claim: undefined, references: new Map<string, Reference>() }
-  picked.set(session, picks)
-  return picks
-}
-
-/** Gives the text that stands for an outcome in the draft. */
-function take(session: Session, outcome: Exclude<Outcome, string | undefined>) {
-  const { claim, insert, text = '' } = outcome
-  if (claim) picksOf(session).claim = claim
-  if (insert) picksOf(session).references.set(insert.clipboardText, insert)
-  return claim?.token ?? (insert ? `${insert.clipboardText} ` : text)
-}
-
-export function insertReference(session: Session, insert: Reference, { start, end, draftRev }: Span) {
-  const state = session.input.state.getSnapshot()
-  if (state.draftRev !== draftRev) return false
-  session.input.setDraft(state.draft.slice(0, start) + take(session, { insert }) + state.draft.slice(end))
-  return true
-}
-
-/** The list belongs to the composer, so a plugin that watches it finds it closed. */
-const controller = { menu: createStore({ open: false, hit: null, groups: [], highlight: null }), lexicon: createStore(new Map()) }
-
 export class InputTriggers extends Service {
   private readonly sources = new Set<Source>()
+  private readonly controllers = new WeakMap<Session, Controller>()
 
   constructor(ctx: Context) {
     super(ctx, 'inputTriggers')
@@ -80,14 +39,29 @@ export class InputTriggers extends Service {
       this.suggest(sessions.get(id), word, start, signal),
     )
     ctx.on('input/prepare', (draft: string, id: string) => this.prepare(sessions.get(id), draft))
+    ctx.on('input/list', (id: string, list: never) => this.sessionOf(scope(id)).show(list))
+    ctx.effect(() => sessions.current.subscribe(() => this.warm(this.sources)))
   }
 
+  private warm(sources: Iterable<Source>) {
+    const sessionId = sessions.current.getSnapshot()?.sessionId
+    if (sessionId) for (const source of sources) queueMicrotask(() => source.warm?.({ sessionId }))
+  }
+
+  /** A source that comes again, as by the service's other name, takes its own place. */
   registerSource(source: Source) {
+    for (const other of this.sources) if (other.trigger === source.trigger && other.name === source.name) this.sources.delete(other)
+    this.warm([source])
     this.sources.add(source)
     return this.ctx.adopt(() => this.sources.delete(source))
   }
 
-  sessionOf = () => controller
+  sessionOf(ctx: Context) {
+    const session = sessionOf(ctx)
+    const controller = this.controllers.get(session) ?? new Controller(session)
+    this.controllers.set(session, controller)
+    return controller
+  }
 
   private triggeredBy(text: string) {
     return [...this.sources].filter((source) => text.startsWith(source.trigger)).sort((a, b) => (a.order ?? 0) - (b.order ?? 0))
@@ -97,16 +71,20 @@ export class InputTriggers extends Service {
     const place = { sessionId: session.sessionId }
     const position = start === 0 ? 'leading' : 'inline'
     const offers = this.triggeredBy(word).map(async (source) =>
-      (await source.candidates(place, { query: word.slice(1), position, signal })).map((candidate) => ({
-        text: source.trigger + candidate.name,
-        hint: candidate.hint,
-        description: candidate.description,
-        pick() {
-          const span = { start, end: start + word.length, draftRev: session.input.state.getSnapshot().draftRev }
-          const outcome = source.onPick({ candidate, session: place, position, via: 'menu', span })
-          return typeof outcome === 'object' ? take(session, outcome) : undefined
-        },
-      })),
+      (await source.candidates(place, { query: word.slice(1), position, signal })).map(
+        (candidate): Offer => ({
+          source: source.name,
+          candidate,
+          text: source.trigger + candidate.name,
+          hint: candidate.hint,
+          description: candidate.description,
+          pick() {
+            const span = { start, end: start + word.length, draftRev: session.input.state.getSnapshot().draftRev }
+            const outcome = source.onPick({ candidate, session: place, position, via: 'menu', span })
+            return typeof outcome === 'object' ? take(session, outcome) : undefined
+          },
+        }),
+      ),
     )
     const failed = (error: unknown) => {
       if (!signal.aborted) console.error(`suggestions for ${word} failed:`, error)
@@ -122,7 +100,8 @@ export class InputTriggers extends Service {
     if (outcome === 'handled') return
     if (!outcome?.claim) return this.serialize(session, draft, signal)
     const args = draft.slice(outcome.claim.token.trimEnd().length).trim()
-    const { kind, text } = await outcome.claim.submit(args, scope(session.sessionId), [])
+    const images = outcome.claim.images ? await encodeImages(session.input.state.getSnapshot().images) : []
+    const { kind, text } = await outcome.claim.submit(args, scope(session.sessionId), images)
     if (kind === 'error') throw new Error(text)
     if (text) toast(text)
   }

@@ -68,7 +68,9 @@ function Frame() {
           </aside>
         )}
       </div>
-      <Slot name="shell.overlay" />
+      <div className="frame-overlay" data-shell-overlay>
+        <Slot name="shell.overlay" />
+      </div>
       <Dialogs />
       <Toasts />
     </SessionContext.Provider>

@@ -1,29 +1,7 @@
+import type { DiscoveredModel as Model, ProviderStatus as Provider } from '../../../../sdk/api.ts'
 import { type Selection, texts } from '../../runtime/index.ts'
 
-export interface Model {
-  id: string
-  name?: string
-}
-
-/** Go's llm.ProviderStatus. */
-export interface Provider {
-  id: string
-  name: string
-  api: string
-  baseURL: string
-  ready: boolean
-  configured: boolean
-  usable: boolean
-  local: boolean
-  plugin?: boolean
-  keyName?: string
-  keyURL?: string
-  maskedKey?: string
-  keySource?: string
-  defaultModel?: string
-  models?: Model[]
-  problem?: string
-}
+export type { Model, Provider }
 
 export interface Providers {
   providers: Provider[]

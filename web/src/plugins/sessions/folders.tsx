@@ -1,10 +1,12 @@
 import { ArrowUp, Folder, FolderPlus } from 'lucide-react'
 import { useEffect, useState } from 'react'
-import { type Folders, sessions, useCall, workspaces } from '../../runtime/index.ts'
+import { type Folders, page, sessions, useCall, workspaces } from '../../runtime/index.ts'
 import { askText, Button, Modal, moveFocus, report, showDialog } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
-export const pickFolder = () => showDialog<string>((close) => <FolderPicker close={close} />)
+/** A plugin may answer folder/pick with a picker of its own. */
+export const pickFolder = () =>
+  (page.bail('folder/pick') as Promise<string | undefined> | undefined) ?? showDialog<string>((close) => <FolderPicker close={close} />)
 
 /** Lets the user choose a folder on the host, and opens a new session there. */
 export async function addWorkspace() {

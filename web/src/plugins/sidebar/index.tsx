@@ -13,7 +13,7 @@ export function apply(ctx: Context) {
   for (const slot of ['sidebar.brand.mark', 'conversation.hero.brand.mark']) ctx.slots.register({ name: slot, priority: SHIPPED }, Mark)
 }
 
-function Mark({ size }: { size: number }) {
+export function Mark({ size }: { size: number }) {
   return (
     <svg width={size} height={size} viewBox="0 0 24 24" aria-hidden="true">
       <rect width="24" height="24" rx="7" fill="var(--accent)" />

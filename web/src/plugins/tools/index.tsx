@@ -8,6 +8,7 @@ import {
   type Card,
   type ChatNode,
   type Context,
+  connection,
   type Match,
   type Message,
   type NodeDefinition,
@@ -48,6 +49,8 @@ interface ToolCall {
   meta?: unknown
   /** Made by another call, as by run_code. */
   nested: boolean
+  turn: number
+  step: number
   subCalls: never[]
 }
 
@@ -90,10 +93,23 @@ const calls: NodeDefinition<ToolCall, CallEvent> = {
   start(_, { event: { data, time, seq }, view }) {
     const call = { name: data.name, argsRaw: data.subCallId ? JSON.stringify(data.arguments) : String(data.arguments) }
     const callId = data.subCallId ?? data.callId
-    return { ...call, call, callId, time, seq, callTime: time, callView: view?.view ?? null, nested: Boolean(data.subCallId), subCalls: [] }
+    const { turn, step } = data
+    return {
+      ...call,
+      call,
+      callId,
+      turn,
+      step,
+      time,
+      seq,
+      callTime: time,
+      callView: view?.view ?? null,
+      nested: Boolean(data.subCallId),
+      subCalls: [],
+    }
   },
   update: ({ state }, match) => ended(state, match),
-  buildViewNode: rowOf,
+  buildViewNode: (context) => ({ ...rowOf(context), data: { ...context.state, root: context.state } }),
 }
 
 export function apply(ctx: Context) {
@@ -112,7 +128,15 @@ interface RowProps extends SessionProps {
 function ToolRow(props: RowProps) {
   const { node, cwd, openFile, inspectCall } = props
   const { callId, name: toolName, nested } = node.data
-  const owner = { callId, toolName, block: node.data, cwd, openFile, inspect: () => inspectCall(callId) }
+  const owner = {
+    callId,
+    toolName,
+    block: node.data,
+    cwd,
+    home: connection.hostDescription.getSnapshot()?.home,
+    openFile,
+    inspect: () => inspectCall(callId),
+  }
   return (
     <div data-tool={toolName} style={nested ? { marginLeft: 24 } : undefined}>
       <Slot name="tool.call.toolview" entryKey={toolName} owner={owner} fallback={<ToolCard {...props} />} />

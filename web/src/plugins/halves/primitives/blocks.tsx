@@ -37,15 +37,11 @@ export function CodeBlock({ code, lang, className }: { code: string; lang?: stri
   )
 }
 
-export function JsonTree({ data, className }: { data: unknown; className?: string }) {
-  return <CodeBlock code={JSON.stringify(data, null, 2) ?? ''} lang="json" className={className} />
-}
-
 export function JsonBlock({ label, payload, defaultOpen }: { label: string; payload: unknown; defaultOpen?: boolean }) {
   return (
     <details open={defaultOpen}>
       <summary>{label}</summary>
-      <JsonTree data={payload} />
+      <CodeBlock code={JSON.stringify(payload, null, 2) ?? ''} lang="json" />
     </details>
   )
 }

@@ -1,0 +1,96 @@
+package web_test
+
+import (
+	"testing"
+
+	"github.com/dsh/dsh/dshtest"
+)
+
+func TestAHalfSteersTheComposersListAndDraft(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	addHalves(t, w, "steerer", noHost, `return {inject: ['slash', 'inputTriggers', 'sessions', 'conversation'], apply(ctx) {
+			const source = () => ({trigger: '@', name: 'places', candidates: async (_, {query}) => ['north', 'south'].map((name) => ({name: query + name})),
+				onPick: ({candidate}) => ({insert: {source: 'places', ref: candidate.name, label: '', clipboardText: '@' + candidate.name}})})
+			ctx.slash.registerSource(source()); ctx.inputTriggers.registerSource(source())
+			window.parts = () => { const scope = ctx.sessions.scope(location.hash.slice(2))
+				return {ctx, scope, list: ctx.inputTriggers.sessionOf(scope), input: ctx.conversation.input.for(scope)} }
+		}}`)
+	open(t, serve(t, w)).do(`await page.waitForFunction(() => window.parts); const area = page.locator('.composer textarea')
+		await area.pressSequentially('go @'); await see('@south'); await area.press('ArrowDown')
+		const menu = await (await page.waitForFunction(() => { const menu = parts().list.menu.getSnapshot(); return menu.highlight?.index === 1 && menu })).jsonValue()
+		assert.deepEqual([menu.hit.span.start, menu.highlight.source, menu.groups[0].items], [3, 'places', [{name: 'north'}, {name: 'south'}]])
+		await page.evaluate(() => { parts().input.setDraft('go @south/'); parts().list.track('go @south/', 10) })
+		await page.waitForFunction(() => parts().list.menu.getSnapshot().groups[0]?.items[0].name === 'south/north')
+		await page.evaluate(() => parts().list.pick('places', 0))
+		assert.deepEqual(await page.evaluate(() => parts().input.state.getSnapshot().occurrences.map((o) => [o.ref, o.offset])), [['south/north', 3]])
+		assert.deepEqual(await page.evaluate(() => {
+			const {scope, input} = parts(), consume = (token) => scope.bail(scope, 'slash/input-consume-token', {guard: {kind: 'bare-token', token}})
+			input.setDraft('/mine')
+			return [consume('/other'), consume('/mine'), input.state.getSnapshot().draft, input.state.getSnapshot().occurrences]
+		}), [undefined, true, '', []])
+		await page.evaluate(() => { const {ctx, input} = parts()
+			input.addImages(ctx.conversation.createDraftImages([new File([''], 'dot.png', {type: 'image/png'})]).map(({id}) => id))
+			ctx.conversation.blocks.set(location.hash.slice(2), {reason: 'Sign in first'}) })
+		await page.getByAltText('dot.png').waitFor({state: 'attached'}); await send('Hello'); await see('Sign in first')`)
+}
+
+func TestAHalfReadsSessionsAndChoosesModels(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Model.Script(dshtest.Call("ask_user_question", args{"questions": []args{{"id": "q", "question": "Which?"}}}), dshtest.Say("Thanks."))
+	addHalves(t, w, "reader", noHost, `return {inject: ['slots', 'sessions', 'modelDirectories', 'typert'], apply(ctx) {
+			window.reader = ctx
+			ctx.slots.register({name: 'conversation.input.dock', id: 'reader'}, ({mark, useKinds}) =>
+				h('p', null, mark + useKinds?.((s) => s.nodes.filter((n) => n.kind !== 'context').map((n) => n.kind).join())))
+			ctx.sessions.provide({props: ['mark'], hooks: ['kinds'], resolve: ({session}) => ({props: {mark: 'Kinds: '}, hooks: {kinds: session}})})
+		}}`)
+	open(t, serve(t, w)).do(`await see('Kinds:'); await send('Ask'); const id = await page.evaluate(() => location.hash.slice(2))
+		await page.waitForFunction((id) => reader.sessions.list.getSnapshot().byId[id]?.pendingInteraction === 'question', id)
+		await page.waitForFunction((id) => reader.sessions.binding(id).session.getSnapshot().runningCalls.length === 1, id)
+		await page.evaluate((id) => reader.sessions.binding(id).session.getSnapshot().pending[0].respond({ok: true, value: {answer: {answers: [{id: 'q', selected: [], custom: 'That'}]}}}), id)
+		await see('Kinds: user,assistant,tool-result,assistant')
+		assert.deepEqual(await page.evaluate(async (id) => {
+			const directory = reader.modelDirectories.directoryFor(id), {groups} = await directory.load()
+			const choice = {provider: groups[0].id, model: groups[0].models.at(-1).id}
+			await directory.select(choice)
+			return [(await directory.load()).current.model === choice.model, directory.store.getSnapshot().status]
+		}, id), [true, 'ready'])
+		await page.waitForFunction((id) => !reader.sessions.list.getSnapshot().byId[id].running, id)
+		await page.goto(page.url().split('#')[0]); await see('Kinds:')
+		assert.deepEqual(await page.evaluate(async (id) => {
+			const {session} = reader.sessions.binding(id), before = session.getSnapshot().openState
+			await session.open()
+			const {chat, turnEnds} = session.getSnapshot(), data = (kind) => chat.nodes.values().find((node) => node.kind === kind).data
+			for (let i = 0; i < 20; i++) reader.sessions.binding('other' + i)
+			reader.typert.register({package: 'p', face: 'client', schemas: [{name: 's'}]})
+			return [before, turnEnds.size, data('tool-call').root.call.name, data('turn-tail').closing.blocks[0].text, reader.typert.resolve('p#s').face,
+				reader.sessions.binding(location.hash.slice(2)).session.getSnapshot().openState !== 'cold']
+		}, id), ['cold', 1, 'ask_user_question', 'Thanks.', 'client', true])`)
+}
+
+func TestAHalfDrawsTreesAndImagesAndPicksFolders(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	addHalves(t, w, "drawer", noHost, `const { JsonTree } = require('@deepseek-ai/dsh-client-ui-primitives')
+		const { ImageGallery } = require('@deepseek-ai/dsh-client-ui-attachment')
+		const load = async () => 'data:image/svg+xml,<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>'
+		return {inject: ['slots', 'workspaces'], apply(ctx) {
+			window.drawer = ctx
+			ctx.slots.register({name: 'conversation.input.dock', id: 'drawer', locale: 'drawer'}, ({t}) => h('div', null,
+				h('p', {style: {font: 'var(--dsw-font-xl-24)', borderTop: '3px solid var(--dsw-static-neutral-200)'}}, t('expand') + ' it'),
+				h(JsonTree, {data: {outer: {inner: 'deep'}}}), h(ImageGallery, {images: [{attachment: {attachmentId: 'a', name: 'A dot'}}], load})))
+			ctx.slots.register({name: 'sidebar.workspaces.directoryFlow'}, ({onPicked}) => h('button', {onClick: () => onPicked('/far')}, 'Far away'))
+		}}`)
+	open(t, serve(t, w)).do(`await see('outer'); assert.equal(await page.getByText('"deep"').count(), 0)
+		await page.getByText('outer').click(); await see('"deep"'); await inspect('json-tree')
+		assert.deepEqual(await page.getByText('Expand it').evaluate((p) => [getComputedStyle(p).fontSize, getComputedStyle(p).borderTopWidth]), ['24px', '3px'])
+		await button('A dot').click(); await page.locator('dialog img').waitFor(); await page.keyboard.press('Escape')
+		const picked = page.evaluate(() => drawer.workspaces.pickDirectory())
+		await button('Far away').click(); assert.equal(await picked, '/far')`)
+}
+
+func TestEveryBuiltInCommandIsDescribedInChinese(t *testing.T) {
+	open(t, serve(t, dshtest.New(t)), args{"locale": "zh-CN"}).do(`await page.locator('.composer textarea').pressSequentially('/'); await see('列出所有命令')
+		assert.deepEqual((await page.getByRole('option').allInnerTexts()).filter((text) => !/\p{Script=Han}/u.test(text)), [])`)
+}

@@ -1,0 +1,141 @@
+// What outside plugins expect of ctx.sessions, ctx.workspaces and each session, beyond what the page uses.
+
+import { type Context, type PendingRequest, page, providers, Session, type SessionList, sessions, workspaces } from '../../runtime/index.ts'
+import { report } from '../../ui/index.ts'
+import { pickFolder } from '../sessions/folders.tsx'
+import { readAttachment, resultOf, subagentsOf } from './api.ts'
+import { commands } from './remote.ts'
+import { binding, scope, scopeOf, sessionOf } from './sessions.ts'
+import { extendSnapshot } from './snapshot.ts'
+
+type List = SessionList & Record<'subagentsByParent' | 'jobsBySession', Record<string, object>> & { currentAddress?: object }
+
+const listed = () => sessions.list.getSnapshot() as List
+const patch: (fields: Partial<List>) => void = sessions.list.patch
+
+const sessionMethods = {
+  /** Loads a session that is not shown, and follows it for as long as it runs. */
+  open(this: Session) {
+    return new Promise<void>((resolve) => {
+      if (this.unfollow) return resolve()
+      this.update({ openState: 'loading' })
+      this.follow((error) => this.fail(error))
+      const stop = this.subscribe(() => {
+        const { openState, running } = this.getSnapshot()
+        if (openState === 'loading') return
+        resolve()
+        if (running) return
+        stop()
+        if (this !== sessions.current.getSnapshot()) this.unfollow?.()
+      })
+    })
+  },
+  readAttachment: (id: string) =>
+    resultOf(readAttachment(id).then(async ({ attachment, image }) => ({ attachment, data: new Uint8Array(await image.arrayBuffer()) }))),
+  async command(this: Session, line: string) {
+    const result = await commands.execute(this.sessionId, line)
+    return result.ok ? { ok: true, value: { matched: Boolean(result.value), command: result.value?.result } } : result
+  },
+}
+
+function subagentAddress(childSessionId = '') {
+  const summary = listed().byId[childSessionId]
+  return summary?.origin === 'subagent' ? { parentSessionId: summary.parentId, childSessionId } : undefined
+}
+
+async function refreshSubagents(parent: string) {
+  const catalog = { ...(await subagentsOf(parent)), state: 'ready', error: null }
+  patch({ subagentsByParent: { ...listed().subagentsByParent, [parent]: catalog } })
+}
+
+/** The sessions whose children are kept up to date, each with what was last seen of them. */
+const catalogs = new Map<string, string | undefined>()
+
+function noteSubagents() {
+  const children = Object.values(listed().byId).filter(({ origin }) => origin === 'subagent')
+  for (const [parent, before] of catalogs) {
+    const now = children.flatMap(({ id, parentId, running }) => (parentId === parent ? [id, running] : [])).join()
+    catalogs.set(parent, now)
+    if (now !== before) refreshSubagents(parent).catch(report)
+  }
+}
+
+const interactionOf = ({ kind, questions }: PendingRequest) => (questions?.[0]?.intent?.kind === 'plan-review' ? 'plan-review' : kind)
+
+function noteInteractions() {
+  const { byId, current, currentAddress } = listed()
+  const waiting = new Map(sessions.requests.getSnapshot().map((request) => [request.lineage[0], interactionOf(request)] as const))
+  const changed = Object.values(byId).filter(({ id, pendingInteraction }) => pendingInteraction !== waiting.get(id))
+  const entries = changed.map((summary) => [summary.id, { ...summary, pendingInteraction: waiting.get(summary.id) }])
+  const address = subagentAddress(current)
+  if (changed.length > 0) patch({ byId: { ...byId, ...Object.fromEntries(entries) } })
+  else if (JSON.stringify(address) !== JSON.stringify(currentAddress)) patch({ currentAddress: address })
+}
+
+/** Jobs are known of the session that is shown. */
+function followJobs() {
+  let stop: (() => void) | undefined
+  const follow = () => {
+    const session = sessions.current.getSnapshot()
+    const note = () => {
+      const { jobs } = session?.values.getSnapshot() ?? {}
+      const { jobsBySession } = listed()
+      if (session && jobs && jobs !== jobsBySession[session.sessionId])
+        patch({ jobsBySession: { ...jobsBySession, [session.sessionId]: jobs } })
+    }
+    stop?.()
+    stop = session?.values.subscribe(note)
+    note()
+  }
+  follow()
+  sessions.current.subscribe(follow)
+}
+
+type Provider = { resolve(place: ReturnType<typeof binding>): { hooks?: Record<string, never>; props?: object } }
+
+/** Gives further props and hooks to every entry of a session's slots. */
+function provide(provider: Provider) {
+  const give = ({ sessionId }: Session) => {
+    try {
+      const { hooks, props } = provider.resolve(binding(sessionId))
+      return { ...props, hooks }
+    } catch (error) {
+      console.error('sessions.provide failed:', error) // it must not break the entries of others
+      return {}
+    }
+  }
+  providers.set([...providers.getSnapshot(), give])
+  return () => providers.set(providers.getSnapshot().filter((other) => other !== give))
+}
+
+export function extendSessions() {
+  Session.extend = extendSnapshot
+  Object.assign(Session.prototype, sessionMethods)
+  for (const session of [...sessions.known.values()]) session.update()
+  patch({ subagentsByParent: {}, jobsBySession: {} })
+  for (const store of [sessions.list, sessions.requests]) store.subscribe(noteInteractions)
+  sessions.list.subscribe(noteSubagents)
+  noteInteractions()
+  followJobs()
+  Object.assign(sessions, {
+    ...{ scope, scopeOf, binding, provide, subagentAddress, refreshSubagents, searchResultLimit: 20 },
+    sessionOf: (ctx: Context) => (scopeOf(ctx) ? sessionOf(ctx) : undefined),
+    openSubagent: ({ childSessionId }: { childSessionId: string }) => sessions.open(childSessionId),
+    noteAgentPreset: () => sessions.refresh(),
+    setSubagentCatalogOpen(parent: string, open: boolean) {
+      if (open) catalogs.set(parent, catalogs.get(parent))
+      else catalogs.delete(parent)
+      noteSubagents()
+    },
+  })
+}
+
+export function extendWorkspaces() {
+  Object.assign(workspaces, {
+    pickDirectory: async () => (await pickFolder()) ?? null,
+    openPath: async (path: string) => page.emit('file/open', path),
+    refresh: async () => {}, // the list is streamed
+    insertSessionBefore: () =>
+      Promise.reject(new Error('dsh has no workspaces.insertSessionBefore: sessions are listed by their last change')),
+  })
+}
