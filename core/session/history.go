@@ -25,6 +25,9 @@ func NewHistory(header Header) *History {
 // Header identifies the session.
 func (h *History) Header() Header { return h.header }
 
+// SetHeader is for a store that has had to work out the header from the events.
+func (h *History) SetHeader(header Header) { h.header = header }
+
 // Log is the events so far.
 func (h *History) Log() Log { return h.log }
 

@@ -100,6 +100,11 @@ type line struct {
 
 var lineOptions = json.JoinOptions(jsonx.Options, json.RejectUnknownMembers(true))
 
+func (l *line) decode(text []byte) error {
+	*l = line{Event: Event{Seq: -1}, Seq0: -1}
+	return json.Unmarshal(text, l, lineOptions)
+}
+
 // ReadLines adds the events in stored lines, keeping no reference to text. It
 // stops at the first line that is damaged or unfinished, and the history then
 // holds all that came before. Only [ErrUnsupported] does not mean damage.
@@ -118,8 +123,7 @@ func (h *History) readLine(text []byte, stored *line) error {
 	if text[len(text)-1] != '\n' {
 		return errors.New("the line is unfinished")
 	}
-	*stored = line{Event: Event{Seq: -1}, Seq0: -1}
-	if err := json.Unmarshal(text, stored, lineOptions); err != nil {
+	if stored.decode(text) != nil {
 		return errors.New("the line is not an event")
 	}
 	if kind := packedKind(stored.Type); kind != "" {

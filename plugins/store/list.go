@@ -102,6 +102,12 @@ func describeLog(path logPath) *entry {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
+	if errors.Is(err, errHeader) {
+		if whole, err := peekPastDamage(path); err == nil {
+			whole.Title = path.title(nil)
+			return whole
+		}
+	}
 	if err != nil {
 		found.Problem = errors.Unwrap(err).Error()
 	}
@@ -127,7 +133,7 @@ func (f *files) Latest(ctx context.Context, cwd string) (string, error) {
 			break
 		}
 		// Different folders can share a project's name, so the header decides.
-		switch found, err := peek(c.path, false); {
+		switch found, err := peekPastDamage(c.path); {
 		case err != nil:
 			f.log.Warn("passing over a session: " + err.Error())
 		case f.movedOn(c.path):
@@ -162,6 +168,19 @@ func peek(path logPath, titled bool) (*entry, error) {
 		found.Title = path.title(head)
 	}
 	return found, nil
+}
+
+// peekPastDamage is peek, but reads the whole log if that can make up for a damaged header.
+func peekPastDamage(path logPath) (*entry, error) {
+	found, err := peek(path, false)
+	if !errors.Is(err, errHeader) {
+		return found, err
+	}
+	read, err := readLog(path)
+	if err == nil {
+		found.Header = read.history.Header()
+	}
+	return found, err
 }
 
 // readStart reads as much of a file as fits in buffer, and tells when the file last changed.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/bounded"
@@ -33,7 +34,7 @@ func headerLine(header session.Header) []byte {
 func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []byte, err error) {
 	line, rest, err = p.nextFrame(stored, nil, maxPeekBytes)
 	if err != nil {
-		return header, nil, nil, fmt.Errorf("the header is damaged: %w", err)
+		return header, nil, nil, fmt.Errorf("%w: %v", errHeader, err)
 	}
 	var first firstLine
 	err = jsonx.Unmarshal(line, &first)
@@ -41,7 +42,7 @@ func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []
 	case first.Version > session.Version:
 		err = fmt.Errorf("%w: version %d needs a newer dsh", session.ErrUnsupported, first.Version)
 	case err != nil || first.Type != "session" || first.Version < 0 || !bytes.HasSuffix(line, []byte("\n")):
-		err = errors.New("the header is damaged")
+		err = errHeader
 	case first.SandboxMode != nil || first.ApprovalPolicy != nil:
 		err = fmt.Errorf("%w: headers with a sandbox mode or an approval policy are no longer read", session.ErrUnsupported)
 	case first.ID != p.id():
@@ -50,12 +51,14 @@ func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []
 	return first.Header, line, rest, err
 }
 
-// reading is a log as far as it is sound.
+// reading is all that is intact in a log.
 type reading struct {
 	stored, header []byte
 	history        *session.History
-	// damage is why the history stops short of the file's end.
-	damage error
+	// damage is the first that was found. losses says where it cost events, and endLost that it may have at the end.
+	damage  error
+	losses  []string
+	endLost bool
 }
 
 func (r *reading) events() int {
@@ -79,6 +82,9 @@ func readLog(path logPath) (*reading, error) {
 
 func (p logPath) parse(stored []byte) (*reading, error) {
 	header, line, rest, err := p.readHeader(stored)
+	if name := filepath.Base(string(p)); errors.Is(err, errHeader) && (name == plainName || name == compressedName) {
+		return p.withoutHeader(stored, err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -90,12 +96,22 @@ func (p logPath) parse(stored []byte) (*reading, error) {
 	read := &reading{stored: stored, header: line, history: session.NewHistory(header)}
 	var lines []byte
 	for len(rest) > 0 && read.damage == nil {
+		stored = rest
 		lines, rest, read.damage = p.nextFrame(rest, lines, maxFrameBytes)
 		if err := read.history.ReadLines(lines); errors.Is(err, session.ErrUnsupported) {
 			return nil, err
 		} else if err != nil {
 			read.damage = err
 		}
+	}
+	if read.damage == nil {
+		return read, nil
+	}
+	if err := read.salvage(p, stored); err != nil {
+		return nil, err
+	}
+	if read.history.Header() != header {
+		read.header = headerLine(read.history.Header())
 	}
 	return read, nil
 }

@@ -2,9 +2,9 @@
 // format, so that the two programs can share a home.
 //
 // A session has one writer, by a file lock. A file is only appended to, and a
-// failed write is cut off again. Damage costs the events from there on and no
-// earlier ones; the damaged file is kept beside the repaired one. A file in a
-// newer format is never changed, and no file affects another session.
+// failed write is cut off again. Damage costs the frames or lines that it
+// touches and no others; the damaged file is kept beside the repaired one.
+// A file in a newer format is never changed, and no file affects another session.
 package store
 
 import (
@@ -103,8 +103,8 @@ func (f *files) Read(_ context.Context, id string) (*session.History, error) {
 		return nil, err
 	}
 	// An unfinished end is usual here: a writer may be at work.
-	if read.damage != nil && !errors.Is(read.damage, errTorn) {
-		f.log.Warn(fmt.Sprintf("%s is damaged (%v); reading its first %d events", path, read.damage, read.events()))
+	if read.damage != nil && (!errors.Is(read.damage, errTorn) || len(read.losses) > 0) {
+		f.log.Warn(fmt.Sprintf("%s is damaged (%v): %s", path, read.damage, read.report()))
 	}
 	return read.history, nil
 }
@@ -128,7 +128,7 @@ func (f *files) Open(_ context.Context, id string) (_ *session.History, _ sessio
 		return nil, nil, err
 	}
 	// A log that we cannot read gets no lock file either.
-	if _, err := peek(path, false); err != nil {
+	if _, err := peekPastDamage(path); err != nil {
 		return nil, nil, err
 	}
 	w := &writer{Config: f.Config, path: path}
@@ -155,8 +155,7 @@ func (f *files) resume(w *writer) (*session.History, error) {
 		if err != nil {
 			return nil, fmt.Errorf("cannot repair %s: %w", w.path, err)
 		}
-		f.log.Warn(fmt.Sprintf("the session's log was damaged (%v); it goes on after its first %d events, and the original is kept as %s",
-			read.damage, read.events(), kept))
+		f.log.Warn(fmt.Sprintf("the session's log was damaged (%v): %s. The original is %s", read.damage, read.report(), kept))
 		size = len(repaired)
 	}
 	w.written = position{read.events(), int64(size)}

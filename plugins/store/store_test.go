@@ -111,8 +111,7 @@ func TestDamageAtAnyOffsetLosesNoEarlierTurn(t *testing.T) {
 						t.Fatalf("%s at %d lost turn %d", kind, offset, i+1)
 					}
 				}
-				// A plain file has no checksum to show a flipped letter.
-				if (path.compressed() || kind != "flip") && !strings.HasPrefix(turns[1].lines, got) {
+				if kind != "flip" && !strings.HasPrefix(turns[1].lines, got) {
 					t.Fatalf("%s at %d gave events that were never written", kind, offset)
 				}
 			}

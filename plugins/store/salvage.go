@@ -1,0 +1,103 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/bounded"
+)
+
+var errHeader = errors.New("the header is damaged")
+
+// frameMagic begins each frame (RFC 8878, 3.1.1). It is not UTF-8, so no event holds it.
+var frameMagic = []byte{0x28, 0xB5, 0x2F, 0xFD}
+
+// salvage adds what is intact in stored, which begins with the damage.
+func (r *reading) salvage(p logPath, stored []byte) error {
+	s := session.NewSalvage(r.history)
+	var buffer []byte
+	for expanded := int64(0); len(stored) > 0; {
+		lines, rest, err := p.nextFrame(stored, buffer, maxFrameBytes)
+		r.endLost = err != nil
+		if err != nil && !p.compressed() {
+			lines = stored
+		} else if next := bytes.Index(stored[1:], frameMagic); err != nil && next >= 0 {
+			lines, rest = nil, stored[1+next:]
+		}
+		if expanded += int64(len(lines)); expanded > maxLogBytes {
+			return unsupported(bounded.TooLarge(maxLogBytes))
+		}
+		before := r.events()
+		if err := s.ReadLines(lines); err != nil {
+			return err
+		}
+		buffer, stored, r.endLost = lines, rest, r.endLost || r.events() == before
+	}
+	r.losses = s.Finish()
+	return nil
+}
+
+// withoutHeader reads the events of a log whose header is damaged, and makes up a header for them.
+func (p logPath) withoutHeader(stored []byte, damage error) (*reading, error) {
+	header := session.Header{ID: p.id(), Cwd: p.guessCwd()}
+	read := &reading{stored: stored, history: session.NewHistory(header), damage: damage}
+	if err := read.salvage(p, stored); err != nil {
+		return nil, err
+	}
+	log := read.history.Log()
+	switch {
+	case log.Len() == 0:
+		return nil, damage
+	case projectName(header.Cwd) != filepath.Base(filepath.Dir(p.dir())):
+		return nil, fmt.Errorf("%w; run dsh in the session's own folder to repair it", damage)
+	case read.history.Latest("subagent/descriptor") != nil:
+		header.Origin, header.DelegationDepth = session.FromSubagent, 1
+	}
+	header.CreatedAt = max(0, log.At(0).Time)
+	read.history.SetHeader(header)
+	read.header = headerLine(header)
+	return read, nil
+}
+
+// guessCwd finds a folder that has the name of the log's project, which cannot
+// be read back: the present folder, or that of another session in the project.
+func (p logPath) guessCwd() string {
+	project := filepath.Dir(p.dir())
+	if cwd, err := os.Getwd(); err == nil && projectName(cwd) == filepath.Base(project) {
+		return cwd
+	}
+	dirs, _ := folders(project) // then there is no other session to ask
+	for _, dir := range dirs {
+		if path, _, err := logIn(dir); err == nil {
+			if other, err := peek(path, false); err == nil {
+				return other.Cwd
+			}
+		}
+	}
+	return ""
+}
+
+// report says what the damage cost.
+func (r *reading) report() string {
+	const shown = 5
+	losses := r.losses[:min(len(r.losses), shown):min(len(r.losses), shown)]
+	if len(r.losses) > shown {
+		losses = append(losses, fmt.Sprintf("in %d more places", len(r.losses)-shown))
+	}
+	if r.endLost {
+		losses = append(losses, "at its end")
+	}
+	text := fmt.Sprintf("no event is lost, and %d are kept", r.events())
+	if len(losses) > 0 {
+		text = fmt.Sprintf("events are lost %s, and %d are kept", strings.Join(losses, " and "), r.events())
+	}
+	if errors.Is(r.damage, errHeader) {
+		text += "; its new header names no parent session or preset"
+	}
+	return text
+}
