@@ -60,8 +60,6 @@ var kinds = map[string]llm.BlockType{
 type reply struct {
 	items.Reply
 	keepUnsigned bool
-	// inputs holds the arguments that calls began with, which stand if none are streamed.
-	inputs map[*items.Slot]string
 }
 
 func (r *reply) Frame(data []byte) error {
@@ -112,10 +110,8 @@ func (r *reply) start(index *int, raw jsontext.Value) {
 	case "redacted_thinking":
 		slot.Sealed = raw
 	case "tool_use":
-		if slot.Name(b.ID, b.Name); r.inputs == nil {
-			r.inputs = map[*items.Slot]string{}
-		}
-		r.inputs[slot] = string(b.Input)
+		slot.Name(b.ID, b.Name)
+		slot.Begin(items.Arguments(b.Input))
 	default:
 		add(slot, &b)
 	}
@@ -147,10 +143,7 @@ func add(slot *items.Slot, b *block) {
 
 func (r *reply) Finish() ([]llm.Chunk, error) {
 	for _, slot := range r.Slots {
-		switch text := slot.Text(); {
-		case slot.Type == llm.ToolCallBlock && text == "" && r.Reason != "" && r.inputs[slot] != "null":
-			slot.Settle(r.inputs[slot])
-		case slot.Type == llm.ReasoningBlock && (len(slot.Signature) > 0 || r.keepUnsigned && text != ""):
+		if text := slot.Text(); slot.Type == llm.ReasoningBlock && (len(slot.Signature) > 0 || r.keepUnsigned && text != "") {
 			slot.Sealed = jsonx.Must(object{"type": "thinking", "thinking": text, "signature": string(slot.Signature)})
 		}
 	}

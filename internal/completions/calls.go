@@ -131,3 +131,23 @@ func (c *call) addName(name string) {
 		c.Name += name
 	}
 }
+
+// completeCalls takes from the whole message that ends some streams the arguments and calls that were not streamed.
+func (r *reply) completeCalls(whole []callDelta) {
+	for i := range whole {
+		p := whole[i].piece()
+		at := slices.IndexFunc(r.calls, func(c *call) bool { return p.id != "" && p.id == c.wireID })
+		switch {
+		case at < 0 && len(r.calls) < len(whole) && p.name != "" && (p.id != "" || i >= len(r.calls)):
+			at = len(r.calls)
+			r.openCall(p).addName(p.name)
+		case at < 0 && len(r.calls) == len(whole) && r.calls[i].Name == p.name:
+			at = i
+		case at < 0:
+			continue
+		}
+		if c := r.calls[at]; !p.bare() && (c.Text() == "{}" || c.unfinished()) {
+			c.Settle(value{raw: p.arguments}.text())
+		}
+	}
+}

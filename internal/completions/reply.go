@@ -117,6 +117,9 @@ func (r *reply) choice(c *choice) {
 	case c.Delta != nil:
 		r.add(c.Delta)
 	}
+	if c.Message != nil && r.streamed {
+		r.completeCalls(c.Message.ToolCalls)
+	}
 	// A closing "stop" must not hide that the reply was cut short.
 	if reason != "" && reason != "null" && (r.reason == "" || modelhttp.IsPlainStop(r.reason)) {
 		r.reason = reason

@@ -190,3 +190,52 @@ func newRecording(frames []any) http.HandlerFunc {
 	writeFrames(recorder, frames...)
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(recorder.Body.Bytes()) }
 }
+
+func TestArgumentsCountWhereverTheyCome(t *testing.T) {
+	const whole = `{"path":"x"}`
+	asObject := object{"path": "x"}
+	item := func(event string, arguments any) object {
+		return object{"type": "response.output_item." + event, "output_index": 0,
+			"item": object{"type": "function_call", "call_id": "a", "name": "read", "arguments": arguments}}
+	}
+	more := func(piece string) object {
+		return object{"type": "response.function_call_arguments.delta", "output_index": 0, "delta": piece}
+	}
+	start := func(input any) object {
+		return object{"type": "content_block_start", "index": 0, "content_block": object{"type": "tool_use", "id": "a", "name": "read", "input": input}}
+	}
+	partial := func(piece any) object {
+		return object{"type": "content_block_delta", "index": 0, "delta": object{"type": "input_json_delta", "partial_json": piece}}
+	}
+	chat := func(in string, arguments any) object {
+		calls := []object{{"index": 0, "id": "a", "function": object{"name": "read", "arguments": arguments}}}
+		return object{"choices": []object{{in: object{"tool_calls": calls}}}}
+	}
+	streams := map[string][][]any{
+		llm.OpenAIResponses: {
+			{item("added", whole)}, {item("added", asObject)}, {item("added", whole), item("done", "")}, {item("added", whole), item("done", "{}")},
+			{item("added", whole), more(whole)}, {item("added", "{}"), more(whole)}, {item("added", whole[:4]), more(whole[4:])},
+			{item("added", ""), more(whole), item("done", "{}")}, {item("done", asObject)}, {item("added", `{"path":"old"}`), item("done", whole)},
+		},
+		llm.AnthropicMessages: {
+			{start(asObject)}, {start(whole)}, {start(asObject), partial("")}, {start(asObject), partial("{}")},
+			{start(asObject), partial(whole)}, {start(object{}), partial(asObject)}, {start(nil), partial(whole)},
+		},
+		llm.ChatCompletions: {
+			{chat("delta", whole)}, {chat("delta", asObject)}, {chat("delta", whole), chat("message", whole)}, {chat("delta", whole), chat("message", "{}")},
+			{chat("delta", ""), chat("message", whole)}, {chat("delta", "{}"), chat("message", asObject)},
+		},
+	}
+	ends := map[string]any{
+		llm.OpenAIResponses:   object{"type": "response.completed", "response": object{}},
+		llm.AnthropicMessages: object{"type": "message_delta", "delta": object{"stop_reason": "tool_use"}},
+		llm.ChatCompletions: object{"choices": []object{{"delta": object{}, "finish_reason": "tool_calls"}}},
+	}
+	eachDialect(t, func(t *testing.T, s *server) {
+		for _, frames := range streams[s.api] {
+			if got := outline(s.ask(streaming(append(frames, ends[s.api])...))); got != "read"+whole+" | tool-calls" {
+				t.Errorf("%v gave %s", frames, got)
+			}
+		}
+	})
+}

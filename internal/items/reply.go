@@ -41,6 +41,8 @@ type Slot struct {
 
 	reply *Reply
 	block *modelhttp.Block
+	// opening is the content that the item was announced with.
+	opening string
 }
 
 // Progress implements [modelhttp.Decoder].
@@ -80,16 +82,42 @@ func (s *Slot) Name(callID, name string) {
 	s.CallID, block.Name = cmp.Or(s.CallID, callID), cmp.Or(block.Name, name)
 }
 
-// Add appends a JSON string, and passes over any other value.
+// Arguments reads a call's arguments, which servers give as an object or as a string that holds one.
+func Arguments(value jsontext.Value) (text string) {
+	if jsonx.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
+}
+
+// Begin notes the content that an item is announced with. It counts only if what follows says less.
+func (s *Slot) Begin(text string) { s.opening = cmp.Or(text, s.opening) }
+
+// saysNothing reports whether arguments are missing or may be a placeholder.
+func saysNothing(arguments string) bool { return arguments == "" || arguments == "{}" }
+
+func (s *Slot) useOpening() {
+	switch text := s.Text(); {
+	case text == "", s.Type == llm.ToolCallBlock && saysNothing(text):
+		s.Settle(s.opening)
+	case s.Type == llm.ToolCallBlock && !s.block.IsObject() && transcript.IsObject(s.opening+text):
+		s.Settle(s.opening + text)
+	}
+}
+
+// Add appends a JSON string, or a call's arguments that came as an object. It passes over any other value.
 func (s *Slot) Add(quoted jsontext.Value) {
+	if s.Type == llm.ToolCallBlock && len(quoted) > 0 && quoted[0] == '{' {
+		s.Settle(string(quoted))
+	}
 	if len(quoted) > len(`""`) && quoted[0] == '"' && s.Type != "" {
 		s.open().Add(quoted)
 	}
 }
 
-// Settle makes text the whole content, unless it is empty.
+// Settle makes text the whole content, unless it is empty or a placeholder for arguments that have come.
 func (s *Slot) Settle(text string) {
-	if text != "" {
+	if text != "" && (s.Type != llm.ToolCallBlock || !saysNothing(text) || s.Text() == "") {
 		s.open().Settle(text)
 	}
 }
@@ -105,6 +133,10 @@ func (s *Slot) Text() string {
 // Finish implements [modelhttp.Decoder].
 func (r *Reply) Finish() ([]llm.Chunk, error) {
 	for _, slot := range r.Slots {
+		// In a reply that was cut off, a placeholder must not pass for the arguments.
+		if slot.opening != "" && (r.Reason != "" || r.Closed && !saysNothing(slot.opening)) {
+			slot.useOpening()
+		}
 		switch {
 		case slot.Type == llm.ToolCallBlock && slot.block != nil && slot.block.Name == "":
 			return nil, llm.Fail(llm.CodeMalformedResponse, "the reply holds a tool call without a name")

@@ -22,7 +22,7 @@ type frame struct {
 	SummaryIndex int            `json:"summary_index"`
 	Delta        jsontext.Value `json:"delta"`
 	Item         jsontext.Value `json:"item"`
-	Arguments    string         `json:"arguments"`
+	Arguments    jsontext.Value `json:"arguments"`
 	Response     struct {
 		outcome
 		Error jsontext.Value `json:"error"`
@@ -39,15 +39,15 @@ type outcome struct {
 }
 
 type item struct {
-	Type      string `json:"type"`
-	ID        string `json:"id"`
-	Phase     string `json:"phase"`
-	CallID    string `json:"call_id"`
-	Name      string `json:"name"`
-	Arguments string `json:"arguments"`
-	Encrypted string `json:"encrypted_content"`
-	Content   []part `json:"content"`
-	Summary   []part `json:"summary"`
+	Type      string         `json:"type"`
+	ID        string         `json:"id"`
+	Phase     string         `json:"phase"`
+	CallID    string         `json:"call_id"`
+	Name      string         `json:"name"`
+	Arguments jsontext.Value `json:"arguments"`
+	Encrypted string         `json:"encrypted_content"`
+	Content   []part         `json:"content"`
+	Summary   []part         `json:"summary"`
 	raw       jsontext.Value
 }
 
@@ -93,7 +93,7 @@ func (r *reply) Frame(data []byte) error {
 		r.take(f.Index, readItem(f.Item), f.Type == "response.output_item.done", true)
 	case f.Type == "response.function_call_arguments.done":
 		if slot := r.find(llm.ToolCallBlock, f.Index, f.ItemID); slot != nil {
-			slot.Settle(f.Arguments)
+			slot.Settle(items.Arguments(f.Arguments))
 		}
 	case f.Type == "response.failed" || f.Response.Error.Kind() == '{':
 		return modelhttp.Reported(f.Response.Error)
@@ -158,8 +158,13 @@ func (r *reply) take(index *int, it *item, done, mayBeNew bool) {
 	if slot.Type == llm.ToolCallBlock {
 		slot.Name(it.CallID, it.Name)
 	}
-	if done {
+	switch {
+	case done:
 		settle(slot, it)
+	case slot.Type == llm.ToolCallBlock:
+		slot.Begin(items.Arguments(it.Arguments))
+	case slot.Type == llm.TextBlock:
+		slot.Begin(join(it.Content, ""))
 	}
 }
 
@@ -168,7 +173,7 @@ func settle(slot *items.Slot, it *item) {
 	case llm.TextBlock:
 		slot.Settle(join(it.Content, ""))
 	case llm.ToolCallBlock:
-		slot.Settle(it.Arguments)
+		slot.Settle(items.Arguments(it.Arguments))
 	case llm.ReasoningBlock:
 		if slot.Text() == "" {
 			slot.Settle(cmp.Or(join(it.Summary, "\n\n"), join(it.Content, "")))
