@@ -2,7 +2,9 @@
 package inert
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -15,4 +17,28 @@ func Text(text string) string {
 		}
 		return r
 	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// drawing finds what programs print to colour and lay out their output: control
+// sequences, choices of a character set, and the marks around a link.
+var drawing = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[()][0-~]|\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+})
+
+// Output is [Text] for what a program printed. Colours and the like are dropped,
+// and a line that was redrawn counts as it was last drawn. As this leaves text
+// out, it is not for anything that the user is asked to approve.
+func Output(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = drawing().ReplaceAllString(text, "")
+	}
+	if !strings.Contains(text, "\r") {
+		return Text(text)
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		line = strings.TrimRight(line, "\r")
+		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
+	}
+	return Text(strings.Join(lines, "\n"))
 }

@@ -48,7 +48,7 @@ func (v *view) showResult(result session.Result) {
 	delete(v.output, id)
 	v.outputMu.Unlock()
 
-	update := object{"toolCallId": id, "status": "completed", "content": v.thread.blocks(block.Content)}
+	update := object{"toolCallId": id, "status": "completed", "content": v.thread.blocks(printed(block.Content))}
 	if block.IsError {
 		update["status"] = "failed"
 	} else if diffs := v.changes(call, tool.Shown{Content: block.Content, Meta: result.Meta}); len(diffs) > 0 {
@@ -91,7 +91,7 @@ func (v *view) progress(partial tool.Partial) {
 		out.queued = false
 		v.outputMu.Unlock()
 		if _, running := v.calls[id]; running {
-			v.update("tool_call_update", object{"toolCallId": id, "content": v.thread.blocks([]llm.Block{llm.Text(tail)})})
+			v.update("tool_call_update", object{"toolCallId": id, "content": v.thread.blocks([]llm.Block{llm.Text(inert.Output(tail))})})
 		}
 	})
 }
@@ -128,6 +128,15 @@ func (t *thread) blocks(blocks []llm.Block) (content []object) {
 		}
 	}
 	return content
+}
+
+// printed gives a tool's output without its colour codes.
+func printed(blocks []llm.Block) []llm.Block {
+	blocks = slices.Clone(blocks)
+	for i := range blocks {
+		blocks[i].Text = inert.Output(blocks[i].Text)
+	}
+	return blocks
 }
 
 func wrapped(part object) object { return object{"type": "content", "content": part} }

@@ -72,7 +72,7 @@ func (r *runner) showProgress(out io.Writer, a agent.Agent, e *session.Event) {
 		line("•", title)
 	}
 	if result, ok := session.ToolResult.Of(e); ok && len(result.Message.Content) > 0 && result.Message.Content[0].IsError {
-		line("  ✗", llm.TextOf(result.Message.Content[0].Content))
+		line("  ✗", inert.Output(llm.TextOf(result.Message.Content[0].Content)))
 	}
 	if retry, ok := agent.RetryScheduled.Of(e); ok {
 		line("↻", fmt.Sprintf("retry %d in %.1f s: %s", retry.Retry, retry.DelayMs/1000, retry.Failure.Message))

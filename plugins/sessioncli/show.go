@@ -90,7 +90,7 @@ func (cmd *command) showEvent(e *session.Event) {
 		cmd.showReply(reply.Message)
 	} else if result, ok := session.ToolResult.Of(e); ok && result.Message != nil {
 		for _, block := range result.Message.Content {
-			cmd.showResult(llm.TextOf(block.Content))
+			cmd.showResult(inert.Output(llm.TextOf(block.Content)))
 		}
 	}
 }

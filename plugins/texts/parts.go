@@ -10,6 +10,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/title"
+	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -66,9 +67,9 @@ func blockParts(blocks []llm.Block) (parts []part) {
 		case block.Type == llm.ToolCallBlock:
 			parts = append(parts, part{call, block.Name, argumentText(block.Arguments)})
 		case block.Type == llm.ToolResultBlock && block.IsError:
-			parts = append(parts, part{failure, "Error", textOf(block.Content)})
+			parts = append(parts, part{failure, "Error", inert.Output(textOf(block.Content))})
 		case block.Type == llm.ToolResultBlock:
-			parts = append(parts, part{result, "Result", textOf(block.Content)})
+			parts = append(parts, part{result, "Result", inert.Output(textOf(block.Content))})
 		case strings.TrimSpace(block.Text) == "":
 		case block.Type == llm.ReasoningBlock:
 			parts = append(parts, part{reasoning, "Reasoning", block.Text})

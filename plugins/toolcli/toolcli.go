@@ -137,7 +137,7 @@ func (cmd *command) call(ctx context.Context, name, text string) (err error) {
 	if cmd.json {
 		err = cmd.printJSON(result)
 	} else if !result.IsError {
-		_, err = fmt.Fprintln(cmd.run.Stdout, inert.Text(strings.TrimSuffix(text, "\n")))
+		_, err = fmt.Fprintln(cmd.run.Stdout, inert.Output(strings.TrimSuffix(text, "\n")))
 	}
 	if result.IsError {
 		return errors.New(text)

@@ -15,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/tui/paint"
 	"github.com/dsh/dsh/plugins/tui/transcript"
@@ -31,7 +32,7 @@ func (u *ui) listen(c *kernel.Context, _ kernel.NoConfig) error {
 		}
 	})
 	attended.TakeOutput(c, func(text string) {
-		lines := paint.Hang("  ", paint.Dim.On(paint.Clean(strings.TrimRight(text, "\n"))), u.width())
+		lines := paint.Hang("  ", paint.Dim.On(paint.Clean(strings.TrimRight(inert.Output(text), "\n"))), u.width())
 		u.post(func(m *model) { m.unprinted = append(m.unprinted, lines...) })
 	})
 	human.Approving.On(c, u.approve)

@@ -59,6 +59,16 @@ func TestEscapeSequencesStayText(t *testing.T) {
 	dshtest.Lacks(t, term.output(), "\x1b]0;", "\x1b]52", "\x1b[?1049h", "\u009b")
 }
 
+func TestACommandsColourCodesAreDropped(t *testing.T) {
+	w := world(t)
+	w.Write("out.txt", "\x1b[1;31mFAIL\x1b(B\x1b[m in \x1b[01m\x1b[Kmain.c\x1b[m\x1b[K\n")
+	w.Model.Script(dshtest.Bash("cat out.txt"), dshtest.Say("over"))
+	term := open(t, w)
+	term.ask("go", "over")
+	dshtest.Contains(t, term.text(), "FAIL in main.c")
+	dshtest.Lacks(t, term.text(), "\uFFFD")
+}
+
 func TestNoColor(t *testing.T) {
 	colour := regexp.MustCompile(`\x1b\[(\d+;)*[349][0-8](;\d+)*m`)
 	for _, setting := range []string{"", "1"} {

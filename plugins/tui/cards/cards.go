@@ -10,6 +10,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/plugins/tui/highlight"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
@@ -47,7 +48,7 @@ func (p Pen) Finished(call, result *tool.Card, shown tool.Shown) []string {
 	var note string
 	var body []string
 	if text := llm.TextOf(shown.Content); shown.IsError {
-		mark, body = paint.Red, p.Fold(paint.Wrap(paint.Red.On(paint.Clean(cut.Head(strings.TrimSpace(text), 4000))), p.Width-4), outputLines)
+		mark, body = paint.Red, p.Fold(paint.Wrap(paint.Red.On(paint.Clean(cut.Head(strings.TrimSpace(inert.Output(text)), 4000))), p.Width-4), outputLines)
 	} else {
 		note, body = p.outcome(call, card, text)
 	}
@@ -159,11 +160,10 @@ func (p Pen) dim(lines []string) (out []string) {
 
 func under(lines []string) []string { return paint.Indent(lines, paint.Dim.On("  └ "), "    ") }
 
-// screenLines keeps only the last state of a line that a progress bar has rewritten.
+// screenLines is what a program's output would leave on a screen, without its colours.
 func screenLines(output string) (lines []string) {
-	for line := range strings.Lines(strings.TrimLeft(strings.TrimRight(output, " \r\n"), "\r\n")) {
-		line = strings.TrimRight(line, "\r\n")
-		lines = append(lines, paint.Clean(line[strings.LastIndexByte(line, '\r')+1:]))
+	for line := range strings.Lines(strings.TrimLeft(strings.TrimRight(inert.Output(output), " \n"), "\n")) {
+		lines = append(lines, paint.Clean(strings.TrimSuffix(line, "\n")))
 	}
 	return lines
 }
