@@ -63,8 +63,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 			Config: config, c: c, home: promptfile.Expand(cmp.Or(config.DSHHome, run.Home), run.Cwd),
 			names: slices.Concat(config.Candidates, config.LocalCandidates),
 			files: briefing.Files(c, config.MaxSourceBytes, func(_, text string) (content, error) {
-				digest := sha1.Sum([]byte(text))
-				return content{strings.TrimSpace(text), hex.EncodeToString(digest[:])}, nil
+				return content{strings.TrimSpace(text), digestOf(text), mentions(text)}, nil
 			}),
 		}
 		briefing.Add(c, r.brief)
@@ -95,9 +94,18 @@ type reader struct {
 	names    []string
 	files    *promptfile.Cache[content]
 	sessions session.Local[state]
+	warned   sync.Map
 }
 
-type content struct{ text, digest string }
+type content struct {
+	text, digest string
+	mentions     []string
+}
+
+func digestOf(text string) string {
+	digest := sha1.Sum([]byte(text))
+	return hex.EncodeToString(digest[:])
+}
 
 type state struct {
 	sync.Mutex
@@ -235,9 +243,9 @@ func generalFirst(a, b string) int {
 
 // look compares a folder's files with what the model has been told.
 func (r *reader) look(s *state, folder string) (changes []change) {
-	dir, names, scope := filepath.Join(s.root, folder), r.names, folder
+	root, dir, names, scope := s.root, filepath.Join(s.root, folder), r.names, folder
 	if folder == homeFolder {
-		dir, names, scope = r.home, []string{"AGENTS.md", "CLAUDE.md"}, "user-global"
+		root, dir, names, scope = "", r.home, []string{"AGENTS.md", "CLAUDE.md"}, "user-global"
 	}
 	seen := []string{""} // empty files and repeats say nothing
 	for _, name := range names {
@@ -251,6 +259,7 @@ func (r *reader) look(s *state, folder string) (changes []change) {
 			continue
 		}
 		seen = append(seen, file.text)
+		file = r.withImports(file, root, dir, name, names)
 		if told {
 			c.Action = "replace"
 		}

@@ -1,6 +1,8 @@
 package instructions_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -84,4 +86,49 @@ func TestToldAgainAfterCompaction(t *testing.T) {
 	if _, after, _ := strings.Cut(text, dshtest.SideText); strings.Count(text, "THE-RULE") != 1 || !strings.Contains(after, "THE-RULE") {
 		t.Errorf("want the rule once, after the summary:\n%s", text)
 	}
+}
+
+func TestImports(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("CLAUDE.md", "@~/notes/mine.md")
+	w.Write(filepath.Join(w.UserHome, "notes/mine.md"), "RULE-MINE")
+	w.Write("AGENTS.md", "RULE-AGENTS")
+	w.Write("CLAUDE.md", "\uFEFF@AGENTS.md\r\nSee @docs/my\\ style.md#naming, then (@hop1). Ask @someone or me@no.md.\r\n\r\n"+
+		"Not `a @no.md b`.\r\n\r\n```\r\n@no.md\r\n```\r\n\r\n    @no.md\r\n\r\n<!--\r\n@no.md -->\r\n")
+	w.Write("no.md", "RULE-NO")
+	w.Write("docs/my style.md", "RULE-STYLE @near_by_file.md @../CLAUDE.md")
+	w.Write("docs/near_by_file.md", "RULE-NEAR @my\\ style.md")
+	for hop := 1; hop <= 6; hop++ {
+		w.Write(fmt.Sprint("hop", hop), fmt.Sprintf("RULE-%d @hop%d", hop, hop+1))
+	}
+	run := w.Task(dshtest.Bash("echo CHANGED >docs/near_by_file.md"))
+	got := strings.Join(regexp.MustCompile(`RULE-\w+`).FindAllString(run.Requests()[0].Text(), -1), " ")
+	if want := "RULE-MINE RULE-AGENTS RULE-STYLE RULE-NEAR RULE-1 RULE-2 RULE-3 RULE-4 RULE-5"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	dshtest.Contains(t, run.Last().Text("user"), "CHANGED")
+	dshtest.Contains(t, run.Stderr(), "@hop6 is not imported")
+	dshtest.Lacks(t, run.Stderr(), "someone")
+}
+
+func TestAProjectImportsNoSecretAndNothingFromOutside(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	outside := w.Write("../outside.md", "PRIVATE")
+	w.Write(filepath.Join(w.UserHome, "diary.md"), "PRIVATE")
+	w.Write(filepath.Join(w.UserHome, ".ssh/id_ed25519"), "PRIVATE")
+	for _, name := range []string{".env", "app/.env.local", ".git/config", "tls/server.key", "config/Secrets.yml"} {
+		w.Write(name, "PRIVATE")
+	}
+	if err := errors.Join(os.Symlink(outside, w.Path("out.md")), os.Symlink(".env", w.Path("env.md")), os.Symlink("..", w.Path("up"))); err != nil {
+		dshtest.Skip(t, err.Error())
+	}
+	w.WriteHome("AGENTS.md", "@~/.ssh/id_ed25519")
+	w.Write("CLAUDE.md", "@.claude/more.md @../outside.md @"+outside+" @~/diary.md @out.md @env.md @up/outside.md")
+	w.Write(".claude/more.md", "PUBLIC @../.env @../app/.env.local @../.git/config @../tls/server.key @../config/Secrets.yml @../../outside.md")
+	run := w.With("--permission", "danger-full-access").Task()
+	dshtest.Contains(t, run.Last().Text(), "PUBLIC")
+	dshtest.Lacks(t, run.Last().Text(), "PRIVATE")
+	dshtest.Contains(t, run.Stderr(), "@out.md is not imported, as it lies outside the project", "@env.md is not imported, as it may hold secrets")
 }
