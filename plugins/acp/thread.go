@@ -88,6 +88,7 @@ func (s *server) reopen(withHistory bool) rpc.Handler {
 func (s *server) resume(ctx context.Context, p opening) (*thread, error) {
 	place, err := s.seat(p.SessionID)
 	if err != nil {
+		s.forgetMoves(p.SessionID)
 		place = &seat{id: p.SessionID, servers: p.Servers, stored: p.SessionID}
 	}
 	return s.hold(ctx, place)
@@ -111,7 +112,10 @@ func (t *thread) start(options agent.Options) agent.Start {
 				t.failure.Store(fault.Error)
 			}
 		})
-		undo.Moved.On(own, func(move undo.Move) { t.movedTo.Store(&move.SessionID) })
+		undo.Moved.On(own, func(move undo.Move) {
+			t.noteMove(t.id, move.SessionID)
+			t.movedTo.Store(&move.SessionID)
+		})
 		if questions, ok := human.QuestionService.Lookup(t.c); ok {
 			if _, err := questions.RegisterProvider(own, t.server); err != nil {
 				return err
@@ -188,19 +192,4 @@ func (s *server) closeSession(ctx context.Context, request *rpc.Request, p targe
 	}
 	request.Yield()
 	return nil, s.vacate(ctx, place)
-}
-
-func (s *server) deleteSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
-	request.Yield()
-	if place, err := s.seat(p.SessionID); err == nil {
-		if err := s.vacate(ctx, place); err != nil {
-			return nil, err
-		}
-	}
-	if store, ok := session.Persistence.Lookup(s.c); ok {
-		if err := store.Remove(ctx, p.SessionID); !errors.Is(err, session.ErrNotFound) {
-			return nil, err
-		}
-	}
-	return nil, nil
 }

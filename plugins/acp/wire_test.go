@@ -3,7 +3,9 @@ package acp_test
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,4 +89,39 @@ func TestGoesOnAfterBadFrames(t *testing.T) {
 	c.Send("{\n[]\n\xff\n" + idLast + c.prompt("fine", "Hello"))
 	c.WaitOutput(stopped("fine", "end_turn"))
 	dshtest.Contains(t, c.Stdout(), `"id":null,"error":{"code":-32700`, `"id":null,"error":{"code":-32600`, `"id":"last","error":{"code":-32600`)
+}
+
+func TestDeleteAfterARewind(t *testing.T) {
+	t.Parallel()
+	for _, how := range []string{"open", "closed", "by the fork's id"} {
+		w := dshtest.New(t)
+		c := connect(w)
+		for i, text := range []string{"One", "Two", "/rewind 2", "Three"} {
+			c.Send(c.prompt(fmt.Sprint(i), text))
+			c.WaitOutput(stopped(fmt.Sprint(i), "end_turn"))
+		}
+		stored := func() (ids []string) {
+			dirs, _ := filepath.Glob(filepath.Join(w.Home, "sessions/*/*"))
+			for _, dir := range dirs {
+				ids = append(ids, filepath.Base(dir))
+			}
+			return ids
+		}
+		var want []string
+		switch forks := slices.DeleteFunc(stored(), func(id string) bool { return id == c.session }); {
+		case len(forks) != 1:
+			t.Fatalf("the forks are %q: %v", forks, c)
+		case how == "closed":
+			c.Send(c.frame("close", "session/close", args{}))
+			c.WaitOutput(`"id":"close"`)
+		case how != "open":
+			want, c.session = []string{c.session}, forks[0]
+		}
+		c.Send(c.frame("delete", "session/delete", args{}))
+		c.WaitOutput(`"id":"delete"`)
+		dshtest.Contains(t, c.Stdout(), `"id":"delete","result"`)
+		if left := stored(); !slices.Equal(left, want) {
+			t.Errorf("%s: %q are left, want %q", how, left, want)
+		}
+	}
 }
