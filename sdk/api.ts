@@ -1658,6 +1658,8 @@ export interface Policy {
   workspaceRoot: string
   /** Spared is a folder that workspace-write leaves read-only, even within the temporary folder. */
   spared?: string
+  /** Apart keeps a process out of the sight of the agent's commands, which could read its environment. */
+  apart?: boolean
 }
 
 /** Preset is a sandbox mode with an approval policy. */

@@ -77,6 +77,8 @@ type Policy struct {
 	WorkspaceRoot string `json:"workspaceRoot"`
 	// Spared is a folder that workspace-write leaves read-only, even within the temporary folder.
 	Spared string `json:"spared,omitzero"`
+	// Apart keeps a process out of the sight of the agent's commands, which could read its environment.
+	Apart bool `json:"apart,omitzero"`
 }
 
 // Escalation is embedded in the arguments of a tool that may ask for a wider mode.

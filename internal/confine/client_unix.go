@@ -25,6 +25,7 @@ type helper struct {
 	lastID  uint32
 	replies map[uint32]chan message
 	running map[uint32]*Process // nil once the socket has closed
+	revoked []string            // ids that the helper has yet to hear of
 }
 
 // startHelper starts a helper with the given attributes and has it set itself up.
@@ -117,7 +118,7 @@ func (h *helper) call(m message, p *Process) (uint32, error) {
 	m.id = h.lastID
 	h.replies[m.id] = reply
 	if p != nil {
-		h.running[m.id] = p
+		h.running[m.id], p.id = p, m.id
 	}
 	h.mu.Unlock()
 	if err := h.send(m); err != nil {
@@ -152,7 +153,7 @@ func (h *helper) spawn(c Command) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.Pid = int(pid)
+	p.Pid, p.revoke = int(pid), func() { h.revoke(p.id) }
 	p.signal = func(s syscall.Signal) { _ = h.send(message{op: opSignal, n: pid<<8 | uint32(s)}) }
 	return p, nil
 }

@@ -26,6 +26,7 @@ type Box struct {
 	Writable []string // folders that may be changed
 	Sockets  []string // folders whose Unix sockets may be used, whoever made them
 	Offline  bool     // no network but a private loopback
+	Apart    bool     // a second sandbox, for processes that those in the first must not see
 }
 
 // Guards are the exceptions to a Box. They are checked, and put back if a file
@@ -55,6 +56,9 @@ type Command struct {
 	Guards Guards
 	// AcceptGaps starts the process even though some protections are missing.
 	AcceptGaps bool
+	// Will is the arguments with which the helper runs this binary if we end before
+	// [Process.RevokeWill], once it has killed every command. Windows has no helper.
+	Will []string
 }
 
 // Exit says how a process ended.

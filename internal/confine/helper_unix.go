@@ -37,6 +37,7 @@ func init() {
 	s := &server{
 		wire:    wire{file: os.NewFile(helperFD, "control")},
 		running: map[int]uint32{},
+		wills:   map[uint32][]string{},
 		forked:  make(chan struct{}, 1),
 	}
 	resident.Release()
@@ -49,6 +50,7 @@ type server struct {
 	wire
 	jail   jail
 	forked chan struct{}
+	wills  map[uint32][]string // by request id
 
 	mu       sync.Mutex     // orders a process's start before its exit
 	running  map[int]uint32 // process id to request id
@@ -63,6 +65,7 @@ func (s *server) serve() {
 		if err != nil {
 			s.mu.Lock()
 			endDescendants()
+			s.executeWills()
 			os.Exit(0)
 		}
 		switch m.op {
@@ -72,6 +75,8 @@ func (s *server) serve() {
 			s.spawn(m)
 		case opSignal:
 			signalTree(int(m.n>>8), syscall.Signal(m.n&0xff))
+		case opRevoke:
+			s.revoke(m.lists[0])
 		case opBusy:
 			s.mu.Lock()
 			s.reply(m.id, flagIf(s.children, 1), nil)
@@ -156,6 +161,9 @@ func (s *server) fork(m message) (int, error) {
 	pid, err := syscall.ForkExec(place[0], c.Argv, &syscall.ProcAttr{Dir: place[1], Env: c.Env, Files: files, Sys: sys})
 	if err != nil {
 		return 0, fmt.Errorf("cannot run %s in %s: %w", place[0], place[1], err)
+	}
+	if len(c.Will) > 0 {
+		s.wills[m.id] = c.Will
 	}
 	return pid, nil
 }

@@ -56,6 +56,28 @@ func (j *jail) guard(g Guards) error {
 	return <-done
 }
 
+// vacate ends the commands that [endDescendants] leaves to the kernel, and takes off the
+// read-only mounts, as a later command's may cover what an earlier one created.
+func (j *jail) vacate() {
+	if j.view == nil || os.Getpid() != 1 {
+		return
+	}
+	_ = unix.Kill(-1, unix.SIGKILL) // as its first process, the helper reaches only this namespace
+	for err := error(nil); !errors.Is(err, unix.ECHILD); {
+		_, err = unix.Wait4(-1, nil, 0, nil)
+	}
+	done := make(chan struct{})
+	go func() { // on a thread that may unmount
+		defer close(done)
+		for g := range j.view.mounts {
+			if g.kind == readOnly {
+				_ = unix.Unmount(g.path, unix.MNT_DETACH|unix.UMOUNT_NOFOLLOW) // the kernel may have dropped it
+			}
+		}
+	}()
+	<-done
+}
+
 func dropCapabilities() error {
 	for capability := uintptr(0); ; capability++ {
 		// EPERM: without CAP_SETPCAP the bounding set stays, but no_new_privs makes it idle.

@@ -10,7 +10,9 @@ type Process struct {
 	// Pid is the process's id as it and the other commands of its sandbox see it.
 	Pid int
 
+	id         uint32 // of the request that started it
 	signal     func(syscall.Signal)
+	revoke     func()
 	done       chan struct{}
 	exit       Exit
 	othersLeft bool
@@ -37,6 +39,13 @@ func (p *Process) Wait() Exit {
 func (p *Process) Terminate(grace time.Duration) {
 	p.signal(syscall.SIGTERM)
 	time.AfterFunc(grace, func() { p.signal(syscall.SIGKILL) })
+}
+
+// RevokeWill says that [Command.Will] is no longer needed.
+func (p *Process) RevokeWill() {
+	if p.revoke != nil {
+		p.revoke()
+	}
 }
 
 func (p *Process) finish(exit Exit) {

@@ -54,6 +54,7 @@ func (r *Runner) Close() {
 	r.closed = true
 	var busy []*helper
 	for _, h := range r.helpers {
+		h.sendRevoked()
 		// Tearing namespaces down takes the kernel a while; wait only where it matters.
 		if h.busy() {
 			busy = append(busy, h)
@@ -97,7 +98,7 @@ func keyOf(box *Box) string {
 	if box == nil {
 		return ""
 	}
-	key := fmt.Appendf(nil, "%q %q %t", box.Writable, box.Sockets, box.Offline)
+	key := fmt.Appendf(nil, "%q %q %t %t", box.Writable, box.Sockets, box.Offline, box.Apart)
 	for _, root := range box.Writable {
 		id, _ := LastChange(root)
 		key = fmt.Append(key, " ", id)

@@ -73,3 +73,6 @@ const fionread = 0x4004667f
 
 // Linkless returns false: this system has no quick way to tell that a path has no links.
 func Linkless(string) bool { return false }
+
+// vacate has nothing to do here: Seatbelt confines commands, not the helper.
+func (jail) vacate() {}

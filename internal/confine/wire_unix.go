@@ -18,6 +18,7 @@ const (
 	opSpawn         // lists: see spawnLists; n: spawn flags
 	opSignal        // n: process id << 8 | signal
 	opBusy          // the reply's n is 1 if any descendant is alive
+	opRevoke        // lists: the ids of spawns whose wills are void
 	opReply         // lists: an error's text, if there was one
 	opExited        // id: that of the spawn; n: wait status
 )
@@ -124,5 +125,5 @@ func (w *wire) receive(head []byte) (m message, err error) {
 // spawnLists names the lists of a spawn request, in their order on the wire.
 func spawnLists(c *Command, place *[]string) []*[]string {
 	g := &c.Guards
-	return []*[]string{place, &c.Argv, &c.Env, &g.Hidden, &g.ReadOnly, &g.Pinned, &g.Veiled, &g.Shown}
+	return []*[]string{place, &c.Argv, &c.Env, &g.Hidden, &g.ReadOnly, &g.Pinned, &g.Veiled, &g.Shown, &c.Will}
 }

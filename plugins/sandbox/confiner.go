@@ -34,10 +34,7 @@ var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
 		}
 		defaults := &PolicyConfig{Network: true}
 		s := &confiner{c: c, defaults: &policies{c: c, run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
-		c.Defer("confined processes", func() {
-			s.runner.Close()
-			s.reviewAgain()
-		})
+		c.Defer("confined processes", s.close)
 		tool.Execute.On(c, s.lookAhead, kernel.Prepend)
 		return machine.Confinement.Provide(c, s)
 	},
@@ -51,7 +48,24 @@ type confiner struct {
 	ahead    atomic.Pointer[look]
 
 	mu         sync.Mutex
-	unfinished []func() []string // the reviews of commands that left a process behind
+	unfinished []unfinished
+}
+
+// unfinished is a command that left a process behind.
+type unfinished struct {
+	started *machine.Started
+	review  func() []string
+}
+
+// close does the last reviews itself, as the helper could tell nobody what it set aside.
+func (s *confiner) close() {
+	s.mu.Lock()
+	for _, command := range s.unfinished {
+		command.started.RevokeWill()
+	}
+	s.mu.Unlock()
+	s.runner.Close()
+	s.reviewAgain()
 }
 
 // reviewAgain sets aside what such processes have created since. It precedes
@@ -59,10 +73,11 @@ type confiner struct {
 func (s *confiner) reviewAgain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, review := range s.unfinished {
-		for _, path := range review() {
+	for _, command := range s.unfinished {
+		for _, path := range command.review() {
 			s.c.Log().Warn(path + " appeared while a command's background process was running, and could run code outside the sandbox, so it was renamed to end in .blocked")
 		}
+		command.started.RevokeWill()
 	}
 	s.unfinished = nil
 }
@@ -125,18 +140,23 @@ func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machi
 	for name, value := range l.env {
 		command.Env = append(command.Env, name+"="+value)
 	}
-	began := time.Now()
+	root, began := rootOf(policy), time.Now()
+	if len(l.layout.writable) > 0 {
+		command.Will = l.places.will(root, l.layout, began)
+	}
 	started, err := s.runner.Start(command)
 	if gaps, ok := errors.AsType[confine.GapError](err); ok {
 		s.whole.Store(false)
 		err = unavailable(gaps.Error())
 	}
-	review := func() []string { return l.places.review(rootOf(policy), l.layout, began) }
+	review := func() []string { return l.places.review(root, l.layout, began) }
 	return started, func() []string {
 		if started.OthersLeft() {
 			s.mu.Lock()
-			s.unfinished = append(s.unfinished, review)
+			s.unfinished = append(s.unfinished, unfinished{started, review})
 			s.mu.Unlock()
+		} else {
+			defer started.RevokeWill()
 		}
 		return review()
 	}, err

@@ -198,7 +198,7 @@ func (p *places) whyNotWritable(policy machine.Policy, path string) string {
 
 // box is what a layout allows commands.
 func (p *places) box(policy machine.Policy, l layout) *confine.Box {
-	box := &confine.Box{Offline: !p.config.Network}
+	box := &confine.Box{Offline: !p.config.Network, Apart: policy.Apart}
 	box.Writable = slices.DeleteFunc(slices.Clone(l.writable), func(dir string) bool { return !isDir(dir) })
 	if policy.Mode == machine.WorkspaceWrite {
 		box.Sockets = append(box.Sockets, rootOf(policy))
