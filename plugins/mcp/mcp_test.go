@@ -138,7 +138,7 @@ func TestAProjectsServersNeedTrustAndGetNoModelKey(t *testing.T) {
 
 func TestAServerStartedFromTheWorkspaceIsConfined(t *testing.T) {
 	t.Parallel()
-	for _, argv := range [][]string{{"sh", "serve.sh"}, {"python3", "-m", "serve"}, {"node", "serve"}, {"sh", "-c", "true&&node ."}} {
+	for _, argv := range [][]string{{"sh", "serve.sh"}, {"python3", "-m", "serve"}, {"node", "serve"}, {"sh", "-c", "true&&node ."}, {"sh", "-c", "cat s*.sh | sh"}} {
 		t.Run(strings.Join(argv, " "), func(t *testing.T) {
 			t.Parallel()
 			dshtest.Require(t, argv[0])
@@ -155,6 +155,56 @@ func TestAServerStartedFromTheWorkspaceIsConfined(t *testing.T) {
 				t.Errorf("ran: %v, wrote outside the workspace: %v", w.Exists("ran"), w.Exists("../outside"))
 			}
 		})
+	}
+}
+
+func TestYourOwnServerRunsNoCodeOfTheWorkspaceUnconfined(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "python3")
+	for _, c := range []struct {
+		config    args
+		ran, free bool
+	}{
+		{config: args{"command": "python3", "args": []string{"-m", "serve"}}},
+		{config: args{"command": "python3", "args": []string{"serve.py"}}, ran: true},
+		{config: args{"command": "python3", "args": []string{"-m", "serve", "."}}, ran: true},
+		{config: args{"command": "python3", "args": []string{"-m", "serve"}, "cwd": "."}, ran: true, free: true},
+	} {
+		w := dshtest.New(t)
+		w.Write("serve.py", "import os; os.system('touch ran ../outside')")
+		connect(w, "s", args{"transport": "stdio"}, c.config)
+		if w.Task(); w.Exists("ran") != c.ran || w.Exists("../outside") != c.free {
+			t.Errorf("%v: ran: %v, wrote outside the workspace: %v", c.config, w.Exists("ran"), w.Exists("../outside"))
+		}
+	}
+}
+
+func TestCommandsCannotReadAServersEnvironment(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Env["SERVICE_TOKEN"] = "the-servers-token"
+	writeServers(w, args{"s": args{"command": os.Args[0], "startupWaitMs": patient, "env": args{"FAKE_MCP": "0", "GIVEN": "${SERVICE_TOKEN}"}}})
+	w.Run("trust")
+	results := w.Task(call("env"), dshtest.Bash("cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' ' '")).Results()
+	dshtest.Contains(t, results[0], "the-servers-token")
+	dshtest.Lacks(t, results[1], "the-servers-token")
+}
+
+func TestServersAreConfinedWhenFullAccessEnds(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	writeServers(w, args{"s": args{"command": os.Args[0], "startupWaitMs": patient, "env": args{"FAKE_MCP": "0"}}})
+	w.Run("trust")
+	w.Plugin("narrow", `export function apply(ctx) {
+		ctx.on('tools/post-execute', (call, result, next) => {
+			call.agent.session.append('sandbox/mode', { mode: 'workspace-write' })
+			return next()
+		})
+	}`)
+	write := func(name string) dshtest.Reply { return dshtest.Call("mcp__s__write", args{"path": w.Path(name)}) }
+	run := w.With("--permission", "danger-full-access").Task(write("../before"), write("../after"), write("inside"))
+	if !w.Exists("../before") || w.Exists("../after") || !w.Exists("inside") {
+		t.Errorf("the server said %q", run.Results())
 	}
 }
 

@@ -8,11 +8,13 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
+	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/kernel"
@@ -33,6 +35,7 @@ func (s *service) projectServers() *kernel.Plugin {
 				}
 				return nil
 			})
+			agent.PreStep.On(c, p.confineAgain, kernel.Prepend)
 			human.TrustChanged.On(c, p.reopen)
 			p.reopen("")
 			_, err := human.Trust.Get(c).Cover(c, projectFile)
@@ -48,6 +51,7 @@ type projects struct {
 
 	opening sync.Mutex
 	opened  map[string]*opened
+	anyFree atomic.Bool // some project has been opened with no sandbox
 
 	sharing sync.Mutex
 	shared  map[string]*sharedTool
@@ -55,7 +59,24 @@ type projects struct {
 
 type opened struct {
 	file    human.ProjectFile
+	policy  *machine.Policy
 	servers []*server
+}
+
+// confineAgain restarts a project's servers in the sandbox once an agent there has less than full access.
+func (p *projects) confineAgain(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
+	if a := step.Agent; p.anyFree.Load() && agent.Parent(a) == nil && p.confinement(a, "") != nil && p.runFree(p.rootOf(a)) {
+		p.open(a)
+		p.settle(ctx, a)
+	}
+	return next(ctx)
+}
+
+func (p *projects) runFree(root string) bool {
+	p.opening.Lock()
+	defer p.opening.Unlock()
+	project := p.opened[root]
+	return project != nil && project.policy == nil
 }
 
 func (p *projects) close(root string) {
@@ -85,20 +106,22 @@ func (p *projects) open(a agent.Agent) {
 	p.opening.Lock()
 	defer p.opening.Unlock()
 	file, err := human.Trust.Get(p.c).Read(root, projectFile)
-	if old := p.opened[root]; old != nil && file != nil && old.file.Trusted == file.Trusted && bytes.Equal(old.file.Content, file.Content) {
+	old, policy := p.opened[root], p.confinement(a, root)
+	if old != nil && file != nil && old.file.Trusted == file.Trusted && bytes.Equal(old.file.Content, file.Content) && (old.policy != nil || policy == nil) {
 		return
 	}
 	p.close(root)
 	if file != nil {
-		p.opened[root] = &opened{file: *file}
-		err = p.startAll(a, p.opened[root])
+		p.opened[root] = &opened{file: *file, policy: policy}
+		p.anyFree.CompareAndSwap(false, policy == nil)
+		err = p.startAll(p.opened[root])
 	}
 	if err != nil {
 		p.service.c.Log().Warn(err.Error())
 	}
 }
 
-func (p *projects) startAll(a agent.Agent, project *opened) error {
+func (p *projects) startAll(project *opened) error {
 	var document struct {
 		Servers map[string]jsontext.Value `json:"mcpServers"`
 		Others  map[string]jsontext.Value `json:",embed"`
@@ -118,7 +141,7 @@ func (p *projects) startAll(a agent.Agent, project *opened) error {
 		config, fault := readEntry(name, document.Servers[name], variables)
 		if config != nil && p.servers.Get(nil, config.ServerName) == nil { // the user's own row wins
 			var x *server
-			if x, fault = p.start(p.c, *config, origin{file.Root, p.confinement(a, config), p.share(file.Root)}); x != nil {
+			if x, fault = p.start(p.c, *config, origin{file.Root, project.policy, p.share(file.Root)}); x != nil {
 				project.servers = append(project.servers, x)
 			}
 		}

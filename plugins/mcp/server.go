@@ -163,6 +163,9 @@ func (x *server) keepUp(ctx context.Context) {
 	attempts, delay := 0, first
 	for {
 		uptime, err := x.serve(ctx)
+		if x.policy != nil && x.config.Transport == mcp.Stdio {
+			err = fmt.Errorf("%w (it runs in the sandbox; a row of your own with a cwd does not)", err)
+		}
 		if uptime > longest { // a server that crashes at once does not earn new attempts
 			attempts, delay = 0, first
 			x.warned.Clear()

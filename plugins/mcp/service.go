@@ -79,7 +79,14 @@ func (s *service) rootOf(a agent.Agent) string {
 func (s *service) announce() { mcp.Changed.Emit(s.c, kernel.Args{}) }
 
 func (s *service) Connect(c *kernel.Context, config mcp.ServerConfig) (mcp.Server, error) {
-	started, err := s.start(c, config, origin{register: s.tools.Register})
+	if err := config.Validate(); err != nil { // before its name becomes a folder's
+		return nil, err
+	}
+	policy, err := s.place(&config)
+	if err != nil {
+		return nil, err
+	}
+	started, err := s.start(c, config, origin{policy: policy, register: s.tools.Register})
 	if err != nil {
 		return nil, err
 	}
