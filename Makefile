@@ -33,7 +33,8 @@ soak: build
 
 # Whole runs on large inputs. BENCH=. runs every benchmark.
 BENCH := Wide
-bench: build
+bench: PACKAGES := $(if $(filter Wide%,$(BENCH)),./e2e ./plugins/tui ./web,$(PACKAGES))
+bench: build web/node_modules
 	DSH_BINARY=$(BINARY) go test -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 3x -timeout 1h $(PACKAGES)
 
 # Runs a real model in llama.cpp. It needs python3 and, unless LLAMA_SERVER names a llama-server, micromamba.
