@@ -22,6 +22,8 @@ const (
 	warmRounds, leastRounds = 2, 6
 	// samples is how many are taken over -duration.
 	samples = 12
+	// collections is how many a heap gets to shrink once its sessions are gone, too few for a cache to expire.
+	collections = 100
 )
 
 // holdings is what a dsh at rest holds. Sizes are in KiB, and heaps are measured after a collection.
@@ -61,12 +63,15 @@ func (s *subject) rest(good func(holdings) bool) (now holdings) {
 	}
 	// Before the host's gauge is asked, as its collection would do the product's work.
 	s.await("ended sessions to leave memory", func() bool { measure(); return now.Sessions == s.shown })
-	s.await("memory, goroutines and descriptors to be let go", func() bool {
+	for range collections {
 		s.get("host-gauge", "", &now)
 		measure()
 		now.descriptors, now.hostDescriptors, now.processes = descriptors(s.pid), descriptors(now.HostPID), len(processes(s.w))
-		return good(now)
-	})
+		if good(now) {
+			return now
+		}
+	}
+	s.t.Fatal("memory, goroutines, descriptors or processes have grown")
 	return now
 }
 
