@@ -46,6 +46,7 @@ export function apply(ctx, config) {
 }`
 
 const rows = `%s
+- {id: undo, config: {maxStoreBytes: 8000000}}
 - insert:
   - {id: gauge, name: gauge, config: {addressFile: %[2]s/go-gauge}}
   - {id: host-gauge, name: ./gauge.ts, config: {addressFile: %[2]s/host-gauge}}
@@ -153,6 +154,7 @@ func (s *subject) work() {
 	s.useTools()
 	if s.commands {
 		s.command("/compact")
+		s.command("/model deepseek-official/deepseek-v4-pro")
 	}
 	s.front.pause()
 	// Without a second read, the edit works only if the session is as it was.
@@ -160,6 +162,7 @@ func (s *subject) work() {
 	back := s.turn(prompt, dshtest.Say("edited"), dshtest.Call("edit", args{"file_path": "kept.txt", "old_string": "end", "new_string": "END"}))
 	dshtest.Contains(s.t, s.w.Read("kept.txt"), "END")
 	if s.commands {
+		dshtest.Contains(s.t, back.Model, "deepseek-v4-pro")
 		dshtest.Contains(s.t, back.Text(), dshtest.SideText)
 		s.command("/rewind last --force")
 		s.front.rewound(prompt)
