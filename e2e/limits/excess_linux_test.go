@@ -94,13 +94,28 @@ func languageServer(script string) excess {
 	}
 }
 
-func endlessServer(t *testing.T, w *dshtest.World) string {
+// endlessSite returns the address of a server whose answers never end.
+func endlessSite(t *testing.T, mediaType, start, piece string) string {
 	server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) {
-		out.Header().Set("Content-Type", "application/json")
-		pour(out, `{"a":"`, strings.Repeat("a", 1<<20))
+		out.Header().Set("Content-Type", mediaType)
+		pour(out, start, piece)
 	}))
-	defer server.Close()
-	return row(mcpRow, dshtest.Args{"serverName": "a", "transport": "streamable-http", "url": server.URL, "startupWaitMs": 60_000})(t, w)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func endlessServer(t *testing.T, w *dshtest.World) string {
+	address := endlessSite(t, "application/json", `{"a":"`, "a")
+	return row(mcpRow, dshtest.Args{"serverName": "a", "transport": "streamable-http", "url": address, "startupWaitMs": 60_000})(t, w)
+}
+
+// page is served under a long path, at which fewer tags are converted.
+func page(start, piece string) excess {
+	return func(t *testing.T, w *dshtest.World) string {
+		w.WriteHome("settings.yaml", "web-fetch-http: {allow: [127.0.0.1]}")
+		address := endlessSite(t, "text/html", start, piece) + "/" + strings.Repeat("a", 1900)
+		return told(w.Run("tool", "call", "web_fetch", `{"url": "`+address+`"}`))
+	}
 }
 
 func endlessReply(start, piece string) dshtest.Reply {
@@ -109,6 +124,7 @@ func endlessReply(start, piece string) dshtest.Reply {
 
 // pour writes until the reader hangs up.
 func pour(out io.Writer, start, piece string) {
+	piece = strings.Repeat(piece, 1+64<<10/len(piece))
 	_, err := io.WriteString(out, start)
 	for err == nil {
 		_, err = io.WriteString(out, piece)

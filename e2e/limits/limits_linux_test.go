@@ -75,6 +75,10 @@ func excesses() []limitCase {
 	}
 	long := strings.Repeat("a", 1<<20)
 	delta := func(json string) string { return `data: {"choices":[{"delta":` + json + "}]}\n\n" }
+	unclosed := ""
+	for i := range 400 {
+		unclosed += fmt.Sprintf("<b id=%d>", i)
+	}
 	calls := ""
 	for i := range 5000 {
 		calls += delta(fmt.Sprintf(`{"tool_calls":[{"index":%d,"id":"c%[1]d","function":{"name":"read","arguments":"{}"}}]}`, i))
@@ -126,6 +130,8 @@ func excesses() []limitCase {
 
 		{"huge image", placing("a.png", huge, command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "larger than the limit of 20971520 bytes"},
 		{"pixel bomb", placing("a.png", holding(pixelBomb()), command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "the limit is 8192 pixels a side"},
+		{"unclosed tags", page("<p>"+unclosed, "<p>x"), "the rest is cut off"},
+		{"endless page", page("", long), "the rest is cut off"},
 		{"long pattern", task(dshtest.Call("grep", dshtest.Args{"pattern": long[:40_000]})), "longer than 32768 bytes"},
 		{"braces in a glob", task(dshtest.Call("glob", dshtest.Args{"pattern": strings.Repeat("{a,b}", 50)})), "8 pairs of braces"},
 		{"deep command", task(dshtest.Bash("echo " + strings.Repeat("$(", 30_000))), "it needs approval"},

@@ -19,11 +19,14 @@ import (
 const (
 	maxNesting = 12
 	maxCells   = 200_000
+	// maxTags is lower for a long address, which each link repeats.
+	maxTags = 200_000
 )
 
 // markdown converts a page, with its links made absolute. One that can't be converted stays HTML.
 func markdown(page, address string) string {
-	document, err := html.Parse(strings.NewReader(page))
+	disguised, whole := disguise(page, maxTags/(1+len(address)/256))
+	document, err := html.Parse(strings.NewReader(disguised))
 	if err != nil {
 		return page
 	}
@@ -40,14 +43,18 @@ func markdown(page, address string) string {
 	if err != nil {
 		return page
 	}
+	if !whole {
+		text = append(text, "\n\n[the page has too many tags, and the rest is cut off]"...)
+	}
 	return string(text)
 }
 
 // tame drops inline data, and makes plain blocks of what is nested too deep or has too many cells.
 func tame(node *html.Node, nesting int, cellBudget *int) {
+	unmask(node)
 	node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool { return strings.HasPrefix(a.Val, "data:") })
 	switch node.DataAtom {
-	case atom.Blockquote, atom.Ul, atom.Ol, atom.Table:
+	case atom.Blockquote, atom.Ul, atom.Ol, atom.Table, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
 		nesting++
 		cells := 0
 		if node.DataAtom == atom.Table && nesting <= maxNesting {
