@@ -97,6 +97,7 @@ func Files[T any](c *kernel.Context, maxBytes int64, parse func(path, text strin
 	return &promptfile.Cache[T]{
 		MaxBytes: maxBytes, Guard: Guard(c), Parse: parse,
 		Refused: func(err error) { c.Log().Warn("skipped " + err.Error()) },
+		Garbled: func(err error) { c.Log().Warn(err.Error()) },
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -32,6 +31,15 @@ func ReadManifest(path string, v any) error {
 	return Decode(path, data, v)
 }
 
+// DecodeCommands is [Decode] for a file of commands. There a non-breaking space is
+// a space in strings too, as it comes of pasting; the escape \u00a0 gives a real one.
+func DecodeCommands(name string, data []byte, v any) error {
+	if document, err := textfile.Decode(data); err == nil {
+		data = []byte(strings.ReplaceAll(document.Text, nbsp, " "))
+	}
+	return Decode(name, data, v)
+}
+
 // Decode lays a file's contents onto v, passing over unknown keys. A blank file leaves v as it is.
 func Decode(name string, data []byte, v any) error {
 	document, err := textfile.Decode(data)
@@ -42,8 +50,8 @@ func Decode(name string, data []byte, v any) error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	if !utf8.ValidString(text) {
-		return notUTF8(name, text)
+	if err := textfile.CheckUTF8(text); err != nil {
+		return fmt.Errorf("%s:%w", name, err)
 	}
 	// Non-breaking spaces are text, unless the file has them where its structure needs spaces.
 	if strings.Contains(text, nbsp) && !jsontext.Value(text).IsValid(jsonx.Options) {
@@ -58,12 +66,6 @@ func Decode(name string, data []byte, v any) error {
 		return fmt.Errorf("%s:%d: %w", name, line(fault.ByteOffset), jsonx.Unmarshal([]byte(text), v)) // for its wording
 	}
 	return err
-}
-
-// notUTF8 blames the first line of text that is not UTF-8.
-func notUTF8(name, text string) error {
-	number := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
-	return fmt.Errorf("%s:%d: this is not UTF-8 text; save the file as UTF-8", name, number)
 }
 
 // advice names the usual causes of a syntax error at the start of rest, which the parser's words don't.

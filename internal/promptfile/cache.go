@@ -29,6 +29,8 @@ type Cache[T any] struct {
 	Parse func(path, text string) (T, error)
 	// Refused is told once of each bad version of a file. The error names it.
 	Refused func(error)
+	// Garbled is told likewise of a file that is used although some of it can't be read.
+	Garbled func(error)
 
 	mu    sync.Mutex
 	files map[string]parsed[T]
@@ -89,6 +91,9 @@ func (c *Cache[T]) read(path string) (string, error) {
 		return "", err
 	}
 	document, err := textfile.Decode(data)
+	if fault := textfile.CheckUTF8(document.Text); fault != nil {
+		c.Garbled(fmt.Errorf("%s:%w", path, fault))
+	}
 	return strings.ReplaceAll(textfile.View(document.Text), "\r", "\n"), err
 }
 

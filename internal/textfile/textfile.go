@@ -10,8 +10,10 @@ package textfile
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -143,6 +145,15 @@ func Valid(text string) string {
 		return text
 	}
 	return strings.Map(func(r rune) rune { return r }, text)
+}
+
+// CheckUTF8 blames the first line that isn't UTF-8. Its error begins with the line's number.
+func CheckUTF8(text string) error {
+	if utf8.ValidString(text) {
+		return nil
+	}
+	number := 1 + slices.IndexFunc(strings.Split(text, "\n"), func(line string) bool { return !utf8.ValidString(line) })
+	return fmt.Errorf("%d: this is not UTF-8 text; save the file as UTF-8", number)
 }
 
 // Clip returns the first n characters of text, and whether there were more.

@@ -75,7 +75,7 @@ func parse(from *source, data []byte) (f file, _ error) {
 		Disabled bool                      `json:"disableAllHooks"`
 		Top      map[string]jsontext.Value `json:",embed"`
 	}
-	if err := jsonfile.Decode(from.path, data, &document); err != nil || document.Disabled {
+	if err := jsonfile.DecodeCommands(from.path, data, &document); err != nil || document.Disabled {
 		return file{disabled: document.Disabled}, err
 	}
 	byEvent := document.Hooks

@@ -127,7 +127,7 @@ func (p *projects) startAll(project *opened) error {
 		Others  map[string]jsontext.Value `json:",embed"`
 	}
 	file := project.file
-	err := jsonfile.Decode(projectFile, file.Content, &document)
+	err := jsonfile.DecodeCommands(projectFile, file.Content, &document)
 	switch {
 	case err != nil:
 		return err

@@ -34,7 +34,11 @@ var aliases = map[string]string{"write": "edit", "multiedit": "edit", "webfetch"
 
 func parse(source human.Rule) (rule, error) {
 	r := rule{Rule: source}
-	name, rest, patterned := strings.Cut(strings.TrimSpace(source.Text), "(")
+	text := source.Text
+	if r.restricts() { // one pasted from a web page would otherwise never match
+		text = strings.ReplaceAll(text, "\u00a0", " ")
+	}
+	name, rest, patterned := strings.Cut(strings.TrimSpace(text), "(")
 	r.tool = strings.ToLower(strings.TrimSpace(name))
 	if alias, ok := aliases[r.tool]; ok {
 		r.tool = alias
