@@ -11,6 +11,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/dsh/dsh/internal/resident"
 )
 
 var errHelperGone = errors.New("the process helper ended unexpectedly")
@@ -30,7 +32,7 @@ type helper struct {
 
 // startHelper starts a helper with the given attributes and has it set itself up.
 func startHelper(sys *syscall.SysProcAttr, flags uint32, box *Box) (*helper, error) {
-	self, err := executable()
+	self, err := resident.Executable()
 	if err != nil {
 		return nil, err
 	}

@@ -20,9 +20,6 @@ func Mechanism() string {
 	return "namespaces"
 }
 
-// executable names the running binary even after an upgrade has replaced its file.
-func executable() (string, error) { return "/proc/self/exe", nil }
-
 func wrap(c Command, _ []Gap) Command { return c }
 
 // helperFor starts the most confining helper that the kernel allows.

@@ -3,7 +3,6 @@
 package confine
 
 import (
-	"os"
 	"runtime"
 	"slices"
 	"syscall"
@@ -23,8 +22,6 @@ func Mechanism() string {
 	}
 	return "none"
 }
-
-func executable() (string, error) { return os.Executable() }
 
 // helperFor starts a plain helper: Seatbelt confines each command by itself.
 func helperFor(box *Box) (*helper, error) {

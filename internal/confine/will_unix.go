@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/dsh/dsh/internal/resident"
 )
 
 // revokeDelay lets the revocations of many commands share one message.
@@ -44,7 +46,7 @@ func (s *server) revoke(ids []string) {
 
 // executeWills runs each will that stands, once no command is left to undo its work.
 func (s *server) executeWills() {
-	self, err := executable()
+	self, err := resident.Executable()
 	if len(s.wills) == 0 || err != nil {
 		return
 	}
