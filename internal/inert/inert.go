@@ -20,16 +20,17 @@ func Text(text string) string {
 }
 
 // drawing finds what programs print to colour and lay out their output: control
-// sequences, choices of a character set, and the marks around a link.
+// sequences, choices of a character set, the marks around a link, and the letters
+// that are struck over for bold and underlined text, as in a manual page.
 var drawing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[()][0-~]|\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\))`)
+	return regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|[()][0-~]|\]8;[^\x07\x1b\n]*(?:\x07|\x1b\\))|[^\n\x08]\x08`)
 })
 
 // Output is [Text] for what a program printed. Colours and the like are dropped,
 // and a line that was redrawn counts as it was last drawn. As this leaves text
 // out, it is not for anything that the user is asked to approve.
 func Output(text string) string {
-	if strings.Contains(text, "\x1b") {
+	if strings.ContainsAny(text, "\x1b\b") {
 		text = drawing().ReplaceAllString(text, "")
 	}
 	if !strings.Contains(text, "\r") {

@@ -91,6 +91,19 @@ func TestGoesOnAfterBadFrames(t *testing.T) {
 	dshtest.Contains(t, c.Stdout(), `"id":null,"error":{"code":-32700`, `"id":null,"error":{"code":-32600`, `"id":"last","error":{"code":-32600`)
 }
 
+func TestColourCodesReachNoReader(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write("out.txt", "\x1b[31mFAIL\x1b[0m here\n")
+	w.Model.Script(dshtest.Bash("cat out.txt"))
+	c := connect(w)
+	c.Send(c.prompt("a", "One"))
+	c.WaitOutput(stopped("a", "end_turn"))
+	for _, shown := range []*dshtest.Process{c.Process, w.Run("sessions", "show", c.session), w.Run("sessions", "export", c.session)} {
+		dshtest.Contains(t, shown.Stdout(), "FAIL here")
+	}
+}
+
 func TestDeleteAfterARewind(t *testing.T) {
 	t.Parallel()
 	for _, how := range []string{"open", "closed", "by the fork's id"} {

@@ -206,6 +206,18 @@ func TestMistypedCommandIsNotSentAtOnce(t *testing.T) {
 	dshtest.Contains(t, w.Model.Last().Text("user"), "/plna delete it")
 }
 
+func TestAnotherProgramsCommandIsNotSentAtOnce(t *testing.T) {
+	w := world(t)
+	term := open(t, w)
+	term.press("/undo", enter)
+	term.see("did you mean /rewind last?", "┃ /undo")
+	term.press(ctrlC, "/statusline", enter)
+	term.see("no command /statusline;", "┃ /statusline")
+	if n := len(w.Model.Requests()); n > 0 {
+		t.Errorf("the model got %d requests", n)
+	}
+}
+
 func TestAnotherPresetStartsASessionThatNewKeeps(t *testing.T) {
 	w := world(t)
 	w.Model.Script(dshtest.Say("One."), dshtest.Say("Two."))

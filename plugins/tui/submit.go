@@ -79,18 +79,24 @@ func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Ta
 	return errors.Join(err, u.followRewind(context.WithoutCancel(ctx)))
 }
 
-// sayUnlessSlip sends a line that starts like a command, such as "/tmp is full". If
-// it resembles one, it first returns to the editor: "/plna do it" must not do it.
+// sayUnlessSlip sends a line that starts like a command, such as "/tmp is full". If it
+// resembles one or is a lone word, it first returns to the editor: "/plna do it" must
+// not do it, and "/undo" must not have the model undo things as it sees fit.
 func (u *ui) sayUnlessSlip(ctx context.Context, name, input string, target agent.Target) error {
 	var names []string
 	for _, o := range u.commandOptions(ctx) {
 		names = append(names, strings.TrimPrefix(o.label, "/"))
 	}
 	line, meant := "/"+name+input, suggest.Nearest(name, names)
-	if doubted := u.doubted.Swap(&line); meant == "" || doubted != nil && *doubted == line {
+	if ours := map[string]string{"undo": "rewind last", "redo": "rewind undo"}[name]; ours != "" && slices.Contains(names, "rewind") {
+		meant = ours
+	}
+	if doubted := u.doubted.Swap(&line); meant == "" && strings.TrimSpace(input) != "" || doubted != nil && *doubted == line {
 		return u.say(ctx, line, target)
 	}
-	u.draft(line)
+	if u.draft(line); meant == "" {
+		return fmt.Errorf("there is no command /%s; /help lists them, and Enter sends it as a prompt", name)
+	}
 	return fmt.Errorf("there is no command /%s; did you mean /%s? Enter sends it as a prompt", name, meant)
 }
 

@@ -100,7 +100,9 @@ func (t *Transcript) commandEnd(end human.CommandEnd) {
 		lexer = highlight.For("diff")
 	}
 	for line := range strings.Lines(paint.Clean(text)) {
-		t.out = append(t.out, paint.Hang("  ", lexer.Line(strings.TrimSuffix(line, "\n")), t.Width)...)
+		// A line that wraps keeps its indent.
+		indent := line[:min(len(line)-len(strings.TrimLeft(line, " ")), t.Width/4)]
+		t.out = append(t.out, paint.Hang("  "+indent, strings.Replace(lexer.Line(strings.TrimSuffix(line, "\n")), indent, "", 1), t.Width)...)
 	}
 }
 

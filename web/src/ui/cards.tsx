@@ -14,7 +14,7 @@ const useText = texts({
 })
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's escape sequences are what it finds
-const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[()][0-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))/g
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|[()][0-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))|[^\n\x08]\x08/gu
 
 /** What a terminal would leave standing, without its colours. */
 function printed(output: string) {
