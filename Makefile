@@ -28,7 +28,7 @@ soak: SEED ?= $(shell date +%s)
 soak: build
 	DSH_BINARY=$(BINARY) go test -count=1 -timeout 0 -v ./e2e/soak -seed $(SEED) $(SOAK)
 	git grep -o '^func Fuzz[[:alnum:]_]*' -- '*_test.go' | while IFS=': ' read -r file _ name; do \
-		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) </dev/null || exit; \
+		go test "./$${file%/*}" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x </dev/null || exit; \
 	done
 
 # Whole runs on large inputs. BENCH=. runs every benchmark.

@@ -76,7 +76,7 @@ func (t *thread) leaveIfRested(ctx context.Context) error {
 	t.moving.Lock()
 	defer t.moving.Unlock()
 	after := t.config.IdleMs
-	if t.users > 0 || t.server.thread(t.id) != t || !after.Passed(t.used) || !t.feed.Shown() || !after.Rested(ctx, t.c, t.Agent) {
+	if t.users > 0 || t.thread(t.id) != t || !after.Passed(t.used) || !t.feed.Shown() || !after.Rested(ctx, t.c, t.Agent) {
 		return nil
 	}
 	t.stored, t.chosen = t.Agent.ID(), t.Agent.Options()
