@@ -229,7 +229,7 @@ func TestArgumentsCountWhereverTheyCome(t *testing.T) {
 	ends := map[string]any{
 		llm.OpenAIResponses:   object{"type": "response.completed", "response": object{}},
 		llm.AnthropicMessages: object{"type": "message_delta", "delta": object{"stop_reason": "tool_use"}},
-		llm.ChatCompletions: object{"choices": []object{{"delta": object{}, "finish_reason": "tool_calls"}}},
+		llm.ChatCompletions:   object{"choices": []object{{"delta": object{}, "finish_reason": "tool_calls"}}},
 	}
 	eachDialect(t, func(t *testing.T, s *server) {
 		for _, frames := range streams[s.api] {

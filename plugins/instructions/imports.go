@@ -24,7 +24,7 @@ const (
 )
 
 var mention = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[\s(（：，、*])@((?:\\ |[^\s，。；、）])+)`)
+	return regexp.MustCompile(`(?:^|[\s\pZ(（：，、*])@((?:\\ |[^\s\pZ，。；、）])+)`)
 })
 
 // mentions lists the @paths in Markdown, outside code and HTML comments.

@@ -94,7 +94,7 @@ func TestImports(t *testing.T) {
 	w.WriteHome("CLAUDE.md", "@~/notes/mine.md")
 	w.Write(filepath.Join(w.UserHome, "notes/mine.md"), "RULE-MINE")
 	w.Write("AGENTS.md", "RULE-AGENTS")
-	w.Write("CLAUDE.md", "\uFEFF@AGENTS.md\r\nSee @docs/my\\ style.md#naming, then (@hop1). Ask @someone or me@no.md.\r\n\r\n"+
+	w.Write("CLAUDE.md", "\uFEFF@AGENTS.md\r\nSee\u00a0@docs/my\\ style.md#naming, then (@hop1). Ask @someone or me@no.md.\r\n\r\n"+
 		"Not `a @no.md b`.\r\n\r\n```\r\n@no.md\r\n```\r\n\r\n    @no.md\r\n\r\n<!--\r\n@no.md -->\r\n")
 	w.Write("no.md", "RULE-NO")
 	w.Write("docs/my style.md", "RULE-STYLE @near_by_file.md @../CLAUDE.md")
