@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/core/compaction"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/kernel"
@@ -159,7 +160,7 @@ func (e *engine) job(ctx context.Context, a agent.Agent, upcoming bool) job {
 			j.model, j.window, j.reply = next, windowOf(info), info.DefaultMaxTokens
 		}
 	}
-	j.rules = e.config.rulesFor(j.model.Provider, j.model.Model)
+	j.rules = new(preset.ConfigFor(s, e.config)).rulesFor(j.model.Provider, j.model.Model)
 	return j
 }
 

@@ -13,6 +13,14 @@ type Config struct {
 	ModelPolicies []ModelPolicy `json:"modelPolicies,omitzero"`
 }
 
+// PresetKeys lists what a preset may set: all but auto.
+func (Config) PresetKeys() []string {
+	return []string{
+		"thresholdRatio", "retainRatio", "retainTokens", "summarizationProvider", "summarizationModel",
+		"maxTokens", "compactionRetries", "maxOverflowRetries", "modelPolicies",
+	}
+}
+
 // Policy says when and how to compact. What is absent comes from the row, and then from the defaults.
 type Policy struct {
 	ThresholdRatio        *float64 `json:"thresholdRatio,omitzero"`

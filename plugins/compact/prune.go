@@ -7,6 +7,7 @@ import (
 
 	"github.com/dsh/dsh/core/compaction"
 	"github.com/dsh/dsh/core/llm"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/tokens"
 	"github.com/dsh/dsh/kernel"
@@ -19,6 +20,11 @@ type PrunerConfig struct {
 	ThresholdChars int `json:"thresholdChars"`
 	HeadChars      int `json:"headChars"`
 	TailChars      int `json:"tailChars"`
+}
+
+// PresetKeys implements [preset.Adjustable].
+func (PrunerConfig) PresetKeys() []string {
+	return []string{"thresholdChars", "headChars", "tailChars"}
 }
 
 // Validate makes sure that a pruned result is not pruned again.
@@ -77,6 +83,7 @@ func (p pruner) PruneSession(s *session.Session, spare int) (done compaction.Pru
 	if openTurn(s) == nil {
 		return done, errors.New("tool results can be pruned only within a turn")
 	}
+	p = pruner(preset.ConfigFor(s, PrunerConfig(p)))
 	nodes := s.Nodes()
 	for _, node := range nodes[:len(nodes)-min(max(spare, 0), len(nodes))] {
 		if node.Type != string(session.ToolResult) || node.Message == nil || len(node.Message.Content) != 1 {

@@ -24,6 +24,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
@@ -42,6 +43,9 @@ type Config struct {
 	Candidates      []string `json:"instructionFileCandidates"`
 	LocalCandidates []string `json:"localInstructionFileCandidates"`
 }
+
+// PresetKeys implements [preset.Adjustable].
+func (Config) PresetKeys() []string { return []string{"maxBytes"} }
 
 //go:embed init.md
 var initPrompt string
@@ -200,12 +204,13 @@ func (r *reader) brief(_ context.Context, step agent.Proposal) []*llm.Message {
 		changes = append(changes, r.look(s, folder)...)
 	}
 	clear(s.due)
-	if len(changes) == 0 {
+	budget := preset.ConfigFor(log, r.Config).MaxBytes
+	if len(changes) == 0 || budget <= 0 {
 		return nil
 	}
 	s.apply(changes)
 	source := llm.Source{Kind: sourceKind, Form: "instructions"}
-	return []*llm.Message{briefing.Reminder(source, details{baseline, changes}, r.render(changes))}
+	return []*llm.Message{briefing.Reminder(source, details{baseline, changes}, r.render(changes, budget))}
 }
 
 // recall reads what the model has been told from its history, and has every folder looked at.

@@ -26,9 +26,9 @@ type change struct {
 const preface = "Follow these instruction files. Each applies to its folder and below, and the deeper one wins; what the user asks in the conversation comes first."
 
 // render spends the budget on the most specific files, and names what did not fit.
-func (r *reader) render(changes []change) string {
+func (r *reader) render(changes []change, budget int) string {
 	parts := make([]string, len(changes))
-	room := r.MaxBytes
+	room := budget
 	for i, c := range slices.Backward(changes) {
 		heading := "Instructions from " + c.Path
 		switch c.Action {
@@ -43,7 +43,7 @@ func (r *reader) render(changes []change) string {
 		if room -= len(shown); len(shown) < len(c.text) {
 			room = 0
 			parts[i] += fmt.Sprintf("\n[%d bytes did not fit; read the file for them]", len(c.text)-len(shown))
-			r.c.Log().Warn(fmt.Sprintf("%s was cut short, as the instructions exceed maxBytes (%d)", c.Path, r.MaxBytes))
+			r.c.Log().Warn(fmt.Sprintf("%s was cut short, as the instructions exceed maxBytes (%d)", c.Path, budget))
 		}
 	}
 	return preface + "\n\n" + strings.Join(parts, "\n\n")

@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/prompt"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
@@ -29,6 +30,9 @@ type Config struct {
 	Section string `json:"section,omitzero"`
 }
 
+// PresetKeys implements [preset.Adjustable].
+func (Config) PresetKeys() []string { return []string{"section"} }
+
 //go:embed mode.md
 var guidance string
 
@@ -37,7 +41,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 	Name:  "@deepseek-ai/dsh-plan-mode",
 	Needs: []kernel.Dep{tool.Service, prompt.Service},
 	Setup: func(c *kernel.Context, config Config) error {
-		m := &mode{c, strings.TrimSpace(cmp.Or(config.Section, guidance))}
+		m := &mode{c, config}
 		// Outermost, so that no other listener has the last word.
 		machine.ResolvePolicy.On(c, m.confine, kernel.Prepend)
 		tool.PreExecute.On(c, m.askFirst, kernel.Prepend)
@@ -49,8 +53,8 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 })
 
 type mode struct {
-	c        *kernel.Context
-	guidance string
+	c      *kernel.Context
+	config Config
 }
 
 func (m *mode) Get(a agent.Agent) plan.State {
@@ -104,6 +108,10 @@ func (m *mode) askFirst(ctx context.Context, call *tool.Call, next kernel.Next[t
 	return tool.Decision{Kind: tool.Ask, Reason: "plan mode is on, and " + call.Name + " may change things"}, nil
 }
 
+func (m *mode) guidance(a agent.Agent) string {
+	return strings.TrimSpace(cmp.Or(preset.ConfigFor(a.Session(), m.config).Section, guidance))
+}
+
 func (m *mode) describe(subject agent.Subject) (string, error) {
 	a := subject.Agent
 	switch {
@@ -114,9 +122,9 @@ func (m *mode) describe(subject agent.Subject) (string, error) {
 	case !m.Get(a).Active:
 		return "", nil
 	case m.reviewer(a) == nil:
-		return m.guidance + "\n" + unreviewed, nil
+		return m.guidance(a) + "\n" + unreviewed, nil
 	}
-	return m.guidance + "\nWhen the plan is ready, call exit_plan_mode.", nil
+	return m.guidance(a) + "\nWhen the plan is ready, call exit_plan_mode.", nil
 }
 
 // registerCommand outranks a skill or template called plan, which would enforce nothing.

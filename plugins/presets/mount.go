@@ -42,10 +42,6 @@ func (s *service) mount(ctx context.Context, a agent.Agent, f *folder) (_ *kerne
 	if err := e.addList(yamlfile.Value(f.rows)); err != nil {
 		return nil, err
 	}
-	if len(e.unapplied) > 0 && agent.Parent(a) == nil {
-		a.Ctx().Log().Warn(fmt.Sprintf("%s: the config of %s is not applied, as one row serves every preset; move it to the profile's patch",
-			f.Path, strings.Join(e.unapplied, ", ")))
-	}
 	c := a.Ctx().Fork("preset "+f.ID, a.Ctx().Scope())
 	defer func() {
 		if err != nil {
@@ -53,6 +49,9 @@ func (s *service) mount(ctx context.Context, a agent.Agent, f *folder) (_ *kerne
 			_ = c.Fiber().Wait(ctx) // err says more
 		}
 	}()
+	if err := e.adjustShared(c); err != nil {
+		return nil, err
+	}
 	rows, _, err := s.loader.Mount(ctx, c, f.Path, e.out.Bytes())
 	if err == nil {
 		err = treeview.Await(ctx, rows)
@@ -111,10 +110,10 @@ type excerpt struct {
 	file    string
 	shared  []launch.Row
 	adopted []*kernel.Fiber
-	// unapplied names the adopted rows that have a config of their own.
-	unapplied []string
-	out       bytes.Buffer
-	line      int
+	// configs are what the preset gives to adopted rows.
+	configs []sharedConfig
+	out     bytes.Buffer
+	line    int
 }
 
 func text(n *yaml.Node, key string) string {
@@ -137,7 +136,7 @@ func (e *excerpt) adopt(row *yaml.Node) bool {
 	if i >= 0 {
 		e.adopted = append(e.adopted, e.shared[i].Fiber)
 		if configured {
-			e.unapplied = append(e.unapplied, fmt.Sprintf("%s (line %d)", e.shared[i].ID, row.Line))
+			e.configs = append(e.configs, sharedConfig{e.shared[i], yamlfile.Value(yamlfile.Lookup(row, "config"))})
 		}
 	}
 	return i >= 0

@@ -73,7 +73,7 @@ func TestAUsersPresetAlsoBindsSubagents(t *testing.T) {
 	if len(run.Requests()) != 3 {
 		t.Fatal(run.Results())
 	}
-	dshtest.Contains(t, run.Stderr(), "agent.cordis.yml: the config of agent-instructions (line 6) is not applied")
+	dshtest.Lacks(t, run.Stderr(), "not applied")
 	for _, request := range run.Requests() {
 		names := strings.Join(request.ToolNames(), " ")
 		dshtest.Contains(t, names+request.System(), "glob grep", "You review.", "/.agent-presets/reviewer/")
