@@ -1253,6 +1253,8 @@ export interface Models {
   listProviders(): Provider[]
   /** PrepareCall fills in the adapter's defaults and checks the outcome. */
   prepareCall(config: CallConfig, signal?: AbortSignal): Promise<PreparedCall>
+  /** ProviderRetryPolicy is a provider's own policy, or else the default one. */
+  providerRetryPolicy(provider: string): RetryPolicy
   /** RegisterAdapter serves the given provider ids. */
   registerAdapter(providers: string[], adapter: Adapter): () => void
   /** RegisterConfigurableProviders says where a plugin keeps the settings of its providers. */
@@ -2123,6 +2125,8 @@ export interface ChannelOptions {
 export interface Connection {
   /** Broadcast emits an event in the context of every open page. It never waits. */
   broadcast(event: string, args: Json[]): void
+  /** Call runs a method as the page would, and gives its [Result]. */
+  call(name: string, payload: Json, signal?: AbortSignal): Promise<Json>
   /** Channel answers POST /<channel>/<endpoint> for a channel such as "/mine". TypeScript knows it as rpc.handle. */
   channel(channel: string, handler: (endpoint: string, payload: Json, signal?: AbortSignal) => Promise<Json>, options?: ChannelOptions): () => void
   /** Intercept answers those endpoints of the channel "/api" that match and that no method has. TypeScript knows it as rpc.intercept. */
@@ -2396,6 +2400,10 @@ export interface Sessions {
 
 /** Store is a backend with the readers that are the same for all of them. */
 export interface Store {
+  /** Append adds events that continue the seqs of a stored session, or fails with [ErrBusy] if it is open. */
+  append(id: string, events: Event[], signal?: AbortSignal): Promise<void>
+  /** Import stores a new session that was made elsewhere, without opening it. Seqs count from 0. */
+  import(header: Header, events: Event[], signal?: AbortSignal): Promise<void>
   /** Inspect returns a session as resuming would find it, changing nothing. */
   inspect(id: string, signal?: AbortSignal): Promise<Stored>
   /** Latest returns the id of the top-level session in cwd that changed last, or "". */

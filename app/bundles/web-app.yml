@@ -24,3 +24,16 @@
       name: 'dsh:web-trajectory'
     - id: web-files
       name: 'dsh:web-files'
+    # Services for TypeScript plugins, as in the base.
+    - id: api-remotes
+      name: '@deepseek-ai/dsh-api-remotes'
+    - id: session-projection-cache
+      name: '@deepseek-ai/dsh-session-projection-cache'
+    - id: message-feedback
+      name: '@deepseek-ai/dsh-message-feedback'
+    - id: session-reference
+      name: '@deepseek-ai/dsh-session-reference'
+    - id: file-reference-local
+      name: '@deepseek-ai/dsh-file-reference-local'
+    - id: directory-picker
+      name: '@deepseek-ai/dsh-host-directory-picker-auto'

@@ -35,6 +35,8 @@ type Models interface {
 	ListModels(ctx context.Context, provider string) ([]Model, error)
 	// ResolveModelInfo describes one model.
 	ResolveModelInfo(ctx context.Context, provider, model string) (Model, error)
+	// ProviderRetryPolicy is a provider's own policy, or else the default one.
+	ProviderRetryPolicy(provider string) (*RetryPolicy, error)
 	// PrepareCall fills in the adapter's defaults and checks the outcome.
 	PrepareCall(ctx context.Context, config CallConfig) (PreparedCall, error)
 

@@ -29,6 +29,8 @@ type Connection interface {
 	Intercept(c *kernel.Context, channel string, matches func(endpoint string) bool, handler ChannelHandler, options ChannelOptions) (kernel.Dispose, error)
 	// Method answers POST /api/<name>.
 	Method(c *kernel.Context, name string, handler func(ctx context.Context, payload jsontext.Value) (any, error)) (kernel.Dispose, error)
+	// Call runs a method as the page would, and gives its [Result].
+	Call(ctx context.Context, name string, payload jsontext.Value) (jsontext.Value, error)
 	// Stream serves the page's connection.stream(name). The page opens it anew
 	// after each reconnection, so it starts with all that the page needs to know.
 	//

@@ -66,6 +66,10 @@ type Store interface {
 	Load(ctx context.Context, id string) (Stored, error)
 	// ReadFrom returns the stored events from seq on, with no repair.
 	ReadFrom(ctx context.Context, id string, seq int) (Stored, error)
+	// Import stores a new session that was made elsewhere, without opening it. Seqs count from 0.
+	Import(ctx context.Context, header Header, events []*Event) error
+	// Append adds events that continue the seqs of a stored session, or fails with [ErrBusy] if it is open.
+	Append(ctx context.Context, id string, events []*Event) error
 	Scanner
 	Prober
 }

@@ -9,11 +9,29 @@ import (
 )
 
 // Check compiles a plugin as [Plugin] does, though its dependencies need not be
-// installed. It returns the files that it read, and each reason why they would not load.
-func Check(main string) (files []string, problems []error) {
+// installed. It returns the files that it read, its [Script.Warnings], and each reason why it would not load.
+func Check(main string) (files, warnings []string, problems []error) {
 	b := &build{inputs: Inputs{}, uninstalled: true}
 	for _, message := range b.run(main).Errors {
 		problems = append(problems, describe(filepath.Dir(main), []api.Message{message}))
 	}
-	return slices.Sorted(maps.Keys(b.inputs)), problems
+	return slices.Sorted(maps.Keys(b.inputs)), slices.Sorted(slices.Values(b.warnings)), problems
+}
+
+// notInstalled is the specifier of an import that leads nowhere.
+type notInstalled string
+
+func (specifier notInstalled) Error() string {
+	return "cannot find the package " + string(specifier) + ": is it installed?"
+}
+
+// Absent lists the imports of packages for want of which [Plugin] would fail.
+func Absent(main string, packageDirs ...string) (specifiers []string) {
+	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
+	for _, message := range b.run(main).Errors {
+		if specifier, ok := message.Detail.(notInstalled); ok {
+			specifiers = append(specifiers, string(specifier))
+		}
+	}
+	return specifiers
 }

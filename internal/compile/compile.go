@@ -32,6 +32,8 @@ type Script struct {
 	SourceMap string `json:"sourceMap"`
 	// Imports are the installed modules that must be loaded first.
 	Imports []string `json:"imports"`
+	// Warnings name the calls of methods that dsh lacks, by file and line.
+	Warnings []string `json:"warnings,omitzero"`
 }
 
 // Inputs is the files that a build read, as they were just before.
@@ -83,9 +85,10 @@ type build struct {
 	// uninstalled is set if the plugin's dependencies may be missing.
 	uninstalled bool
 
-	mu      sync.Mutex
-	inputs  Inputs
-	imports []string
+	mu       sync.Mutex
+	inputs   Inputs
+	imports  []string
+	warnings []string
 }
 
 func (b *build) run(main string) api.BuildResult {
@@ -116,7 +119,7 @@ func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
 	if len(result.Errors) > 0 {
 		return Script{}, b.inputs, describe(filepath.Dir(main), result.Errors)
 	}
-	script := Script{Path: main, Imports: b.imports}
+	script := Script{Path: main, Imports: b.imports, Warnings: slices.Sorted(slices.Values(b.warnings))}
 	for _, file := range result.OutputFiles {
 		switch filepath.Ext(file.Path) {
 		case ".map":
@@ -170,6 +173,10 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	if document, err := textfile.Decode(data); err == nil {
 		text = document.Text
 	}
+	lacked := lackedCalls(args.Path, text)
+	b.mu.Lock()
+	b.warnings = append(b.warnings, lacked...)
+	b.mu.Unlock()
 	if slices.ContainsFunc([]string{"import.meta", "__dirname", "__filename"}, func(word string) bool { return strings.Contains(text, word) }) {
 		if strings.HasPrefix(text, "#!") {
 			text = "//" + text
@@ -216,7 +223,7 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 	found := resolve(plugin, args, append([]string{args.ResolveDir}, b.packageDirs...))
 	switch {
 	case len(found.Errors) > 0 && static && !b.uninstalled:
-		return api.OnResolveResult{}, fmt.Errorf("cannot find the package %s: is it installed?", args.Path)
+		return api.OnResolveResult{}, notInstalled(args.Path)
 	case len(found.Errors) > 0 || found.External && !static:
 		return api.OnResolveResult{Path: args.Path, External: true}, nil // it may be optional
 	case found.External:

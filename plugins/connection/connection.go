@@ -77,14 +77,34 @@ func within(ctx context.Context, owner *kernel.Context, callback func(context.Co
 	return owner.Call(func() error { return callback(ctx) })
 }
 
+func unknown(name string) error {
+	return server.Errorf("unknown-method", "there is no API method %q", name)
+}
+
+func (n *connection) run(ctx context.Context, name string, payload jsontext.Value) (result server.Result, err error) {
+	m := n.methods.Get(nil, name)
+	if m == nil {
+		return result, unknown(name)
+	}
+	err = within(ctx, m.Owner, func(ctx context.Context) error {
+		value, err := m.Value(ctx, payload)
+		result = server.Result{OK: true, Value: value}
+		return err
+	})
+	return result, err
+}
+
+func (n *connection) Call(ctx context.Context, name string, payload jsontext.Value) (jsontext.Value, error) {
+	result, err := n.run(ctx, name, payload)
+	if err != nil {
+		result = server.Result{Error: server.ErrorOf(err)}
+	}
+	return jsonx.Marshal(result)
+}
+
 func (n *connection) dispatch(r *http.Request, endpoint string, payload jsontext.Value) (result any, err error) {
-	if m := n.methods.Get(nil, endpoint); m != nil {
-		err = within(r.Context(), m.Owner, func(ctx context.Context) error {
-			value, err := m.Value(ctx, payload)
-			result = server.Result{OK: true, Value: value}
-			return err
-		})
-		return result, err
+	if n.methods.Get(nil, endpoint) != nil {
+		return n.run(r.Context(), endpoint, payload)
 	}
 	for _, i := range n.intercepts.List(nil) {
 		matched := false
@@ -98,7 +118,7 @@ func (n *connection) dispatch(r *http.Request, endpoint string, payload jsontext
 			return result, err
 		}
 	}
-	return nil, server.Errorf("unknown-method", "there is no API method %q", endpoint)
+	return nil, unknown(endpoint)
 }
 
 func (n *connection) Channel(c *kernel.Context, name string, handler server.ChannelHandler, options server.ChannelOptions) (kernel.Dispose, error) {

@@ -163,6 +163,14 @@ func (r *registry) ResolveModelInfo(ctx context.Context, provider, id string) (m
 	return model, err
 }
 
+func (r *registry) ProviderRetryPolicy(provider string) (policy *llm.RetryPolicy, err error) {
+	err = r.use(provider, func(adapter llm.Adapter, _ *kernel.Context) error {
+		policy = cmp.Or(adapter.ProviderRetryPolicy(provider), r.defaultRetry)
+		return nil
+	})
+	return policy, err
+}
+
 func (r *registry) PrepareCall(ctx context.Context, config llm.CallConfig) (call llm.PreparedCall, err error) {
 	err = r.use(config.Provider, func(adapter llm.Adapter, _ *kernel.Context) (err error) {
 		if call, err = prepare(ctx, adapter, config); err == nil {

@@ -19,15 +19,8 @@ import (
 	"github.com/dsh/dsh/sdk"
 )
 
-// DeepSeek Harness's services that dsh lacks, and the methods that it lacks of those it has.
-const (
-	lackedServices = `apiProxy|directoryPicker|dynamicCordisRunner|fileReferences|invariants|messageFeedback|` +
-		`sessionProjectionCache|sessionReferenceResolver|sessionTelemetry`
-	lackedMethods = `[pP]ersistence\.(?:create|append|prepare|readRaw|listSnapshots)|sessions\.(?:prepare|enter|announce)|` +
-		`agents\.(?:register|enter|announce|setFactory|isOwnedBy|requireInitiator)|agentLoop\.(?:create|createAgent|resume)|` +
-		`agentPresets\.(?:composeFrom|copy|remove|serviceFor|standingKeyFor)|subprocess\.spawnTerminal|sandbox\.confine|` +
-		`sessionQuery\.traceEvent|sessionProjections\.(?:checkpoint|restore)`
-)
+// lackedServices are those of DeepSeek Harness that dsh has no row for.
+const lackedServices = `dynamicCordisRunner|sessionTelemetry`
 
 // report is what is known of a plugin from its text. Failures stop it loading; doubts may spoil a feature.
 type report struct {
@@ -88,19 +81,30 @@ func (r *report) path(given string) error {
 	if err := in.read(path); err != nil {
 		return fmt.Errorf("%s: %w", given, err)
 	}
+	mains, err := r.mains(in)
+	for _, main := range mains {
+		r.module(main)
+	}
+	return err
+}
+
+// mains lists the package's files that its rows run.
+func (r *report) mains(in *install) (files []string, err error) {
 	names := []string{in.name}
 	if half := in.own.half(hostHalf); half != "" {
-		names = []string{filepath.Join(path, half)}
+		names = []string{filepath.Join(in.path, half)}
 	}
 	if patch := in.own.DSH.Bundle.Patch; patch != "" {
-		if names, err = rowNames(filepath.Join(path, patch)); err != nil {
-			return err
+		if names, err = rowNames(filepath.Join(in.path, patch)); err != nil {
+			return nil, err
 		}
 	}
 	for _, name := range names {
-		r.row(in, name)
+		if file := r.fileOf(in, name); file != "" {
+			files = append(files, file)
+		}
 	}
-	return nil
+	return files, nil
 }
 
 // rowNames lists the plugins that a patch inserts and leaves on.
@@ -131,15 +135,16 @@ func rowNames(patch string) (names []string, err error) {
 	return names, nil
 }
 
-func (r *report) row(in *install, name string) {
+// fileOf gives "" for a row that runs none of the package's code.
+func (r *report) fileOf(in *install, name string) string {
 	owner, subpath := splitSpecifier(name)
 	file := name
 	switch {
 	case slices.ContainsFunc(r.builtIn, named(name)), strings.HasPrefix(name, "cordis:"), strings.HasPrefix(name, "@deepseek-ai/cordis-"):
-		return
+		return ""
 	case sdk.Reserved(name):
 		note(&r.Failures, "a row names %s, which dsh does not have", name)
-		return
+		return ""
 	case strings.HasPrefix(name, "."):
 		file = filepath.Join(in.path, name)
 	case owner == in.name:
@@ -152,13 +157,16 @@ func (r *report) row(in *install, name string) {
 		}
 	case !filepath.IsAbs(name):
 		note(&r.Doubts, "a row names the package %s, which was not checked", name)
-		return
+		return ""
 	}
-	r.module(file)
+	return file
 }
 
 func (r *report) module(main string) {
-	files, problems := compile.Check(main)
+	files, warnings, problems := compile.Check(main)
+	for _, warning := range warnings {
+		note(&r.Doubts, "%s", warning)
+	}
 	for _, problem := range problems {
 		note(&r.Failures, "%v", problem)
 	}
@@ -171,7 +179,6 @@ func (r *report) module(main string) {
 		{`(?m)^(?:export )?(?:const|var|let) inject\b[^=\n]*=` + injected, &r.Failures, "it needs the service %s, which dsh does not have"},
 		{`(?:\.inject\(|\binject:|static inject =)` + injected, &r.Doubts, "a part of it waits for the service %s, which dsh does not have"},
 		{`\.get\(['"](` + lackedServices + `)['"]`, &r.Doubts, "it looks for the service %s, which dsh does not have"},
-		{`(\w*(?:` + lackedMethods + `))\(`, &r.Doubts, "it calls %s, which dsh does not have"},
 	} {
 		pattern := regexp.MustCompile(search.pattern)
 		for _, file := range files {

@@ -23,9 +23,9 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 	}
 
 	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-sdk-client'\n")
-	w.Write("mine/src/index.ts", sound+"\nimport { PiAiAdapter } from '@deepseek-ai/dsh-llm-pi-ai'; new PiAiAdapter()\nexport const inject = ['tools', 'apiProxy']")
+	w.Write("mine/src/index.ts", sound+"\nimport { DeepSeekHarness } from '@deepseek-ai/dsh-sdk-client'; new DeepSeekHarness()\nexport const inject = ['tools', 'dynamicCordisRunner']")
 	run = w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply PiAiAdapter", "index.ts:6: it needs the service apiProxy", "names @deepseek-ai/dsh-sdk-client")
+	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply DeepSeekHarness", "index.ts:6: it needs the service dynamicCordisRunner", "names @deepseek-ai/dsh-sdk-client")
 	if run.ExitCode() != 1 {
 		t.Fatal(run)
 	}

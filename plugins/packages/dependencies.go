@@ -29,16 +29,13 @@ func (in *install) unresolved(wanted map[string]string) map[string]string {
 		}
 		return sdk.Reserved(name) || exists(filepath.Join(in.path, modulesDir, name))
 	})
-	// DeepSeek Harness lacks it under this name, and may use the profile too. It alone is no reason to need npm.
-	if version, ok := wanted["schemastery"]; ok && in.folder != "" && len(missing)+len(in.own.Optional) > 0 {
-		missing["schemastery"] = version
-	}
 	return missing
 }
 
-// installDependencies has npm fill the package's folder in the store. Peers are never installed.
+// installDependencies has npm fill the package's folder in the store. Of peers, it gets only those that are [install.borrowed].
 func (in *install) installDependencies(ctx context.Context) error {
 	needed, optional := in.unresolved(in.own.Dependencies), in.unresolved(in.own.Optional)
+	maps.Copy(optional, in.borrowed()) // a peer may be a plugin that no registry has
 	for _, wanted := range []map[string]string{needed, optional} {
 		for name, spec := range wanted {
 			if protocol, _, _ := strings.Cut(spec, ":"); slices.Contains([]string{"file", "link", "workspace", "catalog"}, protocol) || strings.HasPrefix(spec, ".") || filepath.IsAbs(spec) {

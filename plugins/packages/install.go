@@ -71,6 +71,9 @@ func (in *install) prepare(ctx context.Context) (err error) {
 	if err := errors.Join(os.RemoveAll(in.path), os.MkdirAll(filepath.Dir(in.path), 0o755), os.Rename(fetched, in.path)); err != nil {
 		return err
 	}
+	if err := in.lendSchemastery(); err != nil {
+		return err
+	}
 	if err := in.runScripts(ctx); err != nil {
 		return err
 	}
@@ -101,7 +104,7 @@ func (in *install) read(dir string) (err error) {
 // runsInPlace reports whether a link to the folder is enough. It is the user's, so nothing is written there.
 func (in *install) runsInPlace() bool {
 	const again = "so it was copied; after editing it, run dsh plugin update"
-	if missing := in.unresolved(in.own.Dependencies); len(missing) > 0 {
+	if missing := in.unresolved(in.own.Dependencies); len(missing)+len(in.borrowed()) > 0 {
 		in.notef("the folder's dependencies are not installed, %s", again)
 		return false
 	}

@@ -32,6 +32,7 @@ type manifest struct {
 	Scripts      map[string]string `json:"scripts"`
 	Dependencies map[string]string `json:"dependencies"`
 	Optional     map[string]string `json:"optionalDependencies"`
+	Peers        map[string]string `json:"peerDependencies"`
 	DSH          struct {
 		Profile struct {
 			Bundles []string `json:"bundles"`

@@ -63,6 +63,35 @@ type queryConfig struct {
 	PersistedInspectConcurrency int    `json:"persistedInspectConcurrency,omitzero"`
 }
 
+// cacheConfig is accepted and has no effect, as no projection is kept on disk.
+type cacheConfig struct {
+	WriteEveryEvents int `json:"writeEveryEvents,omitzero"`
+	WriteIntervalMs  int `json:"writeIntervalMs,omitzero"`
+}
+
+// listingConfig is accepted and has no effect, as the page's own listing is used.
+type listingConfig struct {
+	MaxResults          int      `json:"maxResults,omitzero"`
+	MaxEntries          int      `json:"maxEntries,omitzero"`
+	ExcludedDirectories []string `json:"excludedDirectories,omitzero"`
+}
+
+type invariantsConfig struct {
+	Enabled bool     `json:"enabled"`
+	Allowed []string `json:"package_allowlist,omitzero" jsonschema:"Regular expressions. If there are any, a package must match one."`
+	Blocked []string `json:"package_blocklist,omitzero" jsonschema:"Regular expressions that a package must not match."`
+}
+
+type feedbackConfig struct {
+	MaxNoteBytes int `json:"maxNoteBytes"`
+}
+
+type referenceConfig struct {
+	MaxReferences     int `json:"maxReferences"`
+	CandidateLimit    int `json:"candidateLimit"`
+	MaxReferenceBytes int `json:"maxReferenceBytes"`
+}
+
 var jsonStorage = kernel.Define(kernel.Spec[jsonStorageConfig]{
 	Name: "@deepseek-ai/dsh-storage-json", Needs: []kernel.Dep{launch.Service},
 	Setup: func(c *kernel.Context, config jsonStorageConfig) error {
@@ -82,4 +111,12 @@ var Hosted = []*kernel.Plugin{
 	hostedRow("dsh-session-query-sqlite", "sessionQuery", queryConfig{}, "sessions"),
 	hostedRow("dsh-typert-registry", "typert", kernel.NoConfig{}),
 	hostedRow("dsh-api-gateway", "typertGateway", kernel.NoConfig{}, "typert"),
+	hostedRow("dsh-session-projection-cache", "sessionProjectionCache", cacheConfig{}),
+	hostedRow("dsh-invariants", "invariants", invariantsConfig{Enabled: true}),
+	hostedRow("dsh-message-feedback", "messageFeedback", feedbackConfig{8192}),
+	hostedRow("dsh-session-reference", "sessionReferenceResolver", referenceConfig{3, 50, 65536}),
+	hostedRow("dsh-api-remotes", "apiProxy", kernel.NoConfig{}),
+	hostedRow("dsh-file-reference-local", "fileReferences", listingConfig{}),
+	hostedRow("dsh-host-directory-picker-auto", "directoryPicker", kernel.NoConfig{}),
+	hostedRow("dsh-host-directory-picker-browse", "directoryPicker", listingConfig{}),
 }

@@ -70,7 +70,8 @@ func TestUpstreamsServicesAndModules(t *testing.T) {
 			const told = new Promise((resolve) => ctx.sessionProjections.onChanged((s, key, value) => key === 'wired' && value === 20 && resolve()))
 			session.append('my/tick', {}); session.append('my/tick', {})
 			await told
-			assert.deepEqual(ctx.sessionProjections.snapshot(session).values, { flat: '2', wired: 20 })
+			const { flat, wired, hidden } = ctx.sessionProjections.snapshot(session).values
+			assert.deepEqual([flat, wired, hidden], ['2', 20, undefined])
 			assert.equal(ctx.sessionProjections.stateOf(session, 'hidden'), 2)
 			assert.equal(folded, 3 * session.seq)`},
 		"a log crosses once": {body: `const { session } = exec.agent, before = session.events

@@ -43,6 +43,7 @@ type kernelAPI struct {
 	Isolate  func(c *kernel.Context, service string, label int) *kernel.Context                              `json:"isolate"`
 	Agent    func(c *kernel.Context) agent.Agent                                                             `json:"agent"`
 	Compile  func(ctx context.Context, path string) (compile.Script, error)                                  `json:"compile"`
+	Settle   func(ctx context.Context) error                                                                 `json:"settle"`
 	Yield    func(c *kernel.Context)                                                                         `json:"yield"`
 }
 
@@ -87,7 +88,7 @@ func (h *host) api() kernelAPI {
 		Service: known.serviceOrNamesake, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,
 		Fiber: func(c *kernel.Context) fiber { return c.Fiber() },
-		Yield: (*kernel.Context).Yield, Agent: agentOf,
+		Yield: (*kernel.Context).Yield, Agent: agentOf, Settle: h.resolver.c.Kernel().Settle,
 		Compile: func(_ context.Context, path string) (compile.Script, error) {
 			script, _, err := compile.Plugin(path)
 			return script, err

@@ -5,6 +5,7 @@ import type { Context } from '../cordis/context.ts'
 import type { Callback } from '../host/serve.ts'
 import * as confined from './confined.ts'
 import * as entries from './entries.ts'
+import * as extras from './extras.ts'
 import * as scheduler from './scheduler.ts'
 import * as shorthand from './shorthand.ts'
 import * as upstream from './upstream.ts'
@@ -14,7 +15,7 @@ export type ServiceAdapter = (service: never, context: Context) => object
 export type ListenerAdapter = (listener: Callback, context: Context) => Callback
 
 export function adaptService(name: string, view: object, context: Context) {
-  const adapted = [upstream, shorthand, confined, entries, scheduler].reduce((inner, { services }) => {
+  const adapted = [upstream, shorthand, confined, entries, extras, scheduler].reduce((inner, { services }) => {
     const members = services[name]?.(inner as never, context)
     return members ? Object.create(inner, Object.getOwnPropertyDescriptors(members)) : inner
   }, view)

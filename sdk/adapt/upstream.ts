@@ -63,6 +63,22 @@ function completed(adapter: Adapter) {
   return new Proxy({} as Adapter, { get: (_, name: string) => (name === 'stream' ? stream : method(name)?.bind(adapter)) })
 }
 
+/** A registration of a list, which `replace` exchanges for another. If that is refused, the old one stays. */
+function replaceable<T>(list: T, register: (list: T) => () => void) {
+  let [current, withdraw] = [list, register(list)]
+  const replace = (next: T) => {
+    withdraw()
+    try {
+      withdraw = register(next)
+      current = next
+    } catch (error) {
+      withdraw = register(current)
+      throw error
+    }
+  }
+  return Object.assign(() => withdraw(), { replace })
+}
+
 function secretsOf(schema: Described, path: string[] = []): string[][] {
   if ((schema.meta as Fields | undefined)?.role === 'secret') return [path]
   if (path.length > 16) return [] // a schema may contain itself
@@ -92,13 +108,9 @@ export const services: Record<string, ServiceAdapter | undefined> = {
   llm: (llm: Services['llm']) => ({
     registerAdapter(providers: string[], adapter: Adapter) {
       const whole = completed(adapter)
-      let withdraw = llm.registerAdapter(providers, whole)
-      const replace = (others: string[]) => {
-        withdraw()
-        withdraw = llm.registerAdapter(others, whole)
-      }
-      return Object.assign(() => withdraw(), { replace })
+      return replaceable(providers, (ids) => llm.registerAdapter(ids, whole))
     },
+    registerConfigurableProviders: (entries: never[]) => replaceable(entries, (listed) => llm.registerConfigurableProviders(listed)),
     resolveCallConfig: async (config: CallConfig, signal?: AbortSignal) => (await llm.prepareCall(config, signal)).config,
     /** Adapters that wrap another provider's get it here. */
     registration(id: string) {
@@ -106,7 +118,7 @@ export const services: Record<string, ServiceAdapter | undefined> = {
       if (!provider) throw new LlmError(`there is no provider ${id}`, 'NO_ADAPTER')
       const adapter = {
         providerInfo: () => provider,
-        providerRetryPolicy() {},
+        providerRetryPolicy: () => llm.providerRetryPolicy(id),
         listModels: () => llm.listModels(id),
         resolveModel: (_: string, model: string, signal?: AbortSignal) => llm.resolveModelInfo(id, model, signal),
         stream: (request: Request) => llm.stream({ ...request, provider: id }),

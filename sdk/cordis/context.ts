@@ -14,6 +14,7 @@ import { dispatch, FILTER, goEvent, type ListenOptions, listen } from './events.
 import { Fiber } from './fiber.ts'
 import { loggerOf } from './logger.ts'
 import type { Inject, Plugin } from './plugin.ts'
+import { registry } from './registry.ts'
 import { trace } from './service.ts'
 import { type Box, declared, lookup, provide, replace } from './services.ts'
 import { type Timers, timersOf } from './timer.ts'
@@ -120,7 +121,7 @@ export class Context {
   }
 
   get registry() {
-    return this
+    return this.extend(registry)
   }
 
   get reflect() {

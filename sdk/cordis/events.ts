@@ -30,6 +30,11 @@ export function goEvent(name: string) {
   return described.get(name)
 }
 
+export const isHeard = (name: string) => local.has(name)
+
+/** Names that events had in DeepSeek Harness 0.1.0. */
+const renamed = new Map([['credentials/updated', 'credentials/reference-updated']])
+
 const loosely = (name: string) => name.toLowerCase().replace(/s?[/:.]|[-_]/g, '')
 const RECORD = /^((turn|step)\/(start|end)|tool\/call|(user|assistant)\/message|assistant\/chunk)$/
 
@@ -42,7 +47,7 @@ function warnOfMistake(context: Context, name: string) {
 
 export function listen(context: Context, name: string, callback: Callback, options: ListenOptions): () => unknown {
   if (typeof callback !== 'function') throw new TypeError(`the listener of ${name} must be a function`)
-  const event = goEvent(name)
+  const event = goEvent(renamed.get(name) ?? name)
   if (!event) {
     warnOfMistake(context, name)
     return context.effect(() => listenLocally(name, { ...options, context, callback, path: context.fiber.path }), `listener ${name}`)

@@ -7,7 +7,9 @@ import { type Callback, withoutSignal } from '../host/serve.ts'
 import { noteMount, noteStart } from '../host/stragglers.ts'
 import { type Context, STATE } from './context.ts'
 import { Effect } from './effect.ts'
+import { isHeard } from './events.ts'
 import { checkConfig, injectsOf, isPlugin, type Plugin } from './plugin.ts'
+import { enrol } from './registry.ts'
 import { Service } from './service.ts'
 
 export enum FiberState {
@@ -22,7 +24,10 @@ export enum FiberState {
 const isClass = (value: unknown) =>
   typeof value === 'function' && (value.prototype instanceof Service || /^class\b/.test(Function.prototype.toString.call(value)))
 
+let lastUid = 0
+
 export class Fiber {
+  private readonly number = ++lastUid
   /** The context of the latest run. */
   ctx!: Context
   private remote?: GoFiber
@@ -59,6 +64,10 @@ export class Fiber {
 
   get name() {
     return this.kernel.id()
+  }
+
+  get uid() {
+    return this.state === FiberState.DISPOSED ? null : this.number
   }
 
   get state(): FiberState {
@@ -99,12 +108,17 @@ export class Fiber {
     const owner = new Owner(this.source)
     this.ctx = context
     context[STATE].adopt(this, owner)
+    const leave = enrol(this.plugin as Plugin, this)
     // The oldest effect, so that the others still have their callbacks when they are undone.
     go.defer(
       context,
       'TypeScript code',
-      withoutSignal(() => owner.close()),
+      withoutSignal(() => {
+        leave()
+        owner.close()
+      }),
     )
+    if (isHeard('internal/plugin')) context.emit('internal/plugin', this)
     this.config = checkConfig(this.plugin as Plugin, this.given)
     const result = this.apply(context)
     if (result === undefined) return

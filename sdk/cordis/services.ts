@@ -1,12 +1,14 @@
 // Providing and finding services. The kernel keeps the registry; a value that one
 // TypeScript plugin gives another never leaves Node.
 
+import { SERVICE_NAME } from '../adapt/classes.ts'
 import { adaptService } from '../adapt/index.ts'
 import { go } from '../host/go.ts'
 import { CALLER } from '../host/handles.ts'
 import { REF } from '../host/refs.ts'
 import { hostedView } from '../hosted/index.ts'
 import { type Context, SHADOW, STATE } from './context.ts'
+import { isHeard } from './events.ts'
 import { trace } from './service.ts'
 
 /** Holds a service that Go has no type for. */
@@ -37,6 +39,9 @@ export function provide(context: Context, name: string, value: unknown) {
   const stepDown = standsIn ? ours.provide(context, value) : undefined
   const { provided } = context[STATE]
   provided.set(name, typed ? undefined : box)
+  const announce = () => context.emit('internal/service', name, context.get(name))
+  // Others can get it once its plugin has started.
+  if (isHeard('internal/service')) context.fiber.await().then(announce, () => {})
   // A constructor binds its service to the page after it has provided it.
   queueMicrotask(() => {
     const binding = Object.getOwnPropertyDescriptor(Object(value), 'typertRemote')?.value
@@ -46,6 +51,7 @@ export function provide(context: Context, name: string, value: unknown) {
     if (provided.get(name) === box || typed) provided.delete(name)
     stepDown?.()
     withdraw()
+    announce()
   }
 }
 
@@ -71,7 +77,7 @@ function viewOf(context: Context, name: string, found: unknown) {
   if (!known.has(service as object)) {
     const remote = REF in (service as object)
     const view = remote
-      ? adaptService(name, Object.create(service as object, { [CALLER]: { value: context } }), context)
+      ? adaptService(name, Object.create(service as object, { [CALLER]: { value: context }, [SERVICE_NAME]: { value: name } }), context)
       : trace(service, context)
     known.set(service as object, view)
   }

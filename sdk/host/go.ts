@@ -34,7 +34,7 @@ export interface Source {
 export interface Go {
   root: Context
   events: string[]
-  ready(runtime: { prepare(source: Source): object; ping(): void; census(): Promise<number> }): void
+  ready(runtime: { prepare(source: Source): object; ping(): void; census(): Promise<number>; stragglers(): Promise<void> }): void
   beat(): Promise<void>
   excuse(waiting: boolean): void
   crash(plugin: string | undefined, cause: string): void
@@ -50,6 +50,7 @@ export interface Go {
   isolate(context: Context, service: string, label: number): Context
   agent(context: Context): Agent | undefined
   compile(path: string): Promise<Source>
+  settle(): Promise<void>
   yield(context: Context): void
 }
 

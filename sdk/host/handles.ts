@@ -42,6 +42,13 @@ function freezeParsed<T>(value: T): T {
   return Object.freeze(value)
 }
 
+/** A call is its own token, as a nested call's parent is the call itself. */
+function itself(this: Handle) {
+  return this
+}
+
+const messageIn = (event: Event) => require('../modules/dsh-session.ts').deriveEventMessage(event)
+
 function prototypeOf(shape: HandleShape) {
   const prototype = { [Symbol.toStringTag]: shape.name }
   for (const [member, call] of Object.entries(shape.members)) {
@@ -51,7 +58,8 @@ function prototypeOf(shape: HandleShape) {
     }
     Object.defineProperty(prototype, member, call.property ? { get: invoke, configurable: true } : { value: invoke, writable: true })
   }
-  if ('eventsFrom' in prototype) Object.defineProperty(prototype, 'events', { get: eventsOf })
+  if ('eventsFrom' in prototype) Object.defineProperties(prototype, { events: { get: eventsOf }, deriveEventMessage: { value: messageIn } })
+  if ('concludeTurn' in prototype) Object.defineProperty(prototype, 'token', { get: itself })
   if (shape.fields && Object.keys(shape.fields).length) {
     Object.defineProperty(prototype, 'signal', {
       get(this: Handle) {

@@ -2,10 +2,15 @@
 // which provides a mark in their place. Each file runs when its service is first read.
 
 import type { Context } from '../cordis/context.ts'
+import type { ProjectionCache } from './cache.ts'
 import type { Domains } from './domain.ts'
+import type { MessageFeedback } from './feedback.ts'
+import type { Invariants } from './invariants.ts'
 import type { JsonStorageBackend } from './json.ts'
+import type * as page from './page.ts'
 import type { SessionProjections } from './projections.ts'
 import type { SessionQuery } from './query.ts'
+import type { SessionReferences } from './references.ts'
 import type { Storage } from './storage.ts'
 import type { Gateway, Typert } from './typert.ts'
 
@@ -17,6 +22,13 @@ export interface HostedServices {
   sessionQuery: SessionQuery
   typert: Typert
   typertGateway: Gateway
+  sessionProjectionCache: ProjectionCache
+  invariants: Invariants
+  messageFeedback: MessageFeedback
+  sessionReferenceResolver: SessionReferences
+  apiProxy: ReturnType<typeof page.apiProxy>
+  fileReferences: ReturnType<typeof page.fileReferences>
+  directoryPicker: ReturnType<typeof page.directoryPicker>
 }
 
 const makers: Record<keyof HostedServices, (context: Context, config: never) => object> = {
@@ -27,6 +39,13 @@ const makers: Record<keyof HostedServices, (context: Context, config: never) => 
   sessionQuery: (context) => new (require('./query.ts').SessionQuery)(context),
   typert: (context) => new (require('./typert.ts').Typert)(context),
   typertGateway: (context) => new (require('./typert.ts').Gateway)(context),
+  sessionProjectionCache: (context) => new (require('./cache.ts').ProjectionCache)(context),
+  invariants: (context, config) => new (require('./invariants.ts').Invariants)(context, config),
+  messageFeedback: (context, config) => new (require('./feedback.ts').MessageFeedback)(context, config),
+  sessionReferenceResolver: (context, config) => new (require('./references.ts').SessionReferences)(context, config),
+  apiProxy: (context) => require('./page.ts').apiProxy(context),
+  fileReferences: (context) => require('./page.ts').fileReferences(context),
+  directoryPicker: (context) => require('./page.ts').directoryPicker(context),
 }
 
 const made = new WeakMap<Context, Map<string, object>>()

@@ -3,6 +3,7 @@
 
 import type { Event, Session } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
+import { builtInProjections } from './folds.ts'
 import type { Parser } from './index.ts'
 
 /** Releases of DeepSeek Harness differ in where the view is: beside `schema`, or in `wire`. */
@@ -27,10 +28,12 @@ class Projection {
     return Boolean(this.definition.wire ?? this.definition.view)
   }
 
-  state(session: Session) {
+  /** Projections that are read together share `read`, so that each event crosses once. */
+  state(session: Session, read = new Map<number, Event[]>()) {
     const fold = this.folds.get(session) ?? { state: this.definition.init(), next: 0 }
     this.folds.set(session, fold)
-    for (const event of session.eventsFrom(fold.next)) {
+    if (!read.has(fold.next)) read.set(fold.next, session.eventsFrom(fold.next))
+    for (const event of read.get(fold.next) as Event[]) {
       fold.state = this.definition.apply(fold.state, event)
       fold.next = event.seq + 1
     }
@@ -45,7 +48,16 @@ class Projection {
 }
 
 const projections = new Map<string, Projection>()
-const visible = () => [...projections].filter(([, projection]) => projection.visible)
+const builtIn = builtInProjections.map((definition) => [definition.key, new Projection(definition)] as const)
+/** A plugin's hides a built-in one of the same key. */
+const all = () => new Map([...builtIn, ...projections])
+const visible = () => [...all()].filter(([, projection]) => projection.visible)
+
+type Checkpoint = Record<string, { ver: number; seq: number; val: unknown }>
+
+/** What a checkpoint holds for the present version of a projection. */
+const savedIn = (checkpoint: Checkpoint, { definition: { key, stateVersion } }: Projection) =>
+  checkpoint[key]?.ver === stateVersion ? checkpoint[key] : undefined
 
 function showOnPage(context: Context, key: string, projection: Projection) {
   return context.inject(['webSessions'], ({ webSessions }) => {
@@ -74,12 +86,47 @@ export class SessionProjections {
   }
 
   stateOf(session: Session, key: string) {
-    return projections.get(key)?.state(session)
+    return all().get(key)?.state(session)
   }
 
   snapshot(session: Session) {
-    const values = visible().map(([key, projection]) => [key, projection.view(projection.state(session))])
-    return { asOfSeq: session.seq - 1, values: Object.fromEntries(values) }
+    const checkpoint = this.states(session)
+    return { asOfSeq: session.seq - 1, values: this.viewCheckpoint(checkpoint) }
+  }
+
+  private states(session: Session): Checkpoint {
+    const [read, seq] = [new Map(), session.seq - 1]
+    return Object.fromEntries(
+      [...all()].map(([key, one]) => [key, { ver: one.definition.stateVersion, seq, val: one.state(session, read) }]),
+    )
+  }
+
+  checkpoint(session: Session) {
+    return structuredClone(this.states(session))
+  }
+
+  viewCheckpoint(checkpoint: Checkpoint) {
+    const saved = visible().filter(([, projection]) => savedIn(checkpoint, projection))
+    return Object.fromEntries(saved.map(([key, projection]) => [key, projection.view(checkpoint[key]?.val)]))
+  }
+
+  /** The seq from which restore needs the log. */
+  restoreFloor(checkpoint: Checkpoint) {
+    return Math.max(0, Math.min(...[...all().values()].map((projection) => savedIn(checkpoint, projection)?.seq ?? 0)))
+  }
+
+  /** Brings a checkpoint up to the end of a log's events, the first of which has the seq base. */
+  restore(old: Checkpoint, events: readonly Event[], base: number) {
+    const [checkpoint, seq] = [{} as Checkpoint, base + events.length - 1]
+    for (const [key, projection] of all()) {
+      const { definition } = projection
+      const saved = savedIn(old, projection)
+      const from = saved && saved.seq <= seq ? saved : { seq: -1, val: definition.init() }
+      if (from.seq < base - 1) throw new Error(`the projection ${key} needs the events before ${base}`)
+      const val = events.slice(from.seq + 1 - base).reduce((state, event) => definition.apply(state, event), from.val)
+      checkpoint[key] = { ver: definition.stateVersion, seq, val }
+    }
+    return { checkpoint, snapshot: { asOfSeq: seq, values: this.viewCheckpoint(checkpoint) } }
   }
 
   /** Events that come close together may count as one change. */
@@ -88,8 +135,9 @@ export class SessionProjections {
     return this.ctx.on('session/event', (session, event) => {
       const states = told.get(session) ?? new Map<string, unknown>()
       told.set(session, states)
+      const read = new Map()
       for (const [key, projection] of visible()) {
-        const state = projection.state(session)
+        const state = projection.state(session, read)
         if (states.has(key) && Object.is(states.get(key), state)) continue
         states.set(key, state)
         listener(session, key, projection.view(state), event.seq)

@@ -134,6 +134,24 @@ export class SessionQuery {
     return { session, target: events[seq], events: events.slice(startSeq, endSeq + 1), startSeq, endSeq }
   }
 
+  async traceEvent({ sessionId, seq }: { sessionId: string; seq: number }) {
+    const { events } = await this.readSession(sessionId)
+    const target = recordsOf(sessionId, events)[seq]
+    if (!target) throw new SessionQueryError(`session "${sessionId}" has no event ${seq}`, 'SESSION_QUERY_EVENT_NOT_FOUND')
+    const replacer = new Map<number, number>()
+    foldSurface(events, (old, by) => replacer.set(old, by))
+    const replacementChain = []
+    for (let next = replacer.get(seq); next !== undefined; next = replacer.get(next)) replacementChain.push(next)
+    return {
+      target,
+      replacedBy: replacementChain[0],
+      replacementChain,
+      replacedEventSeqs: [...replacer].flatMap(([old, by]) => (by === seq ? [old] : [])),
+      sourceEventSeqs: events[seq]?.sourceEventSeqs ?? [],
+      derivedEventSeqs: events.flatMap((event) => (event.sourceEventSeqs?.includes(seq) ? [event.seq] : [])),
+    }
+  }
+
   async traceSession(id: string, signal?: AbortSignal) {
     const all = await this.listSessions(signal)
     const named = (wanted?: string) => all.find(({ header }) => header.id === wanted)

@@ -1,3 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
 import type { Agent, Selection } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 
@@ -14,3 +15,6 @@ export function installModelSelection(agentContext: Context, selection: { curren
     return { ...config, provider, model, reasoningEffort }
   })
 }
+
+export const AgentRegistry = implementationOf('agents', 'AgentRegistry')
+export default AgentRegistry

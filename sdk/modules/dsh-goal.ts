@@ -1,3 +1,7 @@
+import { implementationOf } from '../adapt/classes.ts'
 import { brandString } from './dsh-brand.ts'
 
 export const GoalId = brandString
+
+export const GoalService = implementationOf('goals', 'GoalService')
+export default GoalService

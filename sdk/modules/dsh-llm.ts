@@ -1,3 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
 import type { Block, Chunk } from '../api.ts'
 import { HarnessError, messageOf } from '../host/errors.ts'
 import { brandString } from './dsh-brand.ts'
@@ -71,3 +72,6 @@ export function errorChain(thrown: unknown) {
 export function assertNever(value: never): never {
   throw new Error(`unexpected value: ${messageOf(value)}`)
 }
+
+export const LlmRuntime = implementationOf('llm', 'LlmRuntime')
+export default LlmRuntime

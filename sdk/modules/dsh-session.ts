@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util'
+import { implementationOf } from '../adapt/classes.ts'
 import type { Event, Message } from '../api.ts'
 import { brandString } from './dsh-brand.ts'
 
@@ -24,11 +25,15 @@ export function deriveEventMessage({ type, data }: Event) {
 }
 
 /** The seqs of the events that the model still sees, in its order. */
-export function foldSurface(events: readonly Event[]) {
+export function foldSurface(events: readonly Event[], replaced?: (seq: number, by: number) => void) {
   const nodes: number[] = []
   for (const { seq, surfaceOp } of events.filter(isSurfaceEvent)) {
-    if (typeof surfaceOp !== 'object') nodes.push(seq)
-    else nodes.splice(nodes.indexOf(surfaceOp.start), nodes.indexOf(surfaceOp.end) - nodes.indexOf(surfaceOp.start) + 1, seq)
+    if (typeof surfaceOp !== 'object') {
+      nodes.push(seq)
+      continue
+    }
+    const start = nodes.indexOf(surfaceOp.start)
+    for (const old of nodes.splice(start, nodes.indexOf(surfaceOp.end) - start + 1, seq)) replaced?.(old, seq)
   }
   return { nodes }
 }
@@ -44,3 +49,6 @@ export function snapshotJsonValue<T>(value: T): T | undefined {
 }
 
 export const isJsonValue = (value: unknown) => snapshotJsonValue(value) !== undefined
+
+export const SessionStore = implementationOf('sessions', 'SessionStore')
+export default SessionStore

@@ -1,3 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
 import type { Agent, Event } from '../api.ts'
 import { HarnessError } from '../host/errors.ts'
 import { brandString } from './dsh-brand.ts'
@@ -13,3 +14,6 @@ export const foldSubagentDescriptor = (events: readonly Event[]) => events.find(
 
 /** A detached copy of how a child is started, as the data of a subagent/descriptor event. */
 export const snapshotSubagentDescriptor = (start: object): unknown => JSON.parse(JSON.stringify({ version: 2, ...start }))
+
+export const SubagentRuntime = implementationOf('subagents', 'SubagentRuntime')
+export default SubagentRuntime

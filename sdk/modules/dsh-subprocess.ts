@@ -1,3 +1,4 @@
+import { providerOf } from '../adapt/classes.ts'
 export const DSH_ENV_PREFIX = 'DSH_'
 export const SENSITIVE_ENV_PATTERN = /KEY|PASSWORD|SECRET|TOKEN/i
 
@@ -5,3 +6,6 @@ const isPrivate = (name: string) => SENSITIVE_ENV_PATTERN.test(name) || name.toU
 
 /** The environment for a child process: without secrets and dsh's own variables. */
 export const scrubbedParentEnv = () => Object.fromEntries(Object.entries(process.env).filter(([name]) => !isPrivate(name)))
+
+export const SubprocessRuntime = providerOf('subprocess')
+export default SubprocessRuntime

@@ -1,3 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
 import { type Described, toolWithSchema } from '../adapt/shorthand.ts'
 import type { Block, Call, Card, Definition, Result, Shown } from '../api.ts'
 import { ToolArgsError } from '../host/errors.ts'
@@ -103,3 +104,6 @@ export function defineTool(given: object) {
     },
   }
 }
+
+export const ToolRuntime = implementationOf('tools', 'ToolRuntime')
+export default ToolRuntime

@@ -1183,6 +1183,11 @@ func (s llmModels) PrepareCall(a0 context.Context, a1 llm.CallConfig) (r0 llm.Pr
 	return
 }
 
+func (s llmModels) ProviderRetryPolicy(a0 string) (r0 *llm.RetryPolicy, r1 error) {
+	s.Object.Invoke("ProviderRetryPolicy", &a0, &r0, &r1)
+	return
+}
+
 func (s llmModels) RegisterAdapter(a0 *kernel.Context, a1 []string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error) {
 	s.Object.Invoke("RegisterAdapter", &a0, &a1, &a2, &r0, &r1)
 	return
@@ -1716,6 +1721,11 @@ func (s serverConnection) Broadcast(a0 string, a1 []jsontext.Value) {
 	s.Object.Invoke("Broadcast", &a0, &a1)
 }
 
+func (s serverConnection) Call(a0 context.Context, a1 string, a2 jsontext.Value) (r0 jsontext.Value, r1 error) {
+	s.Object.Invoke("Call", &a0, &a1, &a2, &r0, &r1)
+	return
+}
+
 func (s serverConnection) Channel(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
 	s.Object.Invoke("Channel", &a0, &a1, &a2, &a3, &r0, &r1)
 	return
@@ -1943,6 +1953,11 @@ func (s sessionSessions) Resume(a0 context.Context, a1 *kernel.Context, a2 strin
 
 type sessionStore struct{ *bridge.Object }
 
+func (s sessionStore) Append(a0 context.Context, a1 string, a2 []*session.Event) (r0 error) {
+	s.Object.Invoke("Append", &a0, &a1, &a2, &r0)
+	return
+}
+
 func (s sessionStore) Busy(a0 string) (r0 bool) {
 	s.Object.Invoke("Busy", &a0, &r0)
 	return
@@ -1960,6 +1975,11 @@ func (s sessionStore) Has(a0 context.Context, a1 string) (r0 bool, r1 error) {
 
 func (s sessionStore) IDs(a0 context.Context) (r0 []string, r1 error) {
 	s.Object.Invoke("IDs", &a0, &r0, &r1)
+	return
+}
+
+func (s sessionStore) Import(a0 context.Context, a1 session.Header, a2 []*session.Event) (r0 error) {
+	s.Object.Invoke("Import", &a0, &a1, &a2, &r0)
 	return
 }
 

@@ -1,0 +1,135 @@
+// Services that stand on the page's API: apiProxy, directoryPicker and fileReferences.
+
+import { EventEmitter, on } from 'node:events'
+import { homedir } from 'node:os'
+import { basename, dirname } from 'node:path'
+import type { Agent, Services } from '../api.ts'
+import type { Context } from '../cordis/context.ts'
+import type { Fields } from '../host/codec.ts'
+import { HarnessError, messageOf } from '../host/errors.ts'
+
+export class DirectoryPickerError extends HarnessError {
+  constructor(
+    code: string,
+    readonly path: string,
+    message: string,
+  ) {
+    super(message, code)
+  }
+}
+
+async function call<T = Fields>(ctx: Context, method: string, payload: object, signal?: AbortSignal) {
+  const result = await (ctx.get('connection') as Services['connection']).call(method, payload as never, signal)
+  const { value, error } = result as { value: T; error?: { code: string; message: string } }
+  if (error) throw new HarnessError(error.message, error.code)
+  return value
+}
+
+async function listDirectory(ctx: Context, wanted = homedir(), signal?: AbortSignal) {
+  const { path, entries, truncated } = await call<{ path: string } & Fields>(ctx, 'host.listDirectory', { path: wanted }, signal)
+  const above = new Set([path])
+  for (const folder of above) above.add(dirname(folder))
+  const crumbs = [...above].reverse().map((folder) => ({ name: basename(folder) || folder, path: folder, hidden: false }))
+  return { path, home: homedir(), crumbs, entries: entries ?? [], truncated }
+}
+
+export function directoryPicker(ctx: Context) {
+  const refuse = (code: string, path: string) => (error: unknown) => {
+    throw new DirectoryPickerError(code, path, messageOf(error))
+  }
+  const capability = {
+    kind: 'browse',
+    list: (path?: string, signal?: AbortSignal) =>
+      listDirectory(ctx, path, signal).catch(refuse('directory-unreadable', path ?? homedir())),
+    createDirectory: (path: string, name: string) =>
+      call(ctx, 'host.createDirectory', { path, name }).then((made) => made.path, refuse('directory-create-failed', path)),
+  }
+  return { capability: () => capability }
+}
+
+export const fileReferences = (ctx: Context) => ({
+  async list({ id }: Agent, query: string, signal?: AbortSignal) {
+    const paths = await call<string[] | undefined>(ctx, 'session.files', { sessionId: id, query }, signal)
+    return (paths ?? []).map((path) => ({ path, kind: 'file' }))
+  },
+})
+
+async function catalog(ctx: Context) {
+  const { groups = [] } = await call<{ groups?: { id: string; name: string; problem?: string }[] }>(ctx, 'session.models', {})
+  const failures = groups.flatMap(({ id, name, problem }) => (problem ? [{ id, name, message: problem }] : []))
+  return { groups: groups.filter(({ problem }) => !problem), failures }
+}
+
+const agentOf = (ctx: Context, { sessionId }: Fields) => (ctx.get('webSessions') as Services['webSessions']).agent(sessionId as string)
+
+/** The methods that differ from the page's of the same name. */
+const adapted: Record<string, (ctx: Context, payload: Fields, signal?: AbortSignal) => Promise<unknown>> = {
+  'llm.models': catalog,
+  'host.listDirectory': (ctx, { path }, signal) => listDirectory(ctx, path as string, signal),
+  'session.history': (ctx, payload, signal) => call(ctx, 'session.events', payload, signal),
+  async 'session.list'(ctx, payload, signal) {
+    const { items = [] } = await call<{ items?: Fields[] }>(ctx, 'session.list', payload, signal)
+    return { items: items.map((item) => ({ ...item, projections: { asOfSeq: -1, values: { title: item.title ?? null } } })) }
+  },
+  /** The page's only reserves an id, and plugins go on to look for the agent. */
+  async 'session.create'(ctx, payload, signal) {
+    const created = await call(ctx, 'session.create', payload, signal)
+    await agentOf(ctx, created)
+    return created
+  },
+  async 'session.models'(ctx, payload) {
+    const [{ model: current }, models] = [await agentOf(ctx, payload), await catalog(ctx)]
+    return { current, routable: models.groups.some(({ id }) => id === current.provider), ...models }
+  },
+  async 'session.selectModel'(ctx, { sessionId, ...selected }) {
+    const lines = [`/model ${selected.provider}/${selected.model}`, selected.reasoningEffort && `/effort ${selected.reasoningEffort}`]
+    for (const line of lines.filter(Boolean)) {
+      const { command } = await call<{ command?: { kind: string; text: string } }>(ctx, 'session.command', { sessionId, line })
+      if (command?.kind !== 'success') throw new HarnessError(command?.text ?? 'no row offers /model', 'model-unavailable')
+    }
+    return { selected }
+  },
+}
+
+function family(ctx: Context, prefix: string) {
+  const method =
+    (name: string) =>
+    async ({ rpcId, payload = {} }: { rpcId?: string; payload?: Fields } = {}, signal?: AbortSignal) => {
+      try {
+        return { rpcId, result: { ok: true, value: await (adapted[name]?.(ctx, payload, signal) ?? call(ctx, name, payload, signal)) } }
+      } catch (error) {
+        return { rpcId, result: { ok: false, error: { code: Object(error).code ?? 'internal', message: messageOf(error), details: {} } } }
+      }
+    }
+  return new Proxy({}, { get: (_, key) => (typeof key === 'string' && key !== 'then' ? method(`${prefix}.${key}`) : undefined) })
+}
+
+/** The events of every live session, until the signal is aborted. */
+async function* mux(ctx: Context, signal?: AbortSignal) {
+  const frames = new EventEmitter()
+  const send = (payload: object) => frames.emit('frame', { rpcId: crypto.randomUUID(), payload })
+  const greet = ({ id, seq }: Agent['session']) => void send({ type: 'session/subscribed', sessionId: id, lastSeq: seq - 1 })
+  const heard = on(frames, 'frame', { signal })
+  const listeners = [
+    ctx.on('session/created', greet),
+    ctx.on('session/event', ({ id }, event) => void send({ type: 'session/event', sessionId: id, event })),
+  ]
+  ctx.get('sessions')?.list().forEach(greet)
+  try {
+    for await (const [frame] of heard) yield frame
+  } catch (error) {
+    if (!signal?.aborted) throw error
+  } finally {
+    for (const stop of listeners) stop()
+  }
+}
+
+export const apiProxy = (ctx: Context) => ({
+  sessions: family(ctx, 'session'),
+  subagents: family(ctx, 'subagent'),
+  skills: family(ctx, 'skill'),
+  goals: family(ctx, 'goal'),
+  agentPresets: family(ctx, 'agentPreset'),
+  ...Object.fromEntries(['workspace', 'host', 'settings', 'credentials', 'llm'].map((name) => [name, family(ctx, name)])),
+  events: { mux: (_request: unknown, signal?: AbortSignal) => mux(ctx, signal) },
+})

@@ -1,0 +1,4 @@
+import { providerOf } from '../adapt/classes.ts'
+
+export const CompactionEngine = providerOf('compaction')
+export default CompactionEngine

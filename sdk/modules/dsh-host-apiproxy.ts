@@ -1,0 +1,3 @@
+import { brandString } from './dsh-brand.ts'
+
+export const RpcId = brandString

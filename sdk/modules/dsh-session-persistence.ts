@@ -1,0 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
+
+export const SessionPersistence = implementationOf('sessionPersistence', 'SessionPersistence')
+export default SessionPersistence

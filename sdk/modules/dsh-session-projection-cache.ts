@@ -1,0 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
+
+export const SessionProjectionCache = implementationOf('sessionProjectionCache', 'SessionProjectionCache')
+export default SessionProjectionCache

@@ -1,0 +1,4 @@
+import { implementationOf } from '../adapt/classes.ts'
+
+export const SessionProjectionRegistry = implementationOf('sessionProjections', 'SessionProjectionRegistry')
+export default SessionProjectionRegistry

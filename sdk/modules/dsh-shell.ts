@@ -1,0 +1,4 @@
+import { providerOf } from '../adapt/classes.ts'
+
+export const ShellExecutor = providerOf('shell')
+export default ShellExecutor
