@@ -26,14 +26,17 @@ func task(want string, calls ...dshtest.Reply) func(*wide.World) {
 }
 
 func BenchmarkWideCommandLine(b *testing.B) {
-	file, grep := dshtest.Args{"file_path": "p0/d0/f7.go"}, dshtest.Call("grep", dshtest.Args{"pattern": "name777 "})
+	file := dshtest.Args{"file_path": "p0/d0/f7.go"}
+	grep := func(n int) dshtest.Reply {
+		return dshtest.Call("grep", dshtest.Args{"pattern": fmt.Sprint("name", n, " ")})
+	}
 	change := task("ran", dshtest.Bash("echo >> p0/d0/f0.go; echo ran"))
 	files := wide.Files(b)
 	files.Time("read", task("name7", dshtest.Call("read", file)))
 	files.Time("write", task("f7.go", dshtest.Call("read", file), dshtest.Call("write", dshtest.Args{"file_path": file["file_path"], "content": "name7"})))
 	files.Time("glob", task("f777.go", dshtest.Call("glob", dshtest.Args{"pattern": "**/f777.go"})))
-	files.Time("grep", task("f777.go", grep))
-	files.Time("grep five times", task("f777.go", slices.Repeat([]dshtest.Reply{grep}, 5)...))
+	files.Time("grep", task("f777.go", grep(777)))
+	files.Time("grep five times", task("f777.go", grep(773), grep(774), grep(775), grep(776), grep(777)))
 	files.Time("first command", func(w *wide.World) {
 		if err := os.RemoveAll(filepath.Join(w.Home, ".undo")); err != nil {
 			w.B.Fatal(err)
@@ -45,7 +48,7 @@ func BenchmarkWideCommandLine(b *testing.B) {
 	files.Time("rewind", func(w *wide.World) {
 		change(w)
 		w.Begin()
-		command("1 file", "run", "--continue", "/rewind last files")(w)
+		command("Restored: p0/d0/f0.go", "run", "--continue", "/rewind last files")(w)
 	})
 
 	sessions := wide.Sessions(b)

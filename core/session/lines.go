@@ -101,7 +101,9 @@ type line struct {
 var lineOptions = json.JoinOptions(jsonx.Options, json.RejectUnknownMembers(true))
 
 func (l *line) decode(text []byte) error {
-	*l = line{Event: Event{Seq: -1}, Seq0: -1}
+	if *l = (line{Event: Event{Seq: -1}, Seq0: -1}); l.decodeCommon(text) {
+		return nil
+	}
 	return json.Unmarshal(text, l, lineOptions)
 }
 
@@ -126,6 +128,10 @@ func (h *History) readLine(text []byte, stored *line) error {
 	if stored.decode(text) != nil {
 		return errors.New("the line is not an event")
 	}
+	return h.addLine(stored)
+}
+
+func (h *History) addLine(stored *line) error {
 	if kind := packedKind(stored.Type); kind != "" {
 		return h.readPacked(kind, stored)
 	}

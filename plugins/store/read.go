@@ -93,7 +93,8 @@ func (p logPath) parse(stored []byte) (*reading, error) {
 			return nil, unsupported(err)
 		}
 	}
-	read := &reading{stored: stored, header: line, history: session.NewHistory(header)}
+	read := &reading{stored: stored, header: line}
+	read.history, rest = p.readAhead(header, rest)
 	var lines []byte
 	for len(rest) > 0 && read.damage == nil {
 		stored = rest
