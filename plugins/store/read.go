@@ -34,7 +34,7 @@ func headerLine(header session.Header) []byte {
 func (p logPath) readHeader(stored []byte) (header session.Header, line, rest []byte, err error) {
 	line, rest, err = p.nextFrame(stored, nil, maxPeekBytes)
 	if err != nil {
-		return header, nil, nil, fmt.Errorf("%w: %v", errHeader, err)
+		return header, nil, nil, fmt.Errorf("%w: %w", errHeader, err)
 	}
 	var first firstLine
 	err = jsonx.Unmarshal(line, &first)
