@@ -70,7 +70,8 @@ func longRequest(_ *testing.T, w *dshtest.World) string {
 	return run.Stdout()
 }
 
-func resumed(spoil func(path string) error) excess {
+// stored makes a session first, and spoils its log.
+func stored(spoil func(path string) error, then excess) excess {
 	return func(t *testing.T, w *dshtest.World) string {
 		w.Task()
 		logs, _ := filepath.Glob(filepath.Join(w.Home, "sessions", "*", "*", "*.zstd"))
@@ -80,8 +81,13 @@ func resumed(spoil func(path string) error) excess {
 		if err := spoil(logs[0]); err != nil {
 			t.Fatal(err)
 		}
-		return told(w.With("--resume", filepath.Base(filepath.Dir(logs[0]))).Attempt())
+		return then(t, w)
 	}
+}
+
+func resume(_ *testing.T, w *dshtest.World) string {
+	id, _, _ := strings.Cut(strings.Split(w.Run("sessions", "list").Stdout(), "\n")[1], " ")
+	return told(w.With("--resume", id).Attempt())
 }
 
 func languageServer(script string) excess {

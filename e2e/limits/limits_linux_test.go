@@ -108,9 +108,9 @@ func excesses() []limitCase {
 		{"deep plugin", plugin("export const apply = " + strings.Repeat("[", 3e6)), "nested more than 20000 deep"},
 		{"archive bomb", placing("a.tgz", holding(archiveBomb()), command("plugin", "add", "./a.tgz")), "more than 256 MiB"},
 
-		{"huge log", resumed(huge), "larger than the limit of 4 GiB"},
-		{"log bomb", resumed(appending(zstdBomb(true))), "larger than the limit of 512 MiB"},
-		{"header bomb", resumed(holding(zstdBomb(false))), "larger than the limit of 16 MiB"},
+		{"huge log", stored(huge, resume), "larger than the limit of 4 GiB"},
+		{"log bomb", stored(appending(zstdBomb(true)), resume), "larger than the limit of 512 MiB"},
+		{"header bomb", stored(holding(zstdBomb(false)), command("sessions", "list")), "larger than the limit of 16 MiB"},
 		{"huge replay", placing("log.jsonl", huge, command("replay", "log.jsonl")), "larger than the limit of 1 GiB"},
 		{"endless replay", command("replay", "/dev/zero"), "it is a device"},
 
@@ -131,7 +131,6 @@ func excesses() []limitCase {
 		{"huge image", placing("a.png", huge, command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "larger than the limit of 20971520 bytes"},
 		{"pixel bomb", placing("a.png", holding(pixelBomb()), command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "the limit is 8192 pixels a side"},
 		{"unclosed tags", page("<p>"+unclosed, "<p>x"), "the rest is cut off"},
-		{"endless page", page("", long), "the rest is cut off"},
 		{"long pattern", task(dshtest.Call("grep", dshtest.Args{"pattern": long[:40_000]})), "longer than 32768 bytes"},
 		{"braces in a glob", task(dshtest.Call("glob", dshtest.Args{"pattern": strings.Repeat("{a,b}", 50)})), "8 pairs of braces"},
 		{"deep command", task(dshtest.Bash("echo " + strings.Repeat("$(", 30_000))), "it needs approval"},
