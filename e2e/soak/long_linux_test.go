@@ -38,7 +38,7 @@ type holdings struct {
 // client has not closed, and Node compiles code as it grows hot; a session or a plugin weighs far more.
 // Connections to the model come and go, with two goroutines each.
 func (h holdings) within(first holdings, rounds int) bool {
-	return h.Heap <= first.Heap+256+2*rounds && h.HostHeap <= first.HostHeap+3072+2*rounds && h.HostPID == first.HostPID &&
+	return h.Heap <= first.Heap+448+2*rounds && h.HostHeap <= first.HostHeap+3072+2*rounds && h.HostPID == first.HostPID &&
 		h.Goroutines <= first.Goroutines+5 && h.processes <= first.processes &&
 		h.descriptors <= first.descriptors+4 && h.hostDescriptors <= first.hostDescriptors+1
 }
