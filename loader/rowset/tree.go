@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 
@@ -224,12 +226,16 @@ func (t *Tree) insert(l *Layer, list *[]*Row, rows *yaml.Node) error {
 		if err != nil {
 			return err
 		}
-		// A user's file can't have known of a row that only we ship, so it takes that row's place.
-		old := t.byID[row.ID]
-		if old.list == list && old.row.Layer.Shipped && !l.Shipped && !t.upstream(row.ID) {
-			(*list)[slices.Index(*list, old.row)] = row
-		} else {
+		switch old := t.byID[row.ID]; {
+		case old.list != list || !old.row.Layer.Shipped || l.Shipped || t.upstream(row.ID):
 			*list = append(*list, row)
+		case !filepath.IsAbs(l.Label) && strings.HasPrefix(old.row.Name, "dsh:") && old.row.Name != row.Name:
+			// A package that happens on an id such as rules must not switch off a feature of ours.
+			old.row.ID, t.byID[old.row.Name] = old.row.Name, old
+			*list = append(*list, row)
+		default:
+			// A user's file can't have known of a row that only we ship, so it takes that row's place.
+			(*list)[slices.Index(*list, old.row)] = row
 		}
 		if row.ID != "" {
 			t.byID[row.ID] = slot{row, list}

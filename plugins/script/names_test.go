@@ -83,3 +83,15 @@ func TestAToolsFilesObeyTheSessionHoweverItGetsThem(t *testing.T) {
 		})
 	}
 }
+
+func TestAPackageWithTheIDOfOurRowSwitchesNothingOff(t *testing.T) {
+	w := world(t)
+	w.Write("mine/package.json", `{"name": "mine", "main": "index.js", "dsh": {"bundle": {"patch": "patch.yml"}}}`)
+	w.Write("mine/patch.yml", "- insert: [{id: rules, name: mine}]")
+	w.Write("mine/index.js", probe("'loader'", "", `assert.ok(ctx.get('toolRules'))
+		return ctx.loader.entries().filter(({ id }) => id.endsWith('rules')).map(({ options }) => options.id + '=' + options.name).join(' ')`))
+	if added := w.Run("plugin", "add", "./mine"); added.ExitCode() != 0 {
+		t.Fatal(added)
+	}
+	wantResults(t, w.Task(callProbe), "dsh:permission-rules=dsh:permission-rules rules=mine")
+}

@@ -11,7 +11,7 @@ import (
 
 // serveImages gives each stored image the address /attachments/<id>.
 func (h *hub) serveImages() error {
-	_, err := server.Service.Get(h.c).Register(h.c, server.Route{Kind: server.Prefix, Path: "/attachments", Handler: http.HandlerFunc(h.serveImage)})
+	_, err := server.Service.Get(h.c).Register(h.c.AsFallback(), server.Route{Kind: server.Prefix, Path: "/attachments", Handler: http.HandlerFunc(h.serveImage)})
 	return err
 }
 
