@@ -85,6 +85,16 @@ func TestMoreOfUpstreamsServices(t *testing.T) {
 			assert.deepEqual([ctx.registry.has(plugin), fiber.uid], [false, null])`},
 		"a call's token": {setup: "let token; ctx.on('tools/pre-execute', (call, next) => { token = call.token; return next() })",
 			body: "assert.ok(token && token === exec.token)"},
+		"helpers for requests": {inject: "'systemPrompt'", imports: `import { isAgentLoopRequest } from '@deepseek-ai/dsh-llm'
+			import { foldRequestHeader } from '@deepseek-ai/dsh-session'
+			import { renderPrompt } from '@deepseek-ai/dsh-system-prompt'
+			import { scopeOf } from '@deepseek-ai/dsh-scope'
+			import { runNativeCommand } from '@deepseek-ai/dsh-native-command'`,
+			setup: `let sent; ctx.on('llm/stream', (request, next) => { if (isAgentLoopRequest(request)) sent = request; return next() })`,
+			body: `assert.equal(isAgentLoopRequest({ ...sent, system: 'another' }), false)
+			assert.equal(foldRequestHeader(exec.agent.session.events).system, sent.system)
+			assert.equal(renderPrompt(await ctx.systemPrompt.assemble({ agent: exec.agent, scope: scopeOf(exec.agent.ctx) })), sent.system)
+			assert.equal((await runNativeCommand(process.execPath, ['-p', '6 * 7'])).stdout.trim(), '42')`},
 		"small methods": {inject: "'approval', 'llm', 'agents', 'credentials', 'sessionQuery'", body: `const { session } = exec.agent
 			ctx.approval.setPolicy(exec.agent, 'never')
 			assert.deepEqual([ctx.approval.config.policy, ctx.approval.overrideOf(session)], ['ask', 'never'])

@@ -8,6 +8,11 @@ import { RetryPolicySchema } from '../llm/providers.ts'
 import { launchEnvironmentOf } from './dsh-launch-environment.ts'
 import z from './schemastery.ts'
 
+export const PUBLIC_BASE_URL = 'https://api.deepseek.com'
+export const DEFAULT_CONTEXT_WINDOW = 1_000_000
+export const DEFAULT_MAX_TOKENS = 256_000
+export const DEFAULT_STREAM_IDLE_TIMEOUT_MS = 300_000
+
 /** What is left out has the default of the row llm-deepseek. */
 export const Config = z.object({
   apiKeyEnv: z.string().default('DEEPSEEK_API_KEY'),
@@ -26,7 +31,7 @@ export function resolveAdapterOptions(
   environment: { get(name: string): { value: string } | undefined } = launchEnvironmentOf(),
 ) {
   const known = Config(Object.fromEntries(Object.entries(config).filter(([key]) => Object.hasOwn(Config.dict ?? {}, key))))
-  return { ...known, baseURL: known.baseURL ?? environment.get('DEEPSEEK_BASE_URL')?.value ?? 'https://api.deepseek.com' }
+  return { ...known, baseURL: known.baseURL ?? environment.get('DEEPSEEK_BASE_URL')?.value ?? PUBLIC_BASE_URL }
 }
 
 type Options = ReturnType<typeof resolveAdapterOptions>

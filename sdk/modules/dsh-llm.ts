@@ -1,6 +1,7 @@
 import { implementationOf } from '../adapt/classes.ts'
-import type { Block, Chunk } from '../api.ts'
+import type { Block, CallConfig, Chunk, Request } from '../api.ts'
 import { HarnessError, messageOf } from '../host/errors.ts'
+import { go } from '../host/go.ts'
 import { brandString } from './dsh-brand.ts'
 
 export type {
@@ -59,6 +60,17 @@ export function boundContextSummary(summary: string) {
 
 export const contentHasImage = (content: Block[]): boolean =>
   content.some((block) => block.type === 'image' || contentHasImage(block.content ?? []))
+
+const callKeys = ['provider', 'model', 'reasoningEffort', 'temperature', 'maxTokens', 'stop'] as const
+
+export const callConfigEquals = (a: CallConfig, b: CallConfig) => callKeys.every((key) => JSON.stringify(a[key]) === JSON.stringify(b[key]))
+
+/** Requests cross as copies, so one counts as the loop's if it has the model, prompt and tools that its session last logged. */
+export function isAgentLoopRequest(request: Request) {
+  const frame = request.sessionId && !request.purpose && go.root.get('sessions')?.get(request.sessionId)?.requestHeader()
+  if (!frame) return false
+  return callConfigEquals(frame.config, request) && frame.system === request.system && frame.tools?.length === request.tools?.length
+}
 
 export const isTokenDelta = (chunk: Chunk) => chunk.type.endsWith('-delta') && Boolean(chunk.text || chunk.argumentsDelta || chunk.name)
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util'
 import { implementationOf } from '../adapt/classes.ts'
-import type { Event, Message } from '../api.ts'
+import type { Event, Frame, Message } from '../api.ts'
 import { brandString } from './dsh-brand.ts'
 
 export type { Event as SessionEvent, Header as SessionHeader, Session } from '../api.ts'
@@ -37,6 +37,13 @@ export function foldSurface(events: readonly Event[], replaced?: (seq: number, b
   }
   return { nodes }
 }
+
+export const TOOL_NOT_STARTED = 'TOOL_NOT_STARTED'
+export const TOOL_OUTCOME_UNKNOWN = 'TOOL_OUTCOME_UNKNOWN'
+
+/** The model, system prompt and tools that the events last name. */
+export const foldRequestHeader = (events: readonly Event[], earlier?: Frame) =>
+  (events.findLast(({ type }) => type === 'request/header')?.data as { header: Frame } | undefined)?.header ?? earlier
 
 /** A copy of a value, or undefined if JSON would change it. */
 export function snapshotJsonValue<T>(value: T): T | undefined {
