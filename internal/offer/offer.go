@@ -69,7 +69,8 @@ var patterns = sync.OnceValue(func() map[string]*regexp.Regexp {
 		"served":       `super\(\s*` + identifier + `\s*,\s*` + quoted,
 		"awaited":      `\.inject\(\s*` + quoted,
 		"filled":       `slots\.register\(\s*\{\s*name:\s*` + quoted,
-		"declared":     `["'` + "`" + `]\s*:\s*\{\s*(?:kind|scope):`,
+		"computed":     `\[(` + identifier + `)$`,
+		"declared":     `[]"'` + "`" + `]\s*:\s*\{\s*(?:kind|scope):`,
 	} {
 		compiled[name] = regexp.MustCompile(pattern)
 	}
@@ -193,6 +194,11 @@ func (s *search) slots() {
 	for _, at := range patterns()["declared"].FindAllStringIndex(s.script, -1) {
 		head := s.before(at[0])
 		has = append(has, head[strings.LastIndexAny(head, "\"'`")+1:])
+		for _, constant := range captures("computed", head) {
+			if value := regexp.MustCompile(regexp.QuoteMeta(constant) + `\s*=\s*` + quoted).FindStringSubmatch(s.script); value != nil {
+				has = append(has, value[1])
+			}
+		}
 	}
 	for _, name := range slices.Concat(captures("awaited", s.script), captures("filled", s.script)) {
 		if !slices.Contains(has, name) {

@@ -20,6 +20,7 @@ func TestLacks(t *testing.T) {
 		`ctx.provide('one', 1); super(ctx, "two"); ctx.inject(['one', 'two'], f)`:                   `[]`,
 		`s.inject('no.where', f); ctx.slots.register({ name: 'settings.close' }); s.inject("root")`: `[{slot no.where false false} {slot settings.close false false}]`,
 		`({children: {'my.own': {kind: 'list'}}}); ctx.slots.inject('my.own', f)`:                   `[]`,
+		`const S = 'my.own'; ({children: {[S]: {kind: 'list'}}}); s.inject('my.own', f)`:            `[]`,
 	} {
 		if got := fmt.Sprint(Lacks(script)); got != want {
 			t.Errorf("%s\n got %s\nwant %s", script, got, want)

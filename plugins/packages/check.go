@@ -48,7 +48,7 @@ func (cmd *command) check(context.Context) error {
 		cmd.printf("warning: %s", doubt)
 	}
 	if len(r.Failures) == 0 {
-		cmd.printf("dsh has all that the host code needs to load. It was read, not run.")
+		cmd.printf("dsh has all that the plugin needs to load. It was read, not run.")
 	}
 	return r.verdict()
 }
@@ -85,6 +85,7 @@ func (r *report) path(given string) error {
 	for _, main := range mains {
 		r.module(main)
 	}
+	r.browserHalf(in)
 	return err
 }
 
@@ -93,6 +94,8 @@ func (r *report) mains(in *install) (files []string, err error) {
 	names := []string{in.name}
 	if half := in.own.half(hostHalf); half != "" {
 		names = []string{filepath.Join(in.path, half)}
+	} else if in.own.half(clientHalf) != "" {
+		names = nil
 	}
 	if patch := in.own.DSH.Bundle.Patch; patch != "" {
 		if names, err = rowNames(filepath.Join(in.path, patch)); err != nil {

@@ -17,7 +17,7 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 		export const apply = (ctx) => ctx.sessionPersistence.readRaw('id')`
 	w.Write("mine/src/index.ts", sound)
 	run := w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.readRaw", "all that the host code needs")
+	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.readRaw", "all that the plugin needs")
 	if run.ExitCode() != 0 || w.Exists("ran") {
 		t.Fatal(run)
 	}

@@ -70,7 +70,8 @@ func parseCommand(args []string) *command {
 	f.BoolVar(&cmd.options.NoTrial, "no-trial", false, "don't start the plugin once to see that it works")
 	f.BoolVar(&cmd.json, "json", false, "print JSON")
 	f.BoolP("workspace-root", "w", false, "") // pnpm wants it, so plugins' instructions have it
-	_ = f.MarkHidden("workspace-root")
+	f.String("reporter", "", "")              // and plugins that install others pass this
+	_ = errors.Join(f.MarkHidden("workspace-root"), f.MarkHidden("reporter"))
 	if cmd.problem = f.Parse(args); f.NArg() > 0 {
 		cmd.verb, cmd.args = f.Arg(0), f.Args()[1:]
 	}
