@@ -94,3 +94,39 @@ func TestEveryBuiltInCommandIsDescribedInChinese(t *testing.T) {
 	open(t, serve(t, dshtest.New(t)), args{"locale": "zh-CN"}).do(`await page.locator('.composer textarea').pressSequentially('/'); await see('列出所有命令')
 		assert.deepEqual((await page.getByRole('option').allInnerTexts()).filter((text) => !/\p{Script=Han}/u.test(text)), [])`)
 }
+
+func TestWhatAHalfPutsInTheBodyIsAboveTheSettings(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	addHalves(t, w, "floater", noHost, `const { useState } = require('react'), { createPortal } = require('react-dom')
+		function Section() {
+			const [step, go] = useState('Begin'), style = {position: 'fixed', inset: 0, zIndex: 1000}
+			return h('div', null, h('button', {onClick: () => go('Asking')}, step),
+				step === 'Asking' && createPortal(h('button', {style, onClick: () => go('Answered')}, 'Above'), document.body))
+		}
+		return {inject: ['slots'], apply(ctx) {
+			ctx.slots.register({name: 'settings.section', id: 'floater', label: 'Floater'}, Section)
+			ctx.slots.register({name: 'shell.overlay', id: 'floater'}, () => h('span', null, 'Afloat'))
+		}}`)
+	open(t, serve(t, w)).do(`await see('Afloat'); assert.ok((await page.getByText('Afloat').boundingBox()).y < 100)
+		const closed = () => page.locator('dialog').waitFor({state: 'detached'})
+		await button('Settings').click(); await page.getByRole('tab', {name: 'Floater'}).click()
+		await button('Begin').click(); await button('Above').click(); await button('Answered').focus(); await inspect('half-settings')
+		assert.ok(await page.evaluate(() => document.getElementById('root').inert))
+		await page.keyboard.press('Escape'); await closed()
+		assert.equal(await page.evaluate(() => document.activeElement.innerText), 'Settings')
+		await button('Settings').click(); await page.locator('dialog').waitFor(); await page.mouse.click(5, 5); await closed()`)
+}
+
+func TestAHalfTakesOverTheChatsLinksToFiles(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Model.Script(dshtest.Call("write", args{"file_path": "note.txt", "content": "hi"}), dshtest.Say("Written."))
+	addHalves(t, w, "opener", noHost, `return {inject: ['workspaces'], apply(ctx) {
+			window.opened = []; ctx.workspaces.openPath = async (path) => opened.push(path)
+		}}`)
+	open(t, serve(t, w)).do(`await page.waitForFunction(() => window.opened); await send('Write'); await see('Written.')
+		const link = page.locator('.file-link').first()
+		if (!(await link.isVisible())) await page.getByText('note.txt').first().click()
+		await link.click(); await page.waitForFunction(() => opened[0]?.endsWith('note.txt'))`)
+}

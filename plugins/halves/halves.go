@@ -9,6 +9,7 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -92,6 +93,9 @@ func (m *modules) scan() (entries []entry) {
 		}
 		if byRow[key] = h; h == nil || slices.ContainsFunc(entries, func(e entry) bool { return e.ID == h.ID }) {
 			continue
+		}
+		if _, err := os.Stat(h.dir); err != nil {
+			continue // it was removed, and its row is about to go
 		}
 		if h.refresh() && h.Error != "" {
 			m.run.Report("the browser half of " + h.ID + " was not loaded: " + h.Error)

@@ -1,4 +1,5 @@
 import { call, connection } from './connection.ts'
+import { page } from './context.ts'
 import { sessions } from './sessions.ts'
 import { createStore } from './store.ts'
 
@@ -41,6 +42,9 @@ export const workspaces = {
     const chosen = list.getSnapshot().items.find((workspace) => workspace.workspaceId === workspaceId)
     return sessions.create({ cwd: chosen?.path ?? sessions.current.getSnapshot()?.getSnapshot().header?.cwd })
   },
+
+  /** The chat's links to files come through here, where a plugin may replace it to open them itself. */
+  openPath: async (path: string) => page.emit('file/open', path),
 
   connectWorkspace: (workspaceId: string) => workspaces.startSession(workspaceId),
   create: async (input: { path: string }) => (await call<{ workspace: Workspace }>('workspace.create', input)).workspace,

@@ -2,7 +2,7 @@
 
 import './cards.css'
 import { type ReactNode, useLayoutEffect, useMemo, useRef } from 'react'
-import { type Card, type FileDiff, page, textOf, texts } from '../runtime/index.ts'
+import { type Card, type FileDiff, textOf, texts, workspaces } from '../runtime/index.ts'
 import { DiffStat, DiffView, Highlighted, hunksOf, NumberedCode, Scroller } from './code.tsx'
 import { shortPath } from './format.ts'
 import { Markdown, SafeLink } from './markdown.tsx'
@@ -39,7 +39,7 @@ export function Output({ text, live = false }: { text: string; live?: boolean })
 
 function FileLink({ path, cwd }: { path: string; cwd?: string }) {
   return (
-    <button type="button" className="plain clip mono file-link" onClick={() => page.emit('file/open', path)}>
+    <button type="button" className="plain clip mono file-link" onClick={() => workspaces.openPath(path)}>
       {shortPath(path, cwd)}
     </button>
   )

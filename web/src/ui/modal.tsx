@@ -1,5 +1,6 @@
 import { X } from 'lucide-react'
 import { type CSSProperties, type FormEvent, Fragment, type ReactNode, useId, useLayoutEffect, useRef } from 'react'
+import { createPortal } from 'react-dom'
 import { createStore, useCommonText, useStore } from '../runtime/index.ts'
 import { Button } from './controls.tsx'
 
@@ -11,6 +12,14 @@ interface ModalProps {
   children: ReactNode
 }
 
+/** How a dialog is opened. It gives the way to close it, which gives the focus back. */
+export const modality = {
+  open(dialog: HTMLDialogElement) {
+    dialog.showModal()
+    return () => dialog.close()
+  },
+}
+
 /** A dialog that is open while it is drawn. The focus starts at a child with data-autofocus. */
 export function Modal({ title, onClose, width = 480, className = '', children }: ModalProps) {
   const t = useCommonText()
@@ -18,11 +27,11 @@ export function Modal({ title, onClose, width = 480, className = '', children }:
   const ref = useRef<HTMLDialogElement>(null)
   useLayoutEffect(() => {
     const dialog = ref.current as HTMLDialogElement
-    dialog.showModal()
+    const close = modality.open(dialog)
     dialog.querySelector<HTMLElement>('[data-autofocus]')?.focus()
-    return () => dialog.close() // gives the focus back
+    return close
   }, [])
-  return (
+  return createPortal(
     <dialog
       ref={ref}
       className={`modal ${className}`}
@@ -38,7 +47,8 @@ export function Modal({ title, onClose, width = 480, className = '', children }:
         <Button icon={X} label={t('close')} onClick={onClose} />
       </header>
       <div className="modal-body">{children}</div>
-    </dialog>
+    </dialog>,
+    document.body,
   )
 }
 

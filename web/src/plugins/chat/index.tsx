@@ -14,6 +14,7 @@ import {
   useCurrentSession,
   useNow,
   useStore,
+  workspaces,
 } from '../../runtime/index.ts'
 import { Button, formatDuration, report, Spinner } from '../../ui/index.ts'
 import { nodeDefinitions } from './nodes.ts'
@@ -109,7 +110,7 @@ function useFollowing(first: string | undefined) {
 function ownerOf(session: Session, cwd?: string) {
   return {
     cwd,
-    openFile: (path: string) => page.emit('file/open', path),
+    openFile: (path: string) => workspaces.openPath(path),
     inspectCall: (callId: string) => page.emit('call/inspect', callId),
     forkAt: (atSeq: number) => sessions.fork({ sessionId: session.sessionId, atSeq }).then((id) => sessions.open(id), report),
     renderMessageImages: (owner: object) => <Slot name="conversation.message.images" owner={{ ...owner, loadImage }} />,

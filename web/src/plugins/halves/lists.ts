@@ -1,6 +1,6 @@
 // What outside plugins expect of ctx.sessions, ctx.workspaces and each session, beyond what the page uses.
 
-import { type Context, type PendingRequest, page, providers, Session, type SessionList, sessions, workspaces } from '../../runtime/index.ts'
+import { type Context, type PendingRequest, providers, Session, type SessionList, sessions, workspaces } from '../../runtime/index.ts'
 import { report } from '../../ui/index.ts'
 import { pickFolder } from '../sessions/folders.tsx'
 import { readAttachment, resultOf, subagentsOf } from './api.ts'
@@ -133,7 +133,6 @@ export function extendSessions() {
 export function extendWorkspaces() {
   Object.assign(workspaces, {
     pickDirectory: async () => (await pickFolder()) ?? null,
-    openPath: async (path: string) => page.emit('file/open', path),
     refresh: async () => {}, // the list is streamed
     insertSessionBefore: () =>
       Promise.reject(new Error('dsh has no workspaces.insertSessionBefore: sessions are listed by their last change')),

@@ -2,9 +2,11 @@
 
 import './variables.css'
 import { type Context, connection, locale } from '../../runtime/index.ts'
+import { modality } from '../../ui/index.ts'
 import { api } from './api.ts'
 import { CommandUi } from './commands.tsx'
 import { Conversation } from './conversation.ts'
+import { openBelowPortals } from './dialogs.ts'
 import { offerFolderFlows } from './folders.tsx'
 import { extendSessions, extendWorkspaces } from './lists.ts'
 import { modelDirectories } from './models.ts'
@@ -38,6 +40,7 @@ export function provideServices(ctx: Context) {
   extendWorkspaces()
   extendSessions()
   addScales()
+  modality.open = openBelowPortals
   locale.addCommon(words)
   offerFolderFlows(ctx)
   ctx.provide('modelDirectories', modelDirectories)
