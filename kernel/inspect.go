@@ -36,6 +36,13 @@ func (f *Fiber) Inspect() Info {
 	return f.info()
 }
 
+// Children are the fibers that f has mounted.
+func (f *Fiber) Children() []*Fiber {
+	f.kernel.mu.Lock()
+	defer f.kernel.mu.Unlock()
+	return f.children()
+}
+
 func (f *Fiber) info() Info {
 	info := Info{ID: f.id, Required: f.required, State: f.state}
 	if f.plugin != nil {

@@ -14,3 +14,12 @@ type Nesting interface {
 	// MaxSubCalls is how many of a program's calls may overlap.
 	MaxSubCalls() int
 }
+
+type presetKey struct{}
+
+// AsPreset derives the context for the rows of a preset. They share their agent's
+// scope, but the agent inherits their tools: its restrictions apply to them.
+func AsPreset(c *kernel.Context) *kernel.Context { return c.WithValue(presetKey{}, c.Scope()) }
+
+// InPreset reports whether c comes from [AsPreset], for the scope that c is in.
+func InPreset(c *kernel.Context) bool { return c.Value(presetKey{}) == any(c.Scope()) }

@@ -6,10 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/kernel"
 )
+
+// childPatience is short, as nothing says that a row's child plugins ever finish starting.
+const childPatience = 2 * time.Second
 
 // Await waits for rows that have just been mounted, and names those that aren't running.
 func Await(ctx context.Context, rows []launch.Row) error {
@@ -22,6 +26,11 @@ func Await(ctx context.Context, rows []launch.Row) error {
 			_ = row.Fiber.Wait(ctx) // its state tells
 		}
 		if !slices.ContainsFunc(rows, func(row launch.Row) bool { return row.Fiber.State() != kernel.Active }) {
+			brief, stop := context.WithTimeout(ctx, childPatience)
+			defer stop()
+			for _, row := range rows {
+				awaitChildren(brief, row.Fiber)
+			}
 			return nil
 		}
 	}
@@ -32,6 +41,13 @@ func Await(ctx context.Context, rows []launch.Row) error {
 		}
 	}
 	return errors.Join(faults...)
+}
+
+func awaitChildren(ctx context.Context, f *kernel.Fiber) {
+	for _, child := range f.Children() {
+		_ = child.Wait(ctx) // a child's failure is reported by itself, and does not fail its row
+		awaitChildren(ctx, child)
+	}
 }
 
 // Names lists what a plugin and its children have registered of one kind, such as "tool".

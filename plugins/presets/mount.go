@@ -42,7 +42,7 @@ func (s *service) mount(ctx context.Context, a agent.Agent, f *folder) (_ *kerne
 	if err := e.addList(yamlfile.Value(f.rows)); err != nil {
 		return nil, err
 	}
-	c := a.Ctx().Fork("preset "+f.ID, a.Ctx().Scope())
+	c := tool.AsPreset(a.Ctx().Fork("preset "+f.ID, a.Ctx().Scope()))
 	defer func() {
 		if err != nil {
 			c.Fiber().Dispose()

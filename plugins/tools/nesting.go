@@ -18,10 +18,15 @@ func (r *registry) MaxSubCalls() int { return max(1, r.config.MaxParallelSubCall
 func (r *registry) Inherit(c *kernel.Context, parent agent.Agent) error {
 	scope := agent.ScopeOf(parent)
 	for _, restriction := range r.restrictions.List(scope) {
-		if restriction.Owner.Scope() == scope {
-			if _, err := r.restrictions.Add(c, "", restriction.Value); err != nil {
-				return err
-			}
+		if restriction.Owner.Scope() != scope {
+			continue
+		}
+		heir := c
+		if tool.InPreset(restriction.Owner) {
+			heir = tool.AsPreset(c)
+		}
+		if _, err := r.restrictions.Add(heir, "", restriction.Value); err != nil {
+			return err
 		}
 	}
 	_, err := r.Guard(c, func(call *tool.Call) (string, error) {
@@ -35,10 +40,21 @@ func (r *registry) Inherit(c *kernel.Context, parent agent.Agent) error {
 
 // vetoOf reaches further ancestors through the guard that parent has inherited itself.
 func (r *registry) vetoOf(parent agent.Agent, call *tool.Call) error {
-	if e := r.find(call.Name, call.Agent); e != nil && e.Owner.Scope() != call.Scope() && r.find(call.Name, parent) != e {
+	if e := r.find(call.Name, call.Agent); e != nil && !r.lends(parent, e, call.Scope()) {
 		return fmt.Errorf("denied: the agent that started this one may not use %s", call.Name)
 	}
 	scope := agent.ScopeOf(parent)
 	own := slices.DeleteFunc(slices.Clone(r.guards.List(scope)), func(guard *guardEntry) bool { return guard.Owner.Scope() != scope })
 	return vetoBy(own, parent, call)
+}
+
+// lends reports whether parent lets the child of a scope use a tool.
+func (r *registry) lends(parent agent.Agent, e *entry, child *kernel.Scope) bool {
+	if e.Owner.Scope() != child {
+		return r.find(e.Name, parent) == e
+	}
+	// Each agent runs its preset's rows anew, so only the name says that it is the same tool.
+	return !tool.InPreset(e.Owner) || !slices.ContainsFunc(r.restrictions.List(agent.ScopeOf(parent)), func(limit *kernel.Entry[tool.Restriction]) bool {
+		return !tool.InPreset(limit.Owner) && excludes(limit.Value, e.Name)
+	})
 }

@@ -133,15 +133,20 @@ func (r *registry) Schemas(a agent.Agent) []*llm.ToolSchema {
 // permitted applies each restriction to the tools that its scope inherits.
 func permitted(e *entry, restrictions []*kernel.Entry[tool.Restriction]) bool {
 	for _, restriction := range restrictions {
-		if restriction.Owner.Scope().Encloses(e.Owner.Scope()) {
-			continue
-		}
-		rule := restriction.Value
-		if rule.Allow != nil && !slices.Contains(rule.Allow, e.Name) || slices.Contains(rule.Deny, e.Name) {
+		if inherits(restriction.Owner, e.Owner) && excludes(restriction.Value, e.Name) {
 			return false
 		}
 	}
 	return true
+}
+
+// inherits reports whether what source registers lies outside heir's own layer.
+func inherits(heir, source *kernel.Context) bool {
+	return !heir.Scope().Encloses(source.Scope()) || tool.InPreset(source) && !tool.InPreset(heir)
+}
+
+func excludes(rule tool.Restriction, name string) bool {
+	return rule.Allow != nil && !slices.Contains(rule.Allow, name) || slices.Contains(rule.Deny, name)
 }
 
 func (r *registry) Guard(c *kernel.Context, guard func(*tool.Call) (string, error)) (kernel.Dispose, error) {
