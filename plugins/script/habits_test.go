@@ -21,6 +21,7 @@ func TestReplacingAMethodOfGoIsReportedOnce(t *testing.T) {
 	w.Plugin("subject", probe("'llm'", `const { listProviders } = ctx.llm
 		ctx.llm.listProviders = () => []
 		ctx.llm.listProviders = listProviders
+		ctx.inject(['llm'], ({ llm }) => void (llm.listProviders = listProviders))
 		ctx.llm.note = () => 'mine'`, `return ctx.llm.note() + ctx.llm.listProviders()[0].id`))
 	run := w.Task(callProbe)
 	wantResults(t, run, "minedeepseek")
@@ -35,4 +36,27 @@ func TestTheOriginalOfAServiceIsItsInstance(t *testing.T) {
 	w.Plugin("subject", "import { symbols } from '@deepseek-ai/cordis'\n"+probe("", `const made = new (class extends Service {})(ctx, 'birds')`,
 		`return String(ctx.get('birds')[symbols.original] === made)`))
 	wantResults(t, w.Task(callProbe), "true")
+}
+
+func TestAWrappingAdapterMayTakeItsNameFromTheList(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("'llm'", `const [{ id }] = ctx.llm.listProviders()
+		const twin = { stream() {}, providerInfo: () => ({ id: 'twin', name: 'Twin of ' + ctx.llm.registration(id).provider.id }) }
+		const withdraw = ctx.llm.registerAdapter(['twin'], twin)`,
+		`const { provider, adapter } = ctx.llm.registration('twin')
+		withdraw()
+		return [adapter === twin, ctx.llm.listProviders().some(({ id }) => id === 'twin'), provider.name].join()`))
+	wantResults(t, w.Task(callProbe), "true,false,Twin of deepseek")
+}
+
+func TestFlushSaysThatTheSessionIsStored(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("'sessions'", "", `return String(await ctx.sessions.flush(ctx.sessions.list()[0]))`))
+	wantResults(t, w.Task(callProbe), "true")
+}
+
+func TestABoundLoggerKeepsItsMethods(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("", `ctx.logger.bind(ctx).warn('a heron')`, `return 'done'`))
+	dshtest.Contains(t, w.Task(callProbe).Stderr(), "a heron")
 }

@@ -22,14 +22,17 @@ export function adaptService(name: string, view: object, context: Context) {
   return reportingPatches(name, adapted, context)
 }
 
+const reported = new Set<string>()
+
 /** Go's plugins call Go's methods, so a wrapper that is assigned over one must not seem to be in force. */
 function reportingPatches(name: string, view: object, context: Context) {
-  const patched = new Set<PropertyKey>()
   return new Proxy(view, {
     set(target, member, value) {
-      if (typeof value === 'function' && member in target && !patched.has(member)) {
-        patched.add(member)
-        context.logger.warn(`it replaces ${name}.${String(member)}, which has no effect on other plugins or on dsh`)
+      const method = `${name}.${String(member)}`
+      const patch = `${context.fiber.name} ${method}`
+      if (typeof value === 'function' && member in target && !reported.has(patch)) {
+        reported.add(patch)
+        context.logger.warn(`it replaces ${method}, which has no effect on other plugins or on dsh`)
       }
       return Reflect.set(target, member, value)
     },

@@ -55,12 +55,16 @@ async function* finishing(stream: () => unknown): AsyncIterable<Chunk> {
 }
 
 /** Any object with a stream method is an adapter. */
-function completed(adapter: Adapter) {
+function completed(adapter: Adapter, providers: string[]) {
   if (typeof adapter?.stream !== 'function') throw new TypeError('an adapter needs a stream method')
   const method = (name: string) =>
     ((adapter as unknown as Fields)[name] ?? (LlmAdapter.prototype as unknown as Fields)[name]) as Callback | undefined
   const stream = (options: never) => finishing(() => adapter.stream(options))
-  return new Proxy({} as Adapter, { get: (_, name: string) => (name === 'stream' ? stream : method(name)?.bind(adapter)) })
+  // Names are read before the adapter is listed: a wrapper takes its own from the list, which would ask it again.
+  const describe = (id: string) => method('providerInfo')?.call(adapter, id)
+  const known = new Map(providers.map((id) => [id, describe(id)]))
+  const fixed: Fields = { stream, providerInfo: (id: string) => known.get(id) ?? describe(id) }
+  return new Proxy({} as Adapter, { get: (_, name: string) => (Object.hasOwn(fixed, name) ? fixed[name] : method(name)?.bind(adapter)) })
 }
 
 /** A registration of a list, which `replace` exchanges for another. If that is refused, the old one stays. */
@@ -92,6 +96,9 @@ function secretsOf(schema: Described, path: string[] = []): string[][] {
 
 let initiators: object | undefined
 
+/** The adapters that TypeScript has registered, by provider id. */
+const adapters = new Map<string, Adapter>()
+
 export const services: Record<string, ServiceAdapter | undefined> = {
   ...work,
   webServer,
@@ -105,10 +112,16 @@ export const services: Record<string, ServiceAdapter | undefined> = {
       return definition
     },
   }),
-  llm: (llm: Services['llm']) => ({
+  llm: (llm: Services['llm'], context) => ({
     registerAdapter(providers: string[], adapter: Adapter) {
-      const whole = completed(adapter)
-      return replaceable(providers, (ids) => llm.registerAdapter(ids, whole))
+      return replaceable(providers, (ids) => {
+        const withdraw = llm.registerAdapter(ids, completed(adapter, ids))
+        for (const id of ids) adapters.set(id, adapter)
+        return context.effect(() => () => {
+          for (const id of ids) adapters.delete(id)
+          withdraw()
+        })
+      })
     },
     registerConfigurableProviders: (entries: never[]) => replaceable(entries, (listed) => llm.registerConfigurableProviders(listed)),
     resolveCallConfig: async (config: CallConfig, signal?: AbortSignal) => (await llm.prepareCall(config, signal)).config,
@@ -123,8 +136,12 @@ export const services: Record<string, ServiceAdapter | undefined> = {
         resolveModel: (_: string, model: string, signal?: AbortSignal) => llm.resolveModelInfo(id, model, signal),
         stream: (request: Request) => llm.stream({ ...request, provider: id }),
       }
-      return { provider, adapter }
+      return { provider, adapter: adapters.get(id) ?? adapter }
     },
+  }),
+  sessions: (sessions: Services['sessions']) => ({
+    /** Resolves to whether something stores the session, which in dsh is always so. */
+    flush: (session: Session, signal?: AbortSignal) => sessions.flush(session, signal).then(() => true),
   }),
   agents() {
     // Nothing in dsh reads the initiator, so it is only what plugins tell each other.

@@ -41,5 +41,7 @@ export function loggerOf(context: Context): LoggerService {
       exporters.add(sink)
       return () => exporters.delete(sink)
     }, 'log exporter')
-  return Object.assign((name?: string) => named(context, name), named(context), { exporter })
+  // The methods are inherited, so that they survive a context proxy that binds every function.
+  const methods = Object.assign(Object.create(Function.prototype), named(context), { exporter })
+  return Object.setPrototypeOf((name?: string) => named(context, name), methods)
 }
