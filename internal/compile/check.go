@@ -25,13 +25,13 @@ func (specifier notInstalled) Error() string {
 	return "cannot find the package " + string(specifier) + ": is it installed?"
 }
 
-// Absent lists the imports of packages for want of which [Plugin] would fail.
-func Absent(main string, packageDirs ...string) (specifiers []string) {
+// Absent lists the imports of packages for want of which [Plugin] would fail, and those that only an import() wants.
+func Absent(main string, packageDirs ...string) (specifiers, lazy []string) {
 	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
 	for _, message := range b.run(main).Errors {
 		if specifier, ok := message.Detail.(notInstalled); ok {
 			specifiers = append(specifiers, string(specifier))
 		}
 	}
-	return specifiers
+	return specifiers, b.lazy
 }

@@ -89,6 +89,7 @@ type build struct {
 	inputs   Inputs
 	imports  []string
 	warnings []string
+	lazy     []string // the packages of import() that are not installed
 }
 
 func (b *build) run(main string) api.BuildResult {
@@ -225,6 +226,11 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 	case len(found.Errors) > 0 && static && !b.uninstalled:
 		return api.OnResolveResult{}, notInstalled(args.Path)
 	case len(found.Errors) > 0 || found.External && !static:
+		if len(found.Errors) > 0 && args.Kind == api.ResolveJSDynamicImport {
+			b.mu.Lock()
+			b.lazy = append(b.lazy, args.Path)
+			b.mu.Unlock()
+		}
 		return api.OnResolveResult{Path: args.Path, External: true}, nil // it may be optional
 	case found.External:
 		return standIn(args.Path, "module.exports = require("+quote(args.Path)+")"), nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -22,19 +23,20 @@ func upstreamLibrary(name string) string {
 }
 
 // borrowed lists what the host code imports and leaves for others to install:
-// its peers, and DeepSeek Harness's libraries. No other undeclared name is trusted.
+// the peers that it needs to load, and DeepSeek Harness's libraries. No other undeclared name is trusted.
 func (in *install) borrowed() map[string]string {
 	wanted := map[string]string{}
 	mains, _ := (&report{}).mains(in) // a patch that can't be read is reported with the rows
 	for _, main := range mains {
-		for _, specifier := range compile.Absent(main, in.dir) {
+		needed, lazy := compile.Absent(main, in.dir)
+		for _, specifier := range slices.Concat(needed, lazy) {
 			name, _ := splitSpecifier(specifier)
 			_, invalid := semver.NewConstraint(in.own.Peers[name])
 			switch {
 			case in.own.Dependencies[name]+in.own.Optional[name] != "" || name == in.name:
 			case upstreamLibrary(name) != "":
 				wanted[name] = upstreamLibrary(name)
-			case in.own.Peers[name] != "" && invalid == nil:
+			case in.own.Peers[name] != "" && invalid == nil && slices.Contains(needed, specifier):
 				wanted[name] = in.own.Peers[name]
 			}
 		}

@@ -28,6 +28,8 @@ func TestImportedPeersAndUpstreamsLibrariesAreInstalled(t *testing.T) {
 	if found, _ := filepath.Glob(filepath.Join(w.Home, "profiles/*/.packages/*/node_modules/[^.]*")); len(found) != 3 {
 		t.Errorf("installed %v, want the plugin and the two that it imports", found)
 	}
+	plugin(t, w, "add", bundle("const a = await import('peer').catch(() => ({ name: 'no peer' })), b = await import('zod')"))
+	dshtest.Contains(t, systemPrompt(w), "no peer, the zod")
 	dshtest.Contains(t, refused(t, w, "add", bundle("import a from 'peer'; import b from 'stranger'")), "cannot find the package stranger")
 }
 
