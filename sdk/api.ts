@@ -1989,6 +1989,8 @@ export interface Packages {
   remove(names: string[], signal?: AbortSignal): Promise<void>
   /** SetEnabled switches an installed bundle, or else the row with that id, on or off. */
   setEnabled(name: string, enabled: boolean, signal?: AbortSignal): Promise<void>
+  /** SetRowEnabled switches a row, even if a bundle has its id as a name. */
+  setRowEnabled(id: string, enabled: boolean, signal?: AbortSignal): Promise<void>
   /** Update fetches packages again from where they came. No names means all. */
   update(names: string[], options?: PackagesOptions, signal?: AbortSignal): Promise<Package[]>
 }

@@ -30,6 +30,8 @@ type Packages interface {
 	Remove(ctx context.Context, names []string) error
 	// SetEnabled switches an installed bundle, or else the row with that id, on or off.
 	SetEnabled(ctx context.Context, name string, enabled bool) error
+	// SetRowEnabled switches a row, even if a bundle has its id as a name.
+	SetRowEnabled(ctx context.Context, id string, enabled bool) error
 }
 
 // Options says how to install.

@@ -214,6 +214,10 @@ func (m *manager) SetEnabled(ctx context.Context, name string, enabled bool) err
 	})
 }
 
+func (m *manager) SetRowEnabled(ctx context.Context, id string, enabled bool) error {
+	return m.change(ctx, func(t *transaction) error { return t.switchRow(id, enabled) })
+}
+
 // execute runs git or npm.
 func (m *manager) execute(ctx context.Context, dir string, env map[string]string, argv ...string) (string, error) {
 	processes, ok := machine.Subprocess.Lookup(m.c)

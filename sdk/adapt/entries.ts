@@ -18,7 +18,7 @@ function loader(rows: Services['loader'], context: Context) {
       const changed = others.find(([key, value]) => value !== { id, name }[key])?.[0]
       if (changed) throw new Error(`dsh does not supply a way to update a row's ${changed}: edit the profile's patch`)
       if (!packages) throw new Error('updating a row needs the service packages')
-      if ('disabled' in change && Boolean(change.disabled) !== resolve(id).disabled) await packages.setEnabled(id, !change.disabled)
+      if ('disabled' in change && Boolean(change.disabled) !== resolve(id).disabled) await packages.setRowEnabled(id, !change.disabled)
     },
   })
   function resolve(id: string): { disabled: boolean; update(change: Change): Promise<void> } {

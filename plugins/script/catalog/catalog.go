@@ -1629,6 +1629,11 @@ func (s packagesPackages) SetEnabled(a0 context.Context, a1 string, a2 bool) (r0
 	return
 }
 
+func (s packagesPackages) SetRowEnabled(a0 context.Context, a1 string, a2 bool) (r0 error) {
+	s.Object.Invoke("SetRowEnabled", &a0, &a1, &a2, &r0)
+	return
+}
+
 func (s packagesPackages) Update(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error) {
 	s.Object.Invoke("Update", &a0, &a1, &a2, &r0, &r1)
 	return
