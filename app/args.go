@@ -142,7 +142,7 @@ func (in *invocation) check() error {
 	case chosen:
 	case dumps || in.command != nil:
 		in.profile = taskProfile
-	case slices.Contains(in.args, "--help") || slices.Contains(in.args, "-h"):
+	case launch.WantsHelp(in.args):
 		in.help = true
 	case in.attended:
 		in.profile = interactive

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/dsh/dsh/core/launch"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/resident"
-	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -146,7 +146,7 @@ func home(setting string) (string, error) {
 	if strings.TrimSpace(setting) == "" {
 		setting = "~/.dsh"
 	}
-	setting, err := tilde.Expand(setting)
+	setting, err := paths.ExpandHome(setting)
 	if err != nil {
 		return "", err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -72,9 +73,9 @@ func (e *evaluator) operate(operation string, args []string) (any, error) {
 		return parseURL(first, args[1])
 	case "toURL":
 		path, err := filepath.Abs(first)
-		return fileURL(path), err
+		return paths.URL(path), err
 	case "toPath":
-		if path, ok := filePath(first); ok {
+		if path, ok := paths.FromURL(first); ok {
 			return path, nil
 		}
 		return nil, fmt.Errorf("%s is not a file: URL", first)
@@ -87,7 +88,7 @@ func (e *evaluator) facts() map[string]any {
 	return map[string]any{
 		"pid": os.Getpid(), "tmpdir": os.TempDir(), "sep": string(filepath.Separator),
 		"platform": cmp.Or(nodeNames[runtime.GOOS], runtime.GOOS), "arch": cmp.Or(nodeNames[runtime.GOARCH], runtime.GOARCH),
-		"home": e.options.Home, "args": e.options.Args, "baseUrl": strings.TrimSuffix(fileURL(e.options.BaseDir), "/") + "/",
+		"home": e.options.Home, "args": e.options.Args, "baseUrl": paths.FolderURL(e.options.BaseDir),
 	}
 }
 
@@ -160,21 +161,6 @@ func parseURL(ref, base string) (map[string]string, error) {
 		"host": u.Host, "hostname": u.Hostname(), "port": u.Port(), "pathname": cmp.Or(u.Opaque, u.EscapedPath()),
 		"search": strings.TrimSuffix("?"+u.RawQuery, "?"), "hash": strings.TrimSuffix("#"+u.EscapedFragment(), "#"),
 	}, nil
-}
-
-func fileURL(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
-func filePath(address string) (string, bool) {
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "file" {
-		return "", false
-	}
-	if drive := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(drive) != "" {
-		u.Path = drive
-	}
-	return filepath.FromSlash(u.Path), true
 }
 
 // entries lets a row stand back if an earlier one has mounted the same plugin.

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/loader/rowset"
 )
@@ -191,7 +192,7 @@ func (e *entry) config(t *tree) any {
 // locate makes a path absolute. It starts at dir, the folder of the file that
 // holds it. DeepSeek Harness starts at the profile's, so that is tried second.
 func (l *Loader) locate(path, dir string) string {
-	if local, ok := filePath(path); ok {
+	if local, ok := paths.FromURL(path); ok {
 		path = local
 	}
 	if filepath.IsAbs(path) {

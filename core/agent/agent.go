@@ -4,6 +4,8 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
@@ -134,6 +136,10 @@ type CancelOptions struct {
 	KeepInbox bool `json:"keepInbox,omitzero"`
 }
 
+// ErrInboxKept matches the cause of a turn that was cancelled with
+// [CancelOptions.KeepInbox]. A loop then puts back what it has claimed and not yet logged.
+var ErrInboxKept = errors.New("the inbox is kept")
+
 // Loop decides what happens within a turn. The agent logs the turn's start and
 // end around it, and answers any call that it leaves open.
 type Loop interface {
@@ -157,4 +163,15 @@ func Of(c *kernel.Context) Agent {
 		}
 	}
 	return nil
+}
+
+// Cwd is where an agent's relative paths start: its session's folder, or else the process's.
+func Cwd(a Agent) string {
+	if a != nil {
+		if cwd := a.Session().Header().Cwd; cwd != "" {
+			return cwd
+		}
+	}
+	cwd, _ := os.Getwd() // with none, relative paths fail where they are used
+	return cwd
 }

@@ -44,3 +44,6 @@ func Lineage(a Agent) iter.Seq[Agent] {
 		}
 	}
 }
+
+// TopLevel reports whether an agent works for the user and not for another agent.
+func TopLevel(a Agent) bool { return a == nil || a.Session().Header().DelegationDepth == 0 }

@@ -3,6 +3,7 @@ package human
 
 import (
 	"context"
+	"errors"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
@@ -48,6 +49,21 @@ type ApprovalRequest struct {
 // ApprovalFor is the request to run a call.
 func ApprovalFor(call *tool.Call, reason string) ApprovalRequest {
 	return ApprovalRequest{Subject: agent.Subject{Agent: call.Agent}, ToolName: call.Name, CallID: call.ID, Reason: reason, Call: call}
+}
+
+// Require asks a person about this one action, and returns why it may not go
+// ahead, or nil. The card, if any, is shown in place of the call's.
+func Require(ctx context.Context, c *kernel.Context, call *tool.Call, reason string, card *tool.Card) (err error) {
+	outcome := Unavailable
+	if approvals, ok := Approval.Lookup(c); ok {
+		request := ApprovalFor(call, reason)
+		request.Card, request.Call = card, nil // so that no rule answers it, or is made from it
+		outcome, err = approvals.Request(ctx, request)
+	}
+	if err != nil || outcome == AllowedOnce {
+		return err
+	}
+	return errors.New(outcome.Refusal())
 }
 
 // Outcome answers a request.

@@ -5,11 +5,15 @@ package launch
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -43,10 +47,22 @@ type Launch struct {
 	Stdout, Stderr io.Writer `json:"-"`
 }
 
+// Report prints a message for the user on Stderr, in one write. Its text may
+// come from a file, a server or a plugin, so it can't steer the terminal.
+func (l *Launch) Report(message string) {
+	message = inert.Text(strings.TrimSpace(message))
+	fmt.Fprintf(l.Stderr, "dsh: %s\n", strings.ReplaceAll(message, "\n", "\n     "))
+}
+
 // Arguments is the app's part of the command line.
 type Arguments interface {
 	// Get returns the arguments.
 	Get() []string
+}
+
+// WantsHelp reports whether the arguments ask for help, for a command that has no flags to parse.
+func WantsHelp(args []string) bool {
+	return slices.Contains(args, "--help") || slices.Contains(args, "-h")
 }
 
 // Command is a subcommand: a plugin that is mounted beside a profile's rows.

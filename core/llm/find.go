@@ -17,12 +17,17 @@ func FindModel(ctx context.Context, models Models, current, name string) (provid
 	if lists(current) {
 		return current, name
 	}
-	providers := models.ListProviders()
-	if prefix, rest, ok := strings.Cut(name, "/"); ok && slices.ContainsFunc(providers, func(p Provider) bool { return p.ID == prefix }) {
+	if prefix, rest, ok := strings.Cut(name, "/"); ok && Serves(models, prefix) {
 		return prefix, rest
 	}
+	providers := models.ListProviders()
 	if i := slices.IndexFunc(providers, func(p Provider) bool { return lists(p.ID) }); i >= 0 {
 		return providers[i].ID, name
 	}
 	return current, name
+}
+
+// Serves reports whether a provider has an adapter.
+func Serves(models Models, provider string) bool {
+	return slices.ContainsFunc(models.ListProviders(), func(p Provider) bool { return p.ID == provider })
 }

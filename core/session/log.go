@@ -40,12 +40,13 @@ func (l *Log) At(seq int) *Event {
 // Since yields the events from seq on: those of the given types, or all.
 func (l Log) Since(seq int, kinds ...string) iter.Seq[*Event] {
 	wanted := func(kind string) bool { return len(kinds) == 0 || slices.Contains(kinds, kind) }
+	seq = max(seq, 0)
 	return func(yield func(*Event) bool) {
 		if seq >= l.next {
 			return
 		}
 		deltas := wanted(string(AssistantChunk))
-		for i := l.find(max(seq, 0)); i <= len(l.rows); i++ {
+		for i := l.find(seq); i <= len(l.rows); i++ {
 			switch r := l.row(i); {
 			case r.event != nil:
 				if wanted(r.event.Type) && !yield(r.event) {

@@ -122,7 +122,7 @@ func (s *Session) Events() []*Event {
 // EventsFrom lists the events from seq on, for a reader that keeps a cursor.
 func (s *Session) EventsFrom(seq int) []*Event {
 	log := s.Log()
-	return log.events(min(max(seq, 0), log.Len()))
+	return log.events(seq)
 }
 
 // EventPage is at most count events from seq on, as a JSON list, for a reader that must not hold the text of all at once.

@@ -295,3 +295,14 @@ func BenchmarkAppendFragment(b *testing.B) {
 		}
 	}
 }
+
+func TestReadingFromOutsideTheLog(t *testing.T) {
+	s := inMemory(t)
+	if page := s.EventPage(-1, 10); string(page) != "[]" {
+		t.Errorf("an empty log has the page %s", page)
+	}
+	s.Turn("one")
+	if before, after := s.EventsFrom(-1), s.EventsFrom(s.Seq()+1); len(before) != s.Seq() || len(after) != 0 {
+		t.Errorf("of %d events, got %d from before the start and %d from after the end", s.Seq(), len(before), len(after))
+	}
+}

@@ -3,7 +3,6 @@ package tool
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"sync"
 
@@ -55,15 +54,7 @@ func (c *Call) Scope() *kernel.Scope { return agent.ScopeOf(c.Agent) }
 // Cwd is where relative paths start: the session's folder, or else the process's.
 //
 //dsh:goonly
-func (c *Call) Cwd() string {
-	if c.Agent != nil {
-		if cwd := c.Agent.Session().Header().Cwd; cwd != "" {
-			return cwd
-		}
-	}
-	cwd, _ := os.Getwd() // with none, relative paths fail where they are used
-	return cwd
-}
+func (c *Call) Cwd() string { return agent.Cwd(c.Agent) }
 
 // DeferContext has a message delivered to the model after this call's result.
 func (c *Call) DeferContext(message *llm.Message) {

@@ -9,11 +9,9 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/kernel"
@@ -75,12 +73,6 @@ func Visible[T any](s *session.Session, kind string) (details []T) {
 	return details
 }
 
-// Cwd is an agent's folder, or else the process's.
-func Cwd(a agent.Agent) string { return (&tool.Call{Agent: a}).Cwd() }
-
-// TopLevel reports whether an agent works for the user and not for another agent.
-func TopLevel(a agent.Agent) bool { return a == nil || a.Session().Header().DelegationDepth == 0 }
-
 // Guard refuses files that may hold secrets. Nobody has asked for a file that
 // is read unprompted, so this holds in every sandbox mode.
 func Guard(c *kernel.Context) func(path string) error {
@@ -99,25 +91,4 @@ func Files[T any](c *kernel.Context, maxBytes int64, parse func(path, text strin
 		Refused: func(err error) { c.Log().Warn("skipped " + err.Error()) },
 		Garbled: func(err error) { c.Log().Warn(err.Error()) },
 	}
-}
-
-// Command is [human.Offer] for a plugin that does not need the registry of commands.
-func Command(c *kernel.Context, command *human.Command) {
-	WithCommands(c, func(c *kernel.Context) error { return human.Offer(c, command.CommandInfo, command.Handler) })
-}
-
-// WithCommands runs register for each registry of commands; c's plugin does not need one.
-func WithCommands(c *kernel.Context, register func(*kernel.Context) error) {
-	c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
-		Name:  c.Fiber().ID() + "-commands",
-		Needs: []kernel.Dep{human.CommandService},
-		Setup: func(c *kernel.Context, _ kernel.NoConfig) error { return register(c) },
-	}), kernel.Options{})
-}
-
-// Prompt is a command's text and images as the user's message.
-func Prompt(text string, invocation human.Invocation) *llm.Message {
-	message := llm.UserText(text)
-	message.Content = append(message.Content, invocation.Attachments...)
-	return message
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/sdk"
 )
@@ -237,8 +238,7 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 	case !staysInstalled(found.Path):
 		return api.OnResolveResult{Path: found.Path}, nil
 	case args.Kind == api.ResolveJSDynamicImport:
-		address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(found.Path), "/")}
-		return api.OnResolveResult{Path: address.String(), External: true}, nil
+		return api.OnResolveResult{Path: paths.URL(found.Path), External: true}, nil
 	case !static:
 		return api.OnResolveResult{Path: found.Path, External: true}, nil
 	}

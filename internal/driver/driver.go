@@ -3,12 +3,10 @@ package driver
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"time"
 
@@ -34,7 +32,7 @@ type Server interface {
 // ends the process when the client goes or the server calls quit.
 func Serve(c *kernel.Context, help string, open func(conn *rpc.Conn, quit func()) Server) error {
 	return launch.Run(c, func(ctx context.Context, run *launch.Launch, args []string) error {
-		if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+		if launch.WantsHelp(args) {
 			_, err := fmt.Fprint(run.Stdout, help)
 			return err
 		}
@@ -73,9 +71,9 @@ func Folder(path string) (string, error) {
 
 // Resume goes on with a stored session. A program gives whole ids, so none is completed.
 func Resume(ctx context.Context, c *kernel.Context, id string, start agent.Start) (agent.Handle, error) {
-	store, ok := session.Persistence.Lookup(c)
-	if !ok {
-		return agent.Handle{}, errors.New("sessions are not stored: no plugin provides the service sessionPersistence")
+	store, err := session.StoreOf(c)
+	if err != nil {
+		return agent.Handle{}, err
 	}
 	if has, err := store.Has(ctx, id); err != nil {
 		return agent.Handle{}, err

@@ -2,6 +2,7 @@
 package inert
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
 	"sync"
@@ -42,4 +43,20 @@ func Output(text string) string {
 		lines[i] = line[strings.LastIndexByte(line, '\r')+1:]
 	}
 	return Text(strings.Join(lines, "\n"))
+}
+
+// JSON escapes the control characters that JSON allows in strings and terminals act on. The value stays the same.
+func JSON(encoded []byte) []byte {
+	const lead, lastControl = 0xC2, 0x9F // U+0080 to U+009F are C2 80 to C2 9F
+	var escaped []byte
+	start := 0
+	for i := 1; i < len(encoded); i++ {
+		if encoded[i-1] == lead && encoded[i] <= lastControl {
+			escaped, start = fmt.Appendf(escaped, `%s\u%04x`, encoded[start:i-1], encoded[i]), i+1
+		}
+	}
+	if escaped == nil {
+		return encoded
+	}
+	return append(escaped, encoded[start:]...)
 }

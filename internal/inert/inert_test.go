@@ -17,3 +17,14 @@ func TestOutput(t *testing.T) {
 		}
 	}
 }
+
+func TestJSON(t *testing.T) {
+	for given, want := range map[string]string{
+		`"£ é 名"`:                  `"£ é 名"`,
+		"\"\u009b2J\u0080\u009f\"": `"\u009b2J\u0080\u009f"`,
+	} {
+		if got := JSON([]byte(given)); string(got) != want {
+			t.Errorf("JSON(%q) = %q, want %q", given, got, want)
+		}
+	}
+}

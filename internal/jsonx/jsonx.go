@@ -25,6 +25,12 @@ var Options = json.JoinOptions(
 // Marshal encodes v.
 func Marshal(v any) (jsontext.Value, error) { return json.Marshal(v, Options) }
 
+// Indented encodes v as a file for people holds it: indented, with a line feed at the end.
+func Indented(v any) ([]byte, error) {
+	text, err := json.Marshal(v, Options, jsontext.WithIndent("  "))
+	return append(text, '\n'), err
+}
+
 // Must encodes a value whose type is known to be encodable.
 func Must(v any) jsontext.Value {
 	data, err := Marshal(v)
@@ -37,10 +43,13 @@ func Must(v any) jsontext.Value {
 // Unmarshal decodes data onto v, passing over unknown keys.
 func Unmarshal(data []byte, v any) error { return explain(json.Unmarshal(data, v, Options)) }
 
-// Strict decodes data onto v and refuses unknown keys.
-func Strict(data []byte, v any) error {
-	return explain(json.Unmarshal(data, v, Options, json.RejectUnknownMembers(true)))
+// UnmarshalWith is [Unmarshal] with further options.
+func UnmarshalWith(data []byte, v any, options json.Options) error {
+	return explain(json.Unmarshal(data, v, Options, options))
 }
+
+// Strict decodes data onto v and refuses unknown keys.
+func Strict(data []byte, v any) error { return UnmarshalWith(data, v, json.RejectUnknownMembers(true)) }
 
 // Convert gives v as a T, by way of JSON unless it already is one.
 func Convert[T any](v any) (T, error) {

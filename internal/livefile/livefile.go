@@ -1,7 +1,7 @@
 // Package livefile follows a small file that people edit while dsh runs.
 //
-// There is no watcher to start or stop: each look costs one stat, and sees
-// every edit that was finished before it.
+// Each look costs one stat, and sees every edit that was finished before it.
+// A watcher serves only to wake an idle process: see [Pause].
 package livefile
 
 import (
@@ -13,10 +13,6 @@ import (
 
 	"github.com/dsh/dsh/internal/bounded"
 )
-
-// clockGrain is the coarsest step of file times. Until a file is this old, a
-// further edit could leave its time unchanged, so its bytes are compared too.
-const clockGrain = 2 * time.Second
 
 // Content is a file at one moment. A missing file has the zero Content.
 type Content struct {
@@ -33,7 +29,7 @@ type File struct {
 	Settle time.Duration
 
 	last    Content
-	stamp   fs.FileInfo // set only if any further edit must change it
+	stamp   Stamp
 	started bool
 }
 
@@ -52,14 +48,14 @@ func (f *File) Look() (Content, bool) {
 
 func (f *File) read() Content {
 	before, stamp := time.Now(), f.stamp
-	f.stamp = nil
+	f.stamp = Stamp{}
 	info, err := os.Stat(f.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return Content{}
 	case err != nil:
 		return Content{Err: err}
-	case stamp != nil && sameStamp(stamp, info):
+	case stamp.Matches(info):
 		f.stamp = stamp
 		return f.last
 	}
@@ -67,14 +63,10 @@ func (f *File) read() Content {
 	if errors.Is(err, fs.ErrNotExist) {
 		return Content{}
 	}
-	if err == nil && before.Sub(info.ModTime()) > clockGrain {
-		f.stamp = info
+	if err == nil {
+		f.stamp = StampOf(info, before)
 	}
 	return Content{data, info.Mode(), err}
-}
-
-func sameStamp(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
 }
 
 func (c Content) equal(d Content) bool {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/internal/atomicfile"
-	"github.com/dsh/dsh/internal/tilde"
+	"github.com/dsh/dsh/internal/paths"
 )
 
 // pollEvery is how soon listeners hear of an outside edit. Readers never wait for it.
@@ -35,7 +35,7 @@ func (o Options) File(home, name string) (string, error) {
 	if path == "" {
 		path = filepath.Join(home, name)
 	}
-	path, err := tilde.Expand(path)
+	path, err := paths.ExpandHome(path)
 	if err != nil {
 		return "", err
 	}

@@ -63,9 +63,9 @@ func (o Choice) sessionToResume(ctx context.Context, c *kernel.Context, cwd stri
 	if !o.Continue {
 		return o.Resume, nil
 	}
-	store, ok := session.Persistence.Lookup(c)
-	if !ok {
-		return "", errors.New("--continue needs stored sessions, and no plugin provides the service sessionPersistence")
+	store, err := session.StoreOf(c)
+	if err != nil {
+		return "", err
 	}
 	id, err := store.Latest(ctx, cwd)
 	if err == nil && id == "" {

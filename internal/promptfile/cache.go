@@ -10,14 +10,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
-	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/internal/yamlfile"
 )
 
@@ -95,10 +93,4 @@ func (c *Cache[T]) read(path string) (string, error) {
 		c.Garbled(fmt.Errorf("%s:%w", path, fault))
 	}
 	return strings.ReplaceAll(textfile.View(document.Text), "\r", "\n"), err
-}
-
-// Expand makes a configured path absolute: ~ is the user's home, and a relative one starts at cwd.
-func Expand(path, cwd string) string {
-	path, _ = tilde.Expand(path) // without a home, nothing is found there
-	return filepath.Clean(realfile.Join(cwd, path))
 }

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -116,14 +117,26 @@ func Value(n *yaml.Node) *yaml.Node {
 	return n.Content[0]
 }
 
+// Entries yields the keys and values of the mapping n, with aliases followed. Anything else has none.
+func Entries(n *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		mapping := Value(n)
+		if mapping == nil || mapping.Kind != yaml.MappingNode {
+			return
+		}
+		for i := 0; i < len(mapping.Content); i += 2 {
+			if !yield(Value(mapping.Content[i]), Value(mapping.Content[i+1])) {
+				return
+			}
+		}
+	}
+}
+
 // Lookup returns the value of key in the mapping n, or nil.
 func Lookup(n *yaml.Node, key string) *yaml.Node {
-	if n = Value(n); n == nil || n.Kind != yaml.MappingNode {
-		return nil
-	}
-	for i := 0; i < len(n.Content); i += 2 {
-		if Value(n.Content[i]).Value == key {
-			return Value(n.Content[i+1])
+	for name, value := range Entries(n) {
+		if name.Value == key {
+			return value
 		}
 	}
 	return nil

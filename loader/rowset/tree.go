@@ -131,7 +131,7 @@ var (
 )
 
 func (t *Tree) update(l *Layer, row *Row, item *yaml.Node) error {
-	for key := range pairs(item) {
+	for key := range yamlfile.Entries(item) {
 		if !slices.Contains(patchKeys, key.Value) {
 			if err := t.skip(l, key, "%s", unknownKey(key.Value, patchKeys)); err != nil {
 				return err
@@ -189,7 +189,7 @@ func (r *Row) changedBy(l *Layer) {
 
 // fill overwrites each field that item mentions.
 func (t *Tree) fill(l *Layer, row *Row, item *yaml.Node) error {
-	for key, n := range pairs(item) {
+	for key, n := range yamlfile.Entries(item) {
 		if key.Value == "config" && row.IsGroup() {
 			t.forget(row.Children)
 			row.Children = nil
@@ -261,7 +261,7 @@ func (t *Tree) newRow(l *Layer, item *yaml.Node) (*Row, error) {
 	case row.Name == "":
 		return nil, row.At.Errorf("a row needs name:, the plugin to run")
 	}
-	for key := range pairs(item) {
+	for key := range yamlfile.Entries(item) {
 		if !slices.Contains(rowKeys, key.Value) {
 			t.Warnings = append(t.Warnings, l.place(key).Errorf("%s", unknownKey(key.Value, rowKeys)))
 		}

@@ -75,11 +75,11 @@ func merge(base, patch *yaml.Node) *yaml.Node {
 	var keys []string
 	values := map[string]*yaml.Node{}
 	if isPlainMap(base) {
-		for key, value := range pairs(base) {
+		for key, value := range yamlfile.Entries(base) {
 			keys, values[key.Value] = append(keys, key.Value), value
 		}
 	}
-	for key, value := range pairs(patch) {
+	for key, value := range yamlfile.Entries(patch) {
 		old, known := values[key.Value]
 		if !known {
 			keys = append(keys, key.Value)
@@ -96,14 +96,6 @@ func merge(base, patch *yaml.Node) *yaml.Node {
 		}
 	}
 	return merged
-}
-
-func pairs(n *yaml.Node) func(yield func(key, value *yaml.Node) bool) {
-	return func(yield func(key, value *yaml.Node) bool) {
-		for i := 0; i < len(n.Content) && yield(yamlfile.Value(n.Content[i]), yamlfile.Value(n.Content[i+1])); i += 2 {
-			continue
-		}
-	}
 }
 
 func text(s string) *yaml.Node { return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: s} }

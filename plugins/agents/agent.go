@@ -3,7 +3,6 @@ package agents
 import (
 	"cmp"
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/dsh/dsh/core/agent"
@@ -82,7 +81,7 @@ func (a *liveAgent) inheritedModel() llm.Selection {
 		if last.AdapterDefaults.ReasoningEffort {
 			selection.ReasoningEffort = ""
 		}
-		if slices.ContainsFunc(models.ListProviders(), func(p llm.Provider) bool { return p.ID == selection.Provider }) {
+		if llm.Serves(models, selection.Provider) {
 			return selection
 		}
 	}

@@ -134,6 +134,6 @@ func (r *registry) List() []agent.Agent {
 
 func (r *registry) Roots() []agent.Agent {
 	return slices.DeleteFunc(r.List(), func(a agent.Agent) bool {
-		return a.(*liveAgent).child || a.Session().Header().DelegationDepth > 0
+		return a.(*liveAgent).child || !agent.TopLevel(a)
 	})
 }

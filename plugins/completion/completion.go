@@ -40,7 +40,7 @@ func main(ctx context.Context, run *launch.Launch, args []string) (err error) {
 	switch {
 	case len(args) > 2 && args[0] == "for":
 		text = []byte(strings.Join(append(candidates(ctx, args[2:]), ""), "\n"))
-	case slices.Contains(args, "--help") || slices.Contains(args, "-h"):
+	case launch.WantsHelp(args):
 	default:
 		if text, err = scripts.ReadFile("dsh." + strings.Join(args, " ")); err != nil {
 			return errors.New("name a shell: dsh completion bash, zsh or fish")

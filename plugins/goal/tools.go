@@ -5,11 +5,11 @@ import (
 	_ "embed" // for the Markdown beside this file
 	"strings"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/goal"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -38,7 +38,7 @@ var Tools = kernel.Define(kernel.Spec[ToolConfig]{
 			tool.New("create_goal", strings.TrimSpace(createDescription), t.create),
 			tool.New("update_goal", strings.TrimSpace(updateDescription), t.update),
 		} {
-			definition.Effects, definition.Offered = tool.NoEffects, briefing.TopLevel
+			definition.Effects, definition.Offered = tool.NoEffects, agent.TopLevel
 			if _, err := tool.Service.Get(c).Register(c, definition); err != nil {
 				return err
 			}
@@ -104,7 +104,7 @@ var turnAuthority = session.Fold[authority]{
 }
 
 func authorityOf(call *tool.Call) authority {
-	if call.Agent == nil || !briefing.TopLevel(call.Agent) {
+	if call.Agent == nil || !agent.TopLevel(call.Agent) {
 		return authority{}
 	}
 	return turnAuthority.Of(call.Agent.Session())

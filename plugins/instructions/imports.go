@@ -13,7 +13,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 
 	"github.com/dsh/dsh/internal/chatmark"
-	"github.com/dsh/dsh/internal/promptfile"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/realfile"
 )
 
@@ -98,7 +98,7 @@ func (im *importer) follow(from string, file content, hop int) {
 			return
 		}
 		// Most that name no file are people, packages or decorators.
-		path, err := realfile.Resolve(promptfile.Expand(named, filepath.Dir(from)))
+		path, err := realfile.Resolve(paths.Absolute(named, filepath.Dir(from)))
 		if info, missing := os.Stat(path); err != nil || missing != nil || info.IsDir() || slices.Contains(im.given, path) {
 			continue
 		}

@@ -28,6 +28,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/internal/realfile"
@@ -64,7 +65,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		}
 		run := launch.Service.Get(c)
 		r := &reader{
-			Config: config, c: c, home: promptfile.Expand(cmp.Or(config.DSHHome, run.Home), run.Cwd),
+			Config: config, c: c, home: paths.Absolute(cmp.Or(config.DSHHome, run.Home), run.Cwd),
 			names: slices.Concat(config.Candidates, config.LocalCandidates),
 			files: briefing.Files(c, config.MaxSourceBytes, func(_, text string) (content, error) {
 				return content{strings.TrimSpace(text), digestOf(text), mentions(text)}, nil
@@ -73,17 +74,15 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		briefing.Add(c, r.brief)
 		machine.Observed.On(c, r.touch)
 		tool.Finished.On(c, r.afterTool)
-		briefing.Command(c, &human.Command{
-			CommandInfo: human.CommandInfo{
-				Name: "init", Description: "Write an AGENTS.md for this project", Input: &human.CommandInput{Hint: "[wishes]"},
-			},
-			Handler: func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
-				return human.CommandResult{}, in.Agent.Followup(llm.UserText(strings.TrimSpace(initPrompt + "\n" + strings.TrimSpace(in.RawInput))))
-			},
-		})
+		info := human.CommandInfo{Name: "init", Description: "Write an AGENTS.md for this project", Input: &human.CommandInput{Hint: "[wishes]"}}
+		human.OfferIfPossible(c, info, askForFile)
 		return nil
 	},
 })
+
+func askForFile(_ context.Context, in human.Invocation) (human.CommandResult, error) {
+	return human.CommandResult{}, in.Agent.Followup(llm.UserText(strings.TrimSpace(initPrompt + "\n" + strings.TrimSpace(in.RawInput))))
+}
 
 const (
 	sourceKind = "agent-instructions"
@@ -142,7 +141,7 @@ func (r *reader) lock(a agent.Agent) *state {
 	s := r.sessions.Of(a.Session())
 	s.Lock()
 	if s.folders == nil {
-		cwd := briefing.Cwd(a)
+		cwd := agent.Cwd(a)
 		s.root, s.folders, s.due = project.Root(cwd, r.RootMarkers...), map[string]bool{homeFolder: true}, map[string]bool{}
 		s.noteUnder(s.root, cwd)
 	}

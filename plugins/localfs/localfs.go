@@ -10,13 +10,12 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"net/url"
 	"path/filepath"
 	"strings"
 
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/realfile"
-	"github.com/dsh/dsh/internal/tilde"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -99,7 +98,7 @@ func (d *disk) Resolve(_ context.Context, path string, options machine.ResolveOp
 
 func (d *disk) absolute(path string, options machine.ResolveOptions) (string, error) {
 	// Taken as it stands, this would make a folder named ~, which is dangerous to remove.
-	path, err := tilde.Expand(path)
+	path, err := paths.ExpandHome(path)
 	if err != nil {
 		return "", err
 	}
@@ -112,9 +111,7 @@ func (d *disk) absolute(path string, options machine.ResolveOptions) (string, er
 
 func (d *disk) ProcessPath(target machine.Target) string { return target.Key }
 
-func (d *disk) FileURL(target machine.Target) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(target.Key), "/")}).String()
-}
+func (d *disk) FileURL(target machine.Target) string { return paths.URL(target.Key) }
 
 func (d *disk) Contains(parent, child machine.Target) bool {
 	relative, err := filepath.Rel(parent.Key, child.Key)

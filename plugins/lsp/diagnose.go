@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/core/lsp"
+	"github.com/dsh/dsh/internal/paths"
 )
 
 // settle is the silence after which a server's round of reports counts as complete.
@@ -125,7 +126,7 @@ func added(before, after map[string]report, wanted func(path string) bool) (foun
 		}
 		for _, d := range now.diagnostics {
 			if known[d.Message]--; known[d.Message] < 0 {
-				d.URI, d.Severity = uriOf(path), max(d.Severity, 1)
+				d.URI, d.Severity = paths.URL(path), max(d.Severity, 1)
 				found = append(found, d)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/core/lsp"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 )
 
 func (p *provider) query(ctx context.Context, q lsp.Query) (lsp.Answer, error) {
@@ -60,7 +61,7 @@ func (s *server) locate(ctx context.Context, method string, params object) (lsp.
 		TargetRange lsp.Range `json:"targetSelectionRange"`
 	}]
 	err := s.call(ctx, method, params, &places)
-	answer := lsp.Answer{Kind: lsp.LocationsAnswer, Locations: []lsp.Location{}, ResolvedWorkspaceURI: uriOf(s.root)}
+	answer := lsp.Answer{Kind: lsp.LocationsAnswer, Locations: []lsp.Location{}, ResolvedWorkspaceURI: paths.URL(s.root)}
 	for _, place := range places {
 		answer.Locations = append(answer.Locations, cmp.Or(place.Location, lsp.Location{URI: place.TargetURI, Range: place.TargetRange}))
 	}

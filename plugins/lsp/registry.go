@@ -8,7 +8,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/lsp"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -78,7 +78,7 @@ func (r *registry) withPolicy(ctx context.Context) (_ context.Context, hidden fu
 		}
 	}
 	return machine.WithActor(ctx, actor), func(uri string) bool {
-		path, ok := pathOf(uri)
+		path, ok := paths.FromURL(uri)
 		if !ok {
 			return false
 		}
@@ -110,20 +110,4 @@ func (r *registry) Diagnose(ctx context.Context, change lsp.Change) (found []lsp
 		err = e.Owner.Call(func() (err error) { found, err = e.Value.Diagnose(ctx, change); return err })
 	}
 	return slices.DeleteFunc(found, func(d lsp.Diagnostic) bool { return hidden(d.URI) }), err
-}
-
-func uriOf(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
-}
-
-// pathOf fails for a URI that names no file, such as one inside an archive.
-func pathOf(uri string) (string, bool) {
-	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "file" {
-		return "", false
-	}
-	if rest := strings.TrimPrefix(u.Path, "/"); filepath.VolumeName(rest) != "" {
-		u.Path = rest
-	}
-	return filepath.FromSlash(u.Path), true
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/walk"
 	"github.com/dsh/dsh/kernel"
 )
@@ -127,7 +128,7 @@ func (s *server) initialize() {
 	ctx, cancel := context.WithTimeout(s.life, rest)
 	defer cancel()
 	err := s.call(ctx, "initialize", object{
-		"processId": nil, "clientInfo": object{"name": "dsh"}, "rootUri": uriOf(s.root), "workspaceFolders": s.workspaceFolders(),
+		"processId": nil, "clientInfo": object{"name": "dsh"}, "rootUri": paths.URL(s.root), "workspaceFolders": s.workspaceFolders(),
 		"capabilities": jsontext.Value(capabilities), "initializationOptions": orNull(s.config.InitializationOptions),
 	}, &answer)
 	if encoding := cmp.Or(answer.Capabilities.PositionEncoding, "utf-16"); encoding != "utf-16" {
@@ -149,7 +150,7 @@ func orNull(value jsontext.Value) jsontext.Value {
 }
 
 func (s *server) workspaceFolders() []object {
-	return []object{{"uri": uriOf(s.root), "name": filepath.Base(s.root)}}
+	return []object{{"uri": paths.URL(s.root), "name": filepath.Base(s.root)}}
 }
 
 // exchange gives work the server to itself. It returns when ctx ends, even if the server has stopped reading.
@@ -215,7 +216,7 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 	var result any
 	switch request.Method {
 	case "textDocument/publishDiagnostics":
-		if path, ok := pathOf(params.URI); ok {
+		if path, ok := paths.FromURL(params.URI); ok {
 			s.record(path, report{version: params.Version, diagnostics: params.Diagnostics})
 		}
 	case "workspace/configuration":

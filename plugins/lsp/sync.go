@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/walk"
 )
 
@@ -22,7 +23,7 @@ type document struct {
 	version    int
 }
 
-func identify(path string) object { return object{"uri": uriOf(path)} }
+func identify(path string) object { return object{"uri": paths.URL(path)} }
 
 // show gives the server a file's text, unless it has that already.
 func (s *server) show(path, language, text string) *document {
@@ -42,9 +43,9 @@ func (s *server) show(path, language, text string) *document {
 	d.text, d.version = text, s.version
 	s.outdate(path)
 	if i < 0 {
-		s.notify("textDocument/didOpen", object{"textDocument": object{"uri": uriOf(path), "languageId": language, "version": d.version, "text": text}})
+		s.notify("textDocument/didOpen", object{"textDocument": object{"uri": paths.URL(path), "languageId": language, "version": d.version, "text": text}})
 	} else {
-		s.notify("textDocument/didChange", object{"textDocument": object{"uri": uriOf(path), "version": d.version}, "contentChanges": []object{{"text": text}}})
+		s.notify("textDocument/didChange", object{"textDocument": object{"uri": paths.URL(path), "version": d.version}, "contentChanges": []object{{"text": text}}})
 	}
 	return d
 }
@@ -103,7 +104,7 @@ func (s *server) scan(ctx context.Context, except string) (events []object) {
 	}
 	add := func(name string, kind int) {
 		if path := filepath.Join(s.root, name); path != except {
-			events = append(events, object{"uri": uriOf(path), "type": kind})
+			events = append(events, object{"uri": paths.URL(path), "type": kind})
 		}
 	}
 	for name, stamp := range stamps {

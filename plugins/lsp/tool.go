@@ -12,6 +12,7 @@ import (
 	"github.com/dsh/dsh/core/lsp"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -86,7 +87,7 @@ func render(answer lsp.Answer, limit int) string {
 	if answer.Hover != nil {
 		return answer.Hover.Contents
 	}
-	root, _ := pathOf(answer.ResolvedWorkspaceURI)
+	root, _ := paths.FromURL(answer.ResolvedWorkspaceURI)
 	return cmp.Or(listed(answer.Locations, limit, func(l lsp.Location) string { return place(root, l) }), "No results.")
 }
 
@@ -103,7 +104,7 @@ func listed[T any](items []T, limit int, line func(T) string) string {
 
 // place writes a location as path:line:column, relative to root if it lies below.
 func place(root string, l lsp.Location) string {
-	path, ok := pathOf(l.URI)
+	path, ok := paths.FromURL(l.URI)
 	if !ok {
 		path = l.URI
 	} else if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {

@@ -12,7 +12,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
 
@@ -144,9 +143,8 @@ func (cmd *command) printf(format string, args ...any) {
 }
 
 func (cmd *command) printJSON(value any) error {
-	text := jsonx.Must(value)
-	err := text.Indent(jsontext.WithIndent("  "))
-	cmd.out.WriteString(string(text) + "\n")
+	text, err := jsonx.Indented(value)
+	cmd.out.WriteString(string(inert.JSON(text)))
 	return err
 }
 

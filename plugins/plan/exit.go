@@ -13,7 +13,6 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 )
 
 //go:embed tool.md
@@ -39,7 +38,7 @@ func (m *mode) exitTool() *tool.Definition {
 			return &tool.Card{Card: tool.GenericCard, Title: "Plan", Content: []llm.Block{llm.Text(args.Plan)}}
 		},
 	})
-	exit.Offered = briefing.TopLevel
+	exit.Offered = agent.TopLevel
 	return exit
 }
 

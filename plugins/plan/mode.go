@@ -20,7 +20,6 @@ import (
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/prompt"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -45,7 +44,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		// Outermost, so that no other listener has the last word.
 		machine.ResolvePolicy.On(c, m.confine, kernel.Prepend)
 		tool.PreExecute.On(c, m.askFirst, kernel.Prepend)
-		briefing.WithCommands(c, m.registerCommand)
+		human.WithCommands(c, m.registerCommand)
 		_, noContext := prompt.Service.Get(c).Context(c, prompt.Section{Name: "plan:policy", Order: 120, Text: m.describe, Literal: true})
 		_, noTool := tool.Service.Get(c).Register(c, m.exitTool())
 		return errors.Join(noContext, noTool, plan.Service.Provide(c, m))
@@ -149,7 +148,7 @@ func (m *mode) command(_ context.Context, in human.Invocation) (human.CommandRes
 		return human.Success("Plan mode is off.")
 	}
 	if text != "" || len(in.Attachments) > 0 {
-		if err := in.Agent.Steer(briefing.Prompt(cmp.Or(text, "Make a plan."), in)); err != nil {
+		if err := in.Agent.Steer(human.Prompt(cmp.Or(text, "Make a plan."), in)); err != nil {
 			return human.CommandResult{}, err
 		}
 	}

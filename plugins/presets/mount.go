@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/dsh/dsh/core/prompt"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/treeview"
 	"github.com/dsh/dsh/internal/yamlfile"
 	"github.com/dsh/dsh/kernel"
@@ -194,8 +194,8 @@ func (e *excerpt) addRow(row *yaml.Node) error {
 // rebase gives expressions their JSON form, with the preset's folder as their baseUrl.
 func (e *excerpt) rebase(n *yaml.Node) {
 	if n.Tag == "!!js" && strings.Contains(n.Value, "baseUrl") {
-		base := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(filepath.Dir(e.file)), "/") + "/"}
-		n.Value = fmt.Sprintf("((baseUrl) => (%s\n))(%s)", strings.ReplaceAll(n.Value, "ctx.baseUrl", "baseUrl"), jsonx.Must(base.String()))
+		base := paths.FolderURL(filepath.Dir(e.file))
+		n.Value = fmt.Sprintf("((baseUrl) => (%s\n))(%s)", strings.ReplaceAll(n.Value, "ctx.baseUrl", "baseUrl"), jsonx.Must(base))
 	}
 	for _, child := range n.Content {
 		e.rebase(child)

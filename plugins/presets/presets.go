@@ -20,7 +20,6 @@ import (
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/settings"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -62,9 +61,9 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 			return err
 		}
 		agent.Preparing.On(c, s.prepare)
-		briefing.Command(c, &human.Command{Handler: s.command, CommandInfo: human.CommandInfo{
+		human.OfferIfPossible(c, human.CommandInfo{
 			Name: "preset", Description: "Show the presets, or choose one before the first message", Input: &human.CommandInput{Hint: "[id]"},
-		}})
+		}, s.command)
 		return preset.Service.Provide(c, s)
 	},
 })

@@ -117,9 +117,7 @@ var Tool = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			CallCard:   func(askArgs) *tool.Card { return &tool.Card{Card: tool.GenericCard, Title: "Ask the user"} },
 			ResultCard: answersCard,
 		})
-		ask.Offered = func(a agent.Agent) bool {
-			return questions.CanAsk(a) && (a == nil || a.Session().Header().DelegationDepth == 0)
-		}
+		ask.Offered = func(a agent.Agent) bool { return questions.CanAsk(a) && agent.TopLevel(a) }
 		_, err := tool.Service.Get(c).Register(c, ask)
 		return err
 	},

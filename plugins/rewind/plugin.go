@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
+	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/undo"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/snapshot"
 	"github.com/dsh/dsh/kernel"
@@ -62,7 +62,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		session.Appended.On(c, u.onEvent)
 		agent.Preparing.On(c, u.tidy)
 		c.Defer("open records", u.closeAll)
-		briefing.WithCommands(c, u.offerCommands)
+		human.WithCommands(c, u.offerCommands)
 		return undo.Service.Provide(c, u)
 	},
 })

@@ -10,9 +10,9 @@ import (
 
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/shellscan"
-	"github.com/dsh/dsh/internal/tilde"
 )
 
 // A family is the tools that one name in a rule stands for.
@@ -170,6 +170,6 @@ func namedPaths(a action) (actions []action) {
 
 // absolute leaves ".." in place: see readings.
 func absolute(path, dir string) string {
-	path, _ = tilde.Expand(path) // a shell leaves it as it is, too
+	path, _ = paths.ExpandHome(path) // a shell leaves it as it is, too
 	return realfile.Join(dir, path)
 }

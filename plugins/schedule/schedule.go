@@ -16,7 +16,6 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/kernel"
 )
@@ -116,7 +115,7 @@ type timer struct {
 
 // follow waits for an agent's reminders anew.
 func (s *scheduler) follow(a agent.Agent) {
-	if !briefing.TopLevel(a) || a.Session().Latest(string(changed)) == nil {
+	if !agent.TopLevel(a) || a.Session().Latest(string(changed)) == nil {
 		return
 	}
 	ctx, stop := context.WithCancel(a.Ctx().Lifetime())

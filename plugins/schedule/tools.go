@@ -12,9 +12,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -67,7 +67,7 @@ func (s *scheduler) registerTools() error {
 		tool.New("schedule_list", "List this session's reminders.", locked(s, list)),
 		tool.New("schedule_delete", "Cancel a reminder.", locked(s, remove)),
 	} {
-		definition.Effects, definition.Offered = tool.NoEffects, briefing.TopLevel
+		definition.Effects, definition.Offered = tool.NoEffects, agent.TopLevel
 		if _, err := tool.Service.Get(s.c).Register(s.c, definition); err != nil {
 			return err
 		}
@@ -78,7 +78,7 @@ func (s *scheduler) registerTools() error {
 // locked runs a tool's body while nothing fires, and answers once its change is on disk.
 func locked[A, V any](s *scheduler, body func(*session.Session, A) (V, error)) func(context.Context, *tool.Call, A) (V, error) {
 	return func(_ context.Context, call *tool.Call, args A) (value V, err error) {
-		if call.Agent == nil || !briefing.TopLevel(call.Agent) {
+		if call.Agent == nil || !agent.TopLevel(call.Agent) {
 			return value, errors.New("only a top-level agent has reminders")
 		}
 		defer s.follow(call.Agent)

@@ -35,7 +35,7 @@ var Command = launch.Command{
 		Needs: []kernel.Dep{launch.LoaderService},
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 			return launch.Run(c, func(_ context.Context, run *launch.Launch, args []string) error {
-				if slices.Contains(args, "--help") || slices.Contains(args, "-h") {
+				if launch.WantsHelp(args) {
 					_, err := fmt.Fprint(run.Stdout, usage)
 					return err
 				}

@@ -52,7 +52,7 @@ type command struct {
 	args  []string
 }
 
-func (cmd *command) run(ctx context.Context, args []string) error {
+func (cmd *command) run(ctx context.Context, args []string) (err error) {
 	verbs := map[string]func(context.Context) error{
 		"list": cmd.list, "show": cmd.show, "search": cmd.search, "export": cmd.export, "fork": cmd.fork, "rm": cmd.remove,
 	}
@@ -65,8 +65,8 @@ func (cmd *command) run(ctx context.Context, args []string) error {
 		hint := suggest.Hint(name, slices.Sorted(maps.Keys(verbs)))
 		return fmt.Errorf("sessions has the commands list, show, search, export, fork and rm, and no %q%s", name, hint)
 	}
-	if cmd.store, ok = session.Persistence.Lookup(cmd.c); !ok {
-		return errors.New("sessions are not stored, as no plugin provides sessionPersistence; see dsh doctor")
+	if cmd.store, err = session.StoreOf(cmd.c); err != nil {
+		return fmt.Errorf("%w; see dsh doctor", err)
 	}
 	cmd.flags, cmd.args = pflag.NewFlagSet(name, pflag.ContinueOnError), args
 	cmd.flags.SetOutput(io.Discard)

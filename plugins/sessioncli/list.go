@@ -78,15 +78,7 @@ func oneLine(text string) string {
 	}, inert.Text(text))
 }
 
-// printJSON also escapes the control characters that JSON allows in strings and terminals act on.
 func (cmd *command) printJSON(encoded []byte) error {
-	start := 0
-	for i := 0; i < len(encoded); i++ {
-		if encoded[i] == 0xC2 && i+1 < len(encoded) && encoded[i+1] <= 0x9F {
-			fmt.Fprintf(cmd.out, `%s\u%04x`, encoded[start:i], encoded[i+1])
-			start = i + 2
-		}
-	}
-	_, err := cmd.out.Write(encoded[start:])
+	_, err := cmd.out.Write(inert.JSON(encoded))
 	return err
 }

@@ -78,12 +78,11 @@ func (r *registry) create(c *kernel.Context, history *session.History, transient
 }
 
 func (r *registry) Resume(ctx context.Context, c *kernel.Context, id string) (*session.Session, error) {
-	store, ok := session.Persistence.Lookup(r.c)
-	if !ok {
-		return nil, errors.New("cannot resume a session, as no plugin provides sessionPersistence")
+	store, err := session.StoreOf(r.c)
+	if err != nil {
+		return nil, err
 	}
 	if r.Get(id) == nil {
-		var err error
 		if id, err = store.Resolve(ctx, id); err != nil {
 			return nil, err
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/skill"
 	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/kernel"
@@ -71,7 +72,7 @@ func (f *folders) Name() string { return f.config.ProviderName }
 func (f *folders) roots(cwd string) (roots []root) {
 	add := func(rank float64, source, base string, below ...string) {
 		if base != "" {
-			roots = append(roots, root{filepath.Join(promptfile.Expand(base, f.run.Cwd), filepath.Join(below...)), source, rank})
+			roots = append(roots, root{filepath.Join(paths.Absolute(base, f.run.Cwd), filepath.Join(below...)), source, rank})
 		}
 	}
 	bundled := f.config.BundledSkillDir

@@ -49,7 +49,7 @@ var Tool = kernel.Define(kernel.Spec[ToolConfig]{
 		briefing.Add(c, func(ctx context.Context, step agent.Proposal) []*llm.Message {
 			return append(l.catalog(ctx, step), l.invoked(ctx, step)...)
 		})
-		briefing.WithCommands(c, func(c *kernel.Context) error {
+		human.WithCommands(c, func(c *kernel.Context) error {
 			_, err := human.CommandService.Get(c).RegisterSource(c, l.commands)
 			return err
 		})
@@ -97,7 +97,7 @@ func (s loaded) text() string {
 		s.Name, resources, s.Content)
 }
 
-func lookup(a agent.Agent) skill.Lookup { return skill.Lookup{Cwd: briefing.Cwd(a), Scope: a} }
+func lookup(a agent.Agent) skill.Lookup { return skill.Lookup{Cwd: agent.Cwd(a), Scope: a} }
 
 func (l *loader) load(ctx context.Context, call *tool.Call, args arguments) (loaded, error) {
 	found, err := l.skills.Get(ctx, args.Name, lookup(call.Agent))
@@ -177,7 +177,7 @@ func (l *loader) commands(a agent.Agent) (commands []*human.Command) {
 			commands = append(commands, &human.Command{
 				CommandInfo: human.CommandInfo{Name: s.Name, Description: s.Description, Input: &human.CommandInput{Hint: "[message]", Images: true}},
 				Handler: func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
-					return human.CommandResult{}, in.Agent.Followup(briefing.Prompt("/"+s.Name+in.RawInput, in))
+					return human.CommandResult{}, in.Agent.Followup(human.Prompt("/"+s.Name+in.RawInput, in))
 				},
 			})
 		}

@@ -51,7 +51,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 			if step.Step.Step > 1 || step.Agent.Session().RequestHeader() != nil {
 				return nil
 			}
-			tree := outline(briefing.Cwd(step.Agent), config.MaxBytes-frameBytes-len(heading), guard)
+			tree := outline(agent.Cwd(step.Agent), config.MaxBytes-frameBytes-len(heading), guard)
 			if tree == "" {
 				return nil
 			}

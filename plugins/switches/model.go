@@ -53,7 +53,7 @@ func restore(c *kernel.Context, a agent.Agent) {
 		return
 	}
 	models, ok := llm.Service.Lookup(c)
-	if ok && slices.ContainsFunc(models.ListProviders(), func(p llm.Provider) bool { return p.ID == choice.Provider }) {
+	if ok && llm.Serves(models, choice.Provider) {
 		choice.ReasoningEffort = cmp.Or(options.ReasoningEffort, choice.ReasoningEffort)
 		apply(a, choice)
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/internal/briefing"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/kernel"
@@ -29,10 +30,10 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		run := launch.Service.Get(c)
 		files := briefing.Files(c, promptfile.MaxBytes, parse)
 		_, err := human.CommandService.Get(c).RegisterSource(c, func(a agent.Agent) []*human.Command {
-			root := project.Root(briefing.Cwd(a))
+			root := project.Root(agent.Cwd(a))
 			s := scan{files: files, foldersLeft: maxFolders}
 			for _, base := range []string{filepath.Join(root, ".dsh"), filepath.Join(root, ".claude"), run.Home, "~/.claude"} {
-				s.folder(filepath.Join(promptfile.Expand(base, run.Cwd), "commands"), "")
+				s.folder(filepath.Join(paths.Absolute(base, run.Cwd), "commands"), "")
 			}
 			return append(s.commands, s.shortNames()...)
 		})
@@ -110,7 +111,7 @@ func command(name string, document promptfile.Document) *human.Command {
 			Input: &human.CommandInput{Hint: document.Text("argument-hint"), Images: true},
 		},
 		Handler: func(_ context.Context, in human.Invocation) (human.CommandResult, error) {
-			return human.CommandResult{}, in.Agent.Followup(briefing.Prompt(expand(document.Body, strings.TrimSpace(in.RawInput)), in))
+			return human.CommandResult{}, in.Agent.Followup(human.Prompt(expand(document.Body, strings.TrimSpace(in.RawInput)), in))
 		},
 	}
 }

@@ -52,7 +52,7 @@ func (t *texts) read(ctx context.Context, id string) (conversation, error) {
 			return conversation{s.Header(), s.Log()}, nil
 		}
 	}
-	store, err := t.store()
+	store, err := session.StoreOf(t.c)
 	if err != nil {
 		return conversation{}, err
 	}

@@ -33,7 +33,7 @@ func (t *texts) Search(ctx context.Context, query sessiontext.Query) (results se
 	if text == "" || len(text) > maxQueryBytes || query.Limit < 0 {
 		return results, fmt.Errorf("a search needs a text of 1 to %d bytes, and its limit cannot be negative", maxQueryBytes)
 	}
-	store, err := t.store()
+	store, err := session.StoreOf(t.c)
 	if err != nil {
 		return results, err
 	}

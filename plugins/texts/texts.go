@@ -7,13 +7,11 @@ package texts
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strings"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/sessiontext"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -23,24 +21,15 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name: "dsh:session-text",
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 		t := &texts{c}
-		briefing.WithCommands(c, func(c *kernel.Context) error {
-			return human.Offer(c, human.CommandInfo{
-				Name: "export", Description: "Save this conversation as Markdown or HTML", Input: &human.CommandInput{Hint: "[FILE | markdown | html]"},
-			}, t.exportCommand)
-		})
+		human.OfferIfPossible(c, human.CommandInfo{
+			Name: "export", Description: "Save this conversation as Markdown or HTML", Input: &human.CommandInput{Hint: "[FILE | markdown | html]"},
+		}, t.exportCommand)
 		return sessiontext.Service.Provide(c, t)
 	},
 })
 
 // texts implements [sessiontext.Texts].
 type texts struct{ c *kernel.Context }
-
-func (t *texts) store() (session.Store, error) {
-	if store, ok := session.Persistence.Lookup(t.c); ok {
-		return store, nil
-	}
-	return nil, errors.New("sessions are not stored, as no plugin provides sessionPersistence")
-}
 
 func (t *texts) exportCommand(ctx context.Context, invocation human.Invocation) (human.CommandResult, error) {
 	name := strings.Trim(strings.TrimSpace(invocation.RawInput), `"'`)
@@ -52,7 +41,7 @@ func (t *texts) exportCommand(ctx context.Context, invocation human.Invocation) 
 	if err != nil {
 		return human.CommandResult{}, err
 	}
-	path := realfile.Join(briefing.Cwd(invocation.Agent), cmp.Or(name, document.Name))
+	path := realfile.Join(agent.Cwd(invocation.Agent), cmp.Or(name, document.Name))
 	if err := document.Save(path); err != nil {
 		return human.CommandResult{}, err
 	}

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/pflag"
 
 	"github.com/dsh/dsh/core/agent"
@@ -146,9 +145,9 @@ func (cmd *command) call(ctx context.Context, name, text string) (err error) {
 }
 
 func (cmd *command) printJSON(value any) error {
-	text, err := jsonx.Marshal(value)
-	if err = cmp.Or(err, text.Indent(jsontext.WithIndent("  "))); err == nil {
-		_, err = fmt.Fprintf(cmd.run.Stdout, "%s\n", text)
+	text, err := jsonx.Indented(value)
+	if err == nil {
+		_, err = cmd.run.Stdout.Write(inert.JSON(text))
 	}
 	return err
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/walk"
 )
 
@@ -130,7 +129,7 @@ func (u *ui) fileOptions(ctx context.Context) []option {
 	}
 	var folders sync.Map
 	// What could be read is worth offering, whatever stopped the walk.
-	_ = walk.Walk(ctx, briefing.Cwd(u.agent()), walk.Options{}, func(f walk.File) error {
+	_ = walk.Walk(ctx, agent.Cwd(u.agent()), walk.Options{}, func(f walk.File) error {
 		name := f.Path()
 		for folder := above(name); folder != ""; folder = above(folder) {
 			if _, known := folders.LoadOrStore(folder, nil); known {

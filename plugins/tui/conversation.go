@@ -12,7 +12,6 @@ import (
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/plugins/tui/cards"
 	"github.com/dsh/dsh/plugins/tui/paint"
@@ -73,7 +72,7 @@ func lastOf[T any](log session.Log, kind session.Kind[T], n int) (seq, earlier i
 
 func (u *ui) transcript(a agent.Agent) *transcript.Transcript {
 	tools, _ := tool.Service.Lookup(u.c)
-	return &transcript.Transcript{Pen: cards.Pen{Width: u.width(), Cwd: briefing.Cwd(a)}, Agent: a, Tools: tools}
+	return &transcript.Transcript{Pen: cards.Pen{Width: u.width(), Cwd: agent.Cwd(a)}, Agent: a, Tools: tools}
 }
 
 func (u *ui) publish(a agent.Agent, t *transcript.Transcript) {

@@ -8,10 +8,10 @@ import (
 	"regexp"
 	"sync"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/attachment"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/bounded"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
 
@@ -29,7 +29,7 @@ func (u *ui) images(ctx context.Context, text string) ([]llm.Block, error) {
 		if home, err := os.UserHomeDir(); err == nil && name[:2] == "~/" {
 			name = filepath.Join(home, name[2:])
 		} else if !filepath.IsAbs(name) {
-			name = filepath.Join(briefing.Cwd(u.agent()), name)
+			name = filepath.Join(agent.Cwd(u.agent()), name)
 		}
 		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 			continue // it may be one that the agent is to make

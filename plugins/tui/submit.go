@@ -15,7 +15,6 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
@@ -122,8 +121,8 @@ func (u *ui) runShell(ctx context.Context, id, command string) error {
 	defer u.outputs.drop(id)
 	a := u.agent()
 	result, err := shell.Run(ctx, machine.ShellRequest{
-		Command: command, Workdir: briefing.Cwd(a), TimeoutMs: shellTimeoutMs,
-		Confined: machine.Confined{Policy: &machine.Policy{Mode: machine.FullAccess, WorkspaceRoot: briefing.Cwd(a)}},
+		Command: command, Workdir: agent.Cwd(a), TimeoutMs: shellTimeoutMs,
+		Confined: machine.Confined{Policy: &machine.Policy{Mode: machine.FullAccess, WorkspaceRoot: agent.Cwd(a)}},
 		OnOutput: func(text string) { u.outputs.add(id, text) },
 	})
 	if err != nil {

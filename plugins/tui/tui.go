@@ -23,7 +23,6 @@ import (
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/launch"
-	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/kernel"
 )
@@ -97,7 +96,7 @@ func (u *ui) main(o options) error {
 		tea.WithColorProfile(profile), tea.WithoutSignalHandler())
 	defer context.AfterFunc(u.ctx, func() { u.post((*model).quit) })()
 
-	u.print(u.banner(briefing.Cwd(handle.Agent))...)
+	u.print(u.banner(agent.Cwd(handle.Agent))...)
 	u.show(handle)
 	listeners := u.c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{Name: "dsh:tui/listeners", Setup: u.listen}), kernel.Options{})
 	if err := listeners.Wait(u.ctx); err != nil {

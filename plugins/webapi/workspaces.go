@@ -11,7 +11,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
-	"github.com/dsh/dsh/internal/tilde"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -131,7 +131,7 @@ type folder struct {
 }
 
 func listFolders(path string) (any, error) {
-	path, _ = tilde.Expand(path) // without a home, the path is refused below
+	path, _ = paths.ExpandHome(path) // without a home, the path is refused below
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
@@ -122,9 +121,9 @@ func (r *registry) change(ctx context.Context, edit func(*document) error) error
 	if err != nil {
 		return err
 	}
-	text, err := json.Marshal(d, jsonx.Options, jsontext.WithIndent("  "))
+	text, err := jsonx.Indented(d)
 	if err == nil {
-		err = atomicfile.Write(r.path, append(text, '\n'))
+		err = atomicfile.Write(r.path, text)
 	}
 	if err == nil {
 		r.known.Store(d)

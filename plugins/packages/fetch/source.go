@@ -18,7 +18,7 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/dsh/dsh/internal/tilde"
+	"github.com/dsh/dsh/internal/paths"
 )
 
 // Kind is a way of getting a package.
@@ -106,7 +106,7 @@ func isTarball(path string) bool {
 }
 
 func local(path, cwd string, copied bool) (Source, error) {
-	path, err := tilde.Expand(path)
+	path, err := paths.ExpandHome(path)
 	if err != nil {
 		return Source{}, err
 	}
