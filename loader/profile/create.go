@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 
@@ -44,7 +45,7 @@ func (p *Profile) Create(bundles []string) error {
 
 // writeNew makes a file appear whole, unless one is there.
 func writeNew(path, content string) error {
-	draft := fmt.Sprintf("%s.%d.tmp", path, os.Getpid())
+	draft := fmt.Sprintf("%s.%d.tmp", path, rand.Uint64())
 	defer os.Remove(draft)
 	if err := os.WriteFile(draft, []byte(content), 0o644); err != nil {
 		return err
