@@ -20,7 +20,8 @@ var cacheFolders = [][2]string{
 	{"npm_config_cache", "npm"}, {"NPM_CONFIG_CACHE", "npm"},
 	{"YARN_CACHE_FOLDER", "yarn"}, {"YARN_GLOBAL_FOLDER", "yarn-berry"}, {"PNPM_HOME", "pnpm"},
 	{"BUN_INSTALL_CACHE_DIR", "bun"}, {"DENO_DIR", "deno"}, {"COREPACK_HOME", "corepack"},
-	{"PIP_CACHE_DIR", "pip"}, {"UV_CACHE_DIR", "uv"}, {"POETRY_CACHE_DIR", "poetry"},
+	{"PIP_CACHE_DIR", "pip"}, {"POETRY_CACHE_DIR", "poetry"}, {"UV_CACHE_DIR", "uv"}, {"UV_TOOL_DIR", "uv-tools"},
+	{"PIPX_HOME", "pipx"}, {"PIPX_BIN_DIR", "pipx/bin"}, {"PIPX_MAN_DIR", "pipx/man"},
 	{"CARGO_HOME", "cargo"}, {"GRADLE_USER_HOME", "gradle"}, {"NUGET_PACKAGES", "nuget"},
 	{"COMPOSER_CACHE_DIR", "composer"}, {"CCACHE_DIR", "ccache"},
 }
@@ -48,10 +49,20 @@ func (p *places) prepareCache() map[string]string {
 		env[entry[0]] = filepath.Join(p.cache, entry[1])
 	}
 	p.goEnv(env)
+	// uv has one folder for the Pythons that it downloads, so the user's own, if any, go first.
+	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(p.user, ".local", "share"))
+	if !isDir(cmp.Or(os.Getenv("UV_PYTHON_INSTALL_DIR"), filepath.Join(data, "uv", "python"))) {
+		env["UV_PYTHON_INSTALL_DIR"] = filepath.Join(p.cache, "uv-python")
+	}
 	env["MAVEN_OPTS"] = strings.TrimSpace(os.Getenv("MAVEN_OPTS") + " -Dmaven.repo.local=" + filepath.Join(p.cache, "maven") +
 		" -Dmaven.repo.local.tail=" + filepath.Join(p.user, ".m2", "repository"))
+	p.linkShared(root)
+	p.npmEnv(env)
+	return env
+}
 
-	// Settings, and large downloads that tools only read, stay where they are.
+// linkShared leaves settings, and large downloads that tools only read, where they are.
+func (p *places) linkShared(root *os.Root) {
 	cargo := cmp.Or(os.Getenv("CARGO_HOME"), filepath.Join(p.user, ".cargo"))
 	caches := cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(p.user, ".cache"))
 	for link, target := range map[string]string{
@@ -65,6 +76,10 @@ func (p *places) prepareCache() map[string]string {
 			_ = root.Symlink(target, link) // or it is there already
 		}
 	}
+}
+
+// npmEnv gives npm the user's settings without their logins, as the file that has those is hidden.
+func (p *places) npmEnv(env map[string]string) {
 	npmrc := filepath.Join(p.user, ".npmrc")
 	if text := readSmall(npmrc); withoutLogins(text) != text && nearest(npmrc, p.readable) == 0 {
 		// Beside the cache, so that no command can change the registry for later ones.
@@ -72,7 +87,6 @@ func (p *places) prepareCache() map[string]string {
 			env["NPM_CONFIG_USERCONFIG"] = public
 		}
 	}
-	return env
 }
 
 // goEnv lets Go fall back on the user's downloads when its proxy fails.
