@@ -15,7 +15,6 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/machine"
-	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -63,6 +62,12 @@ type opened struct {
 	servers []*server
 }
 
+// standsFor reports whether the servers are those of the file, and no freer than the policy has them.
+func (o *opened) standsFor(file *human.ProjectFile, policy *machine.Policy) bool {
+	return o != nil && file != nil && o.file.Trusted == file.Trusted && bytes.Equal(o.file.Content, file.Content) &&
+		(o.policy != nil || policy == nil)
+}
+
 // confineAgain restarts a project's servers in the sandbox once an agent there has less than full access.
 func (p *projects) confineAgain(ctx context.Context, step agent.Proposal, next kernel.Next[agent.Admission]) (agent.Admission, error) {
 	if a := step.Agent; p.anyFree.Load() && agent.Parent(a) == nil && p.confinement(a, "") != nil && p.runFree(p.rootOf(a)) {
@@ -107,13 +112,15 @@ func (p *projects) open(a agent.Agent) {
 	defer p.opening.Unlock()
 	file, err := human.Trust.Get(p.c).Read(root, projectFile)
 	old, policy := p.opened[root], p.confinement(a, root)
-	if old != nil && file != nil && old.file.Trusted == file.Trusted && bytes.Equal(old.file.Content, file.Content) && (old.policy != nil || policy == nil) {
+	if old.standsFor(file, policy) {
 		return
 	}
 	p.close(root)
 	if file != nil {
 		p.opened[root] = &opened{file: *file, policy: policy}
-		p.anyFree.CompareAndSwap(false, policy == nil)
+		if policy == nil {
+			p.anyFree.Store(true)
+		}
 		err = p.startAll(p.opened[root])
 	}
 	if err != nil {
@@ -148,59 +155,6 @@ func (p *projects) startAll(project *opened) error {
 		if fault != nil {
 			err = errors.Join(err, fmt.Errorf("%s: server %q: %w", projectFile, name, fault))
 		}
-	}
-	return err
-}
-
-// sharedTool is one name in the global scope, where presets and subagents can
-// restrict it, for the tools of that name in every open project.
-type sharedTool struct {
-	byRoot   map[string]*tool.Definition
-	withdraw kernel.Dispose
-}
-
-func (p *projects) share(root string) func(*kernel.Context, *tool.Definition) (kernel.Dispose, error) {
-	return func(c *kernel.Context, d *tool.Definition) (kernel.Dispose, error) {
-		if err := p.replace(root, d.Name, nil, d); err != nil {
-			return nil, err
-		}
-		return c.Defer("tool "+d.Name, func() { _ = p.replace(root, d.Name, d, nil) }), nil // it fails only while unloading
-	}
-}
-
-// replace sets or, if it is still old, removes a project's tool, and registers the name for those that remain.
-func (p *projects) replace(root, name string, old, fresh *tool.Definition) (err error) {
-	p.sharing.Lock()
-	defer p.sharing.Unlock()
-	byRoot := map[string]*tool.Definition{}
-	if held := p.shared[name]; held != nil {
-		if fresh == nil && held.byRoot[root] != old {
-			return nil
-		}
-		held.withdraw()
-		maps.Copy(byRoot, held.byRoot)
-	}
-	delete(p.shared, name)
-	if delete(byRoot, root); fresh != nil {
-		byRoot[root] = fresh
-	}
-	if len(byRoot) == 0 {
-		return nil
-	}
-	d := *byRoot[slices.Min(slices.Collect(maps.Keys(byRoot)))]
-	if len(byRoot) > 1 { // one project's word that its tool only reads says nothing of another's
-		d.Effects, d.IsConcurrencySafe = tool.AnyEffects, nil
-	}
-	d.Offered = func(a agent.Agent) bool { return byRoot[p.rootOf(a)] != nil }
-	d.Execute = func(ctx context.Context, arguments jsontext.Value, call *tool.Call) (any, error) {
-		if own := byRoot[p.rootOf(call.Agent)]; own != nil {
-			return own.Execute(ctx, arguments, call)
-		}
-		return nil, fmt.Errorf("%s belongs to another project", name)
-	}
-	withdraw, err := p.tools.Register(p.c, &d)
-	if err == nil {
-		p.shared[name] = &sharedTool{byRoot, withdraw}
 	}
 	return err
 }

@@ -163,6 +163,9 @@ func (x *server) keepUp(ctx context.Context) {
 	attempts, delay := 0, first
 	for {
 		uptime, err := x.serve(ctx)
+		if x.c.Kernel().Root().Fiber().State() == kernel.Unloading {
+			return // dsh is ending, and the row that runs the process may have gone first
+		}
 		if x.policy != nil && x.config.Transport == mcp.Stdio {
 			err = fmt.Errorf("%w (it runs in the sandbox; a row of your own with a cwd does not)", err)
 		}
