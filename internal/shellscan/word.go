@@ -130,29 +130,29 @@ func (v variables) expand(word *syntax.Word) []Word {
 
 func (v variables) word(word *syntax.Word) Word {
 	b := builder{values: v, word: Word{Known: true, Literal: true}}
-	b.parts(word.Parts, "")
-	return b.word
+	return b.build(word, "")
 }
 
 // document reads a here-document, where only a few characters are special.
 func (v variables) document(word *syntax.Word) Word {
 	b := builder{values: v, word: Word{Known: true}}
-	b.parts(word.Parts, "$`\\")
-	return b.word
+	return b.build(word, "$`\\")
 }
 
 type builder struct {
 	values variables
 	word   Word
+	known  strings.Builder // since the last part that was not
 	quoted bool
 }
 
-func (b *builder) text(text string) {
-	if b.word.Known {
-		b.word.Text += text
+func (b *builder) build(word *syntax.Word, escapable string) Word {
+	if b.parts(word.Parts, escapable); b.word.Known {
+		b.word.Text = b.known.String()
 	} else {
-		b.word.Suffix += text
+		b.word.Suffix = b.known.String()
 	}
+	return b.word
 }
 
 // parts adds to the word. Escapable lists what a backslash escapes within quotes; outside them it is empty.
@@ -168,7 +168,7 @@ func (b *builder) parts(parts []syntax.WordPart, escapable string) {
 			if part.Dollar && strings.Contains(part.Value, `\`) {
 				b.substitute("", false)
 			} else {
-				b.text(part.Value)
+				b.known.WriteString(part.Value)
 			}
 		case *syntax.ParamExp:
 			bare := part.Param != nil && (part.Short || part.End().Offset()-part.Pos().Offset() == uint(len(part.Param.Value)+len("${}")))
@@ -190,24 +190,27 @@ func (b *builder) parts(parts []syntax.WordPart, escapable string) {
 func (b *builder) substitute(value string, known bool) {
 	b.word.Literal = false
 	if known {
-		b.text(value)
-	} else {
-		b.word.Known, b.word.Suffix, b.word.splits = false, "", b.word.splits || !b.quoted
+		b.known.WriteString(value)
+		return
 	}
+	if b.word.Known {
+		b.word.Text = b.known.String()
+	}
+	b.known.Reset()
+	b.word.Known, b.word.splits = false, b.word.splits || !b.quoted
 }
 
 func (b *builder) literal(raw, escapable string) {
-	var out strings.Builder
+	lastBracket := strings.LastIndexByte(raw, ']')
 	for i := 0; i < len(raw); i++ {
 		switch c := raw[i]; {
 		case c == '\\' && i+1 < len(raw) && (escapable == "" || strings.IndexByte(escapable, raw[i+1]) >= 0):
 			i++
-		case escapable == "" && (c == '*' || c == '?' || c == '[' && strings.Contains(raw[i:], "]")):
+		case escapable == "" && (c == '*' || c == '?' || c == '[' && i < lastBracket):
 			b.word.Glob = true
 		}
-		out.WriteByte(raw[i])
+		b.known.WriteByte(raw[i])
 	}
-	b.text(out.String())
 }
 
 // output stands for what a few well-known commands print.

@@ -102,32 +102,31 @@ func skipOptions(args []Word, valued string) []Word {
 }
 
 func joined(words []Word) *Word {
-	script := Word{Known: true}
+	var text strings.Builder
 	for _, w := range words {
-		script.Text += w.Text + " "
-		script.Known = script.Known && w.Known
+		text.WriteString(w.Text + " ")
 	}
-	return &script
+	return &Word{Text: text.String(), Known: !slices.ContainsFunc(words, func(w Word) bool { return !w.Known })}
 }
 
 // shell finds the script after -c or on standard input. A script in a file is a program like any other.
 func shell(args []Word, input *Word) launch {
 	rest := skipOptions(args, "-o -O -eo -euo -euxo --rcfile --init-file")
-	var letters string
+	var hasScript, readsInput bool // -c and -s
 	for _, option := range args[:len(args)-len(rest)] {
 		if option.Text == "--version" || option.Text == "--help" {
 			return launch{}
 		}
 		if option.Text != "-" && !strings.HasPrefix(option.Text, "--") && strings.HasPrefix(option.Text, "-") {
-			letters += option.Text
+			hasScript, readsInput = hasScript || strings.Contains(option.Text, "c"), readsInput || strings.Contains(option.Text, "s")
 		}
 	}
 	switch {
-	case len(rest) > 0 && strings.Contains(letters, "c") && rest[0].script != "":
+	case len(rest) > 0 && hasScript && rest[0].script != "":
 		return launch{script: &Word{Text: rest[0].script, Known: true}}
-	case len(rest) > 0 && strings.Contains(letters, "c"):
+	case len(rest) > 0 && hasScript:
 		return launch{script: &rest[0]}
-	case len(rest) > 0 && !strings.Contains(letters, "s") && (rest[0].Known || rest[0].Suffix != ""):
+	case len(rest) > 0 && !readsInput && (rest[0].Known || rest[0].Suffix != ""):
 		return launch{}
 	case input != nil:
 		return launch{script: input}

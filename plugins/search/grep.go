@@ -45,8 +45,14 @@ func (a grepArgs) check() error {
 	if strings.HasPrefix(a.Include, "!") {
 		return tool.InvalidArgs("include names the files to search, so it cannot start with !")
 	}
-	for i, r := range a.Include {
-		if r == ',' && strings.Count(a.Include[:i], "{") <= strings.Count(a.Include[:i], "}") {
+	braces := 0
+	for _, r := range a.Include {
+		switch {
+		case r == '{':
+			braces++
+		case r == '}':
+			braces--
+		case r == ',' && braces <= 0:
 			return tool.InvalidArgs("include is one glob; for several, write {%s}", strings.ReplaceAll(a.Include, ", ", ","))
 		}
 	}
