@@ -55,7 +55,10 @@ func (p *Program) Run(ctx context.Context) (jsontext.Value, error) {
 	process.Args, process.Env, process.Stderr = []string{engineName}, []string{}, &lastWords
 	in, noInput := process.StdinPipe()
 	out, noOutput := process.StdoutPipe()
-	if err := cmp.Or(noInput, noOutput, process.Start()); err != nil {
+	if err = cmp.Or(noInput, noOutput); err == nil {
+		err = process.Start()
+	}
+	if err != nil {
 		return nil, cmp.Or(context.Cause(ctx), fmt.Errorf("start JavaScript: %w", err))
 	}
 	h := &host{Program: p, wire: newWire(out, in)}
