@@ -2,18 +2,19 @@
 //
 // A file is judged by where its links lead, is never a FIFO or a device, and
 // reads the same with a byte-order mark, in UTF-16 or with CRLF. Looking at a
-// file that is missing or unchanged costs one system call.
+// file that is missing, or unchanged for two seconds, costs one system call.
 package promptfile
 
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/internal/yamlfile"
@@ -35,40 +36,41 @@ type Cache[T any] struct {
 }
 
 type parsed[T any] struct {
-	info  fs.FileInfo
+	stamp livefile.Stamp
+	read  reading
 	value T
 	ok    bool
 }
 
+// reading is a file's text, or why it has none.
+type reading struct{ text, fault string }
+
 // Load returns what the file holds now, unless it is missing, a folder or bad.
 func (c *Cache[T]) Load(path string) (value T, ok bool) {
+	began := time.Now()
 	info, err := os.Stat(path)
 	if err != nil || info.IsDir() {
 		return value, false
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if old, seen := c.files[path]; seen && unchanged(old.info, info) {
-		return old.value, old.ok
+	file, seen := c.files[path]
+	if file.stamp.Matches(info) {
+		return file.value, file.ok
 	}
-	text, err := c.read(path)
-	if err == nil {
-		value, err = c.Parse(path, text)
+	var read reading
+	if read.text, err = c.read(path); err != nil {
+		read = reading{fault: err.Error()}
 	}
-	if _, named := errors.AsType[*yamlfile.Error](err); named {
-		c.Refused(err)
-	} else if err != nil {
-		c.Refused(fmt.Errorf("%s: %w", path, err))
+	if !seen || read != file.read {
+		file = c.parse(path, read)
 	}
+	file.stamp = livefile.StampOf(info, began)
 	if c.files == nil {
 		c.files = map[string]parsed[T]{}
 	}
-	c.files[path] = parsed[T]{info, value, err == nil}
-	return value, err == nil
-}
-
-func unchanged(a, b fs.FileInfo) bool {
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+	c.files[path] = file
+	return file.value, file.ok
 }
 
 func (c *Cache[T]) read(path string) (string, error) {
@@ -89,8 +91,23 @@ func (c *Cache[T]) read(path string) (string, error) {
 		return "", err
 	}
 	document, err := textfile.Decode(data)
-	if fault := textfile.CheckUTF8(document.Text); fault != nil {
+	return document.Text, err
+}
+
+// parse reports what is wrong with a new version of a file.
+func (c *Cache[T]) parse(path string, read reading) parsed[T] {
+	if read.fault != "" {
+		c.Refused(fmt.Errorf("%s: %s", path, read.fault))
+		return parsed[T]{read: read}
+	}
+	if fault := textfile.CheckUTF8(read.text); fault != nil {
 		c.Garbled(fmt.Errorf("%s:%w", path, fault))
 	}
-	return strings.ReplaceAll(textfile.View(document.Text), "\r", "\n"), err
+	value, err := c.Parse(path, strings.ReplaceAll(textfile.View(read.text), "\r", "\n"))
+	if _, named := errors.AsType[*yamlfile.Error](err); named {
+		c.Refused(err)
+	} else if err != nil {
+		c.Refused(fmt.Errorf("%s: %w", path, err))
+	}
+	return parsed[T]{read: read, value: value, ok: err == nil}
 }
