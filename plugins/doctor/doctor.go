@@ -19,6 +19,8 @@ import (
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/confine"
 	"github.com/dsh/dsh/internal/envfile"
+	"github.com/dsh/dsh/internal/inert"
+	"github.com/dsh/dsh/internal/keyuse"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -80,7 +82,7 @@ func (e *exam) report(verdict, subject, format string, args ...any) {
 	if verdict == fail {
 		e.failures++
 	}
-	fmt.Fprintf(e.out, "%-4s  %-8s %s\n", verdict, subject, fmt.Sprintf(format, args...))
+	fmt.Fprintf(e.out, "%-4s  %-8s %s\n", verdict, subject, inert.Text(fmt.Sprintf(format, args...)))
 }
 
 func (e *exam) home(dir string) {
@@ -117,7 +119,7 @@ func (e *exam) plugins() {
 }
 
 func (e *exam) key(ctx context.Context) {
-	const name = "DEEPSEEK_API_KEY"
+	const name = keyuse.DeepSeekKey
 	credentials, found := settings.CredentialService.Lookup(e.c)
 	if !found {
 		return

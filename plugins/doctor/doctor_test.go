@@ -26,3 +26,13 @@ func TestABrokenRowIsNamed(t *testing.T) {
 		t.Error(run)
 	}
 }
+
+func TestARowsErrorCannotSteerTheTerminal(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Plugin("loud", `export function apply() { throw new Error('\x1b[2Jcleared') }`)
+	report := w.Run("doctor", "--patch", w.Patches[0]).Stdout()
+	dshtest.Contains(t, report, "row loud", "cleared")
+	dshtest.Lacks(t, report, "\x1b")
+}
