@@ -42,12 +42,13 @@ func fill(text string, variables map[string]string) (string, error) {
 	var out strings.Builder
 	for {
 		before, rest, opened := strings.Cut(text, "{{")
-		name, after, closed := strings.Cut(rest, "}}")
-		if !opened || !closed {
+		if !opened {
 			return out.String() + text, nil
 		}
 		out.WriteString(before)
-		if !isVariableName(name) {
+		name := rest[:len(rest)-len(strings.TrimLeft(rest, nameCharacters))]
+		after, closed := strings.CutPrefix(rest[len(name):], "}}")
+		if !closed || !isVariableName(name) {
 			out.WriteByte('{')
 			text = text[len(before)+1:]
 			continue
@@ -61,8 +62,10 @@ func fill(text string, variables map[string]string) (string, error) {
 	}
 }
 
+const nameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_"
+
 func isVariableName(name string) bool {
-	return name != "" && name[0] >= 'a' && name[0] <= 'z' && strings.TrimLeft(name, "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+	return name != "" && name[0] >= 'a' && name[0] <= 'z' && strings.TrimLeft(name, nameCharacters) == ""
 }
 
 func ofAgent(value func(agent.Agent) string) prompt.Text {
