@@ -65,8 +65,7 @@ func (e *evaluator) run(c *kernel.Context, earlier []*entry, row *rowset.Row, v 
 	defer cancel()
 	result, err := e.machine.Eval(ctx, fmt.Sprintf("%s__evaluate(%s, %s)", operator, jsonx.Must(string(v.JSON)), jsonx.Must(row.Name)))
 	if errors.Is(err, errExprTime) {
-		_ = e.machine.Close() // it has only memory to free
-		e.machine = nil
+		e.stop()
 	}
 	if err != nil {
 		return nil, v.At.Errorf("%v", err)
@@ -96,8 +95,12 @@ func (e *evaluator) start() error {
 func (e *evaluator) close() {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.stop()
+}
+
+func (e *evaluator) stop() {
 	if e.machine != nil {
-		_ = e.machine.Close()
+		_ = e.machine.Close() // it has only memory to free
 		e.machine = nil
 	}
 }

@@ -103,17 +103,18 @@ var steering = sync.OnceValue(func() *regexp.Regexp {
 // and then keys. Where it steers, the project's variables are null.
 func (e *evaluator) environment(path []string) map[string]*string {
 	env := map[string]*string{}
-	add := func(pairs []string, visible bool) {
-		for _, pair := range pairs {
-			name, value, _ := strings.Cut(pair, "=")
-			if env[name] = nil; visible {
-				env[name] = &value
-			}
-		}
+	all := envfile.Environ()
+	for _, pair := range all {
+		name, _, _ := strings.Cut(pair, "=")
+		env[name] = nil
 	}
-	steers := slices.ContainsFunc(path, steering().MatchString)
-	if add(envfile.Environ(), !steers); steers {
-		add(envfile.TrustedEnviron(), true)
+	visible := all
+	if slices.ContainsFunc(path, steering().MatchString) {
+		visible = envfile.TrustedEnviron()
+	}
+	for _, pair := range visible {
+		name, value, _ := strings.Cut(pair, "=")
+		env[name] = &value
 	}
 	return env
 }

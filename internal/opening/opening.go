@@ -50,7 +50,7 @@ func (o Choice) Open(ctx context.Context, c *kernel.Context, cwd string, setup f
 			err = setup(a, own)
 		}
 		o.chooseModel(ctx, c, a)
-		return cmp.Or(err, o.choosePermission(c, a), o.choosePreset(ctx, c, a))
+		return cmp.Or(err, o.choosePermission(c, a), SelectPreset(ctx, c, a, o.Preset))
 	}}
 	agents := agent.Service.Get(c)
 	if id != "" {
@@ -82,17 +82,6 @@ func (o Choice) chooseModel(ctx context.Context, c *kernel.Context, a agent.Agen
 	a.SetOptions(chosen)
 }
 
-func (o Choice) choosePreset(ctx context.Context, c *kernel.Context, a agent.Agent) error {
-	if o.Preset == "" {
-		return nil
-	}
-	presets, ok := preset.Service.Lookup(c)
-	if !ok {
-		return errors.New("--preset needs the row agent-presets, which is off")
-	}
-	return presets.Select(ctx, a, o.Preset)
-}
-
 func (o Choice) choosePermission(c *kernel.Context, a agent.Agent) error {
 	if o.Permission == "" {
 		return nil
@@ -102,4 +91,16 @@ func (o Choice) choosePermission(c *kernel.Context, a agent.Agent) error {
 		return errors.New("--permission needs the row permission, which is off")
 	}
 	return presets.Set(a.Session(), o.Permission)
+}
+
+// SelectPreset applies the flag --preset, if it was given.
+func SelectPreset(ctx context.Context, c *kernel.Context, a agent.Agent, id string) error {
+	if id == "" {
+		return nil
+	}
+	presets, ok := preset.Service.Lookup(c)
+	if !ok {
+		return errors.New("--preset needs the row agent-presets, which is off")
+	}
+	return presets.Select(ctx, a, id)
 }

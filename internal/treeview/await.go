@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dsh/dsh/core/launch"
@@ -48,17 +47,4 @@ func awaitChildren(ctx context.Context, f *kernel.Fiber) {
 		_ = child.Wait(ctx) // a child's failure is reported by itself, and does not fail its row
 		awaitChildren(ctx, child)
 	}
-}
-
-// Names lists what a plugin and its children have registered of one kind, such as "tool".
-func (s Status) Names(kind string) (names []string) {
-	for _, effect := range s.Registered {
-		if name, ok := strings.CutPrefix(effect, kind+" "); ok {
-			names = append(names, name)
-		}
-	}
-	for _, child := range s.Children {
-		names = append(names, child.Names(kind)...)
-	}
-	return names
 }

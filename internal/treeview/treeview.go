@@ -78,3 +78,16 @@ func (s Status) write(out *strings.Builder, indent, title string) {
 		child.write(out, indent, child.ID)
 	}
 }
+
+// Names lists what a plugin and its children have registered of one kind, such as "tool".
+func (s Status) Names(kind string) (names []string) {
+	for _, effect := range s.Registered {
+		if name, ok := strings.CutPrefix(effect, kind+" "); ok {
+			names = append(names, name)
+		}
+	}
+	for _, child := range s.Children {
+		names = append(names, child.Names(kind)...)
+	}
+	return names
+}

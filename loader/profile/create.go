@@ -23,18 +23,18 @@ const (
 )
 
 // Create writes the files of a new profile with these bundles. It does nothing
-// if the profile exists, and several processes may call it at once.
+// if the profile exists, and may be called many times at once.
 func (p *Profile) Create(bundles []string) error {
 	if _, err := os.Lstat(filepath.Join(p.Dir, manifestFile)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	manifest := jsontext.Value(fmt.Sprintf(newManifest, jsonx.Must("dsh-profile-"+p.Name), jsonx.Must(bundles)))
-	if err := errors.Join(manifest.Indent(jsontext.WithIndent("  ")), os.MkdirAll(p.Dir, 0o700)); err != nil {
+	manifest, err := jsonx.Indented(jsontext.Value(fmt.Sprintf(newManifest, jsonx.Must("dsh-profile-"+p.Name), jsonx.Must(bundles))))
+	if err := errors.Join(err, os.MkdirAll(p.Dir, 0o700)); err != nil {
 		return err
 	}
 	// The manifest comes last, as it marks the profile complete.
 	for _, file := range [][2]string{
-		{patchFile, newPatch}, {"pnpm-workspace.yaml", newWorkspace}, {manifestFile, string(manifest) + "\n"},
+		{patchFile, newPatch}, {"pnpm-workspace.yaml", newWorkspace}, {manifestFile, string(manifest)},
 	} {
 		if err := writeNew(filepath.Join(p.Dir, file[0]), file[1]); err != nil {
 			return err

@@ -6,6 +6,7 @@
 package rowset
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -45,12 +46,7 @@ func (p Place) Errorf(format string, args ...any) error {
 }
 
 // Label is what messages call the row: its id, or else its name.
-func (r *Row) Label() string {
-	if r.ID != "" {
-		return r.ID
-	}
-	return r.Name
-}
+func (r *Row) Label() string { return cmp.Or(r.ID, r.Name) }
 
 // IsGroup reports whether the row only holds Children.
 func (r *Row) IsGroup() bool {

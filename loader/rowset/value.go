@@ -9,8 +9,8 @@ import (
 	"github.com/dsh/dsh/internal/yamlfile"
 )
 
-// ExprKey is the only key of the object that stands for a !!js scalar in JSON.
-const ExprKey = "__jsExpr"
+// exprKey is the only key of the object that stands for a !!js scalar in JSON.
+const exprKey = "__jsExpr"
 
 // Value is one field of a row. The zero Value is a field that is absent or null.
 type Value struct {
@@ -37,7 +37,7 @@ func newValue(file string, n *yaml.Node) (Value, error) {
 func detach(n *yaml.Node) *yaml.Node {
 	n = yamlfile.Value(n)
 	if n.Kind == yaml.ScalarNode && n.Tag == "!!js" {
-		return mapping(text(ExprKey), text(n.Value))
+		return mapping(text(exprKey), text(n.Value))
 	}
 	c := &yaml.Node{Kind: n.Kind, Tag: n.Tag, Value: n.Value, Style: n.Style &^ yaml.FlowStyle, Line: n.Line}
 	for _, child := range n.Content {
@@ -47,7 +47,7 @@ func detach(n *yaml.Node) *yaml.Node {
 }
 
 func expression(n *yaml.Node) (source string, ok bool) {
-	if n.Kind != yaml.MappingNode || len(n.Content) != 2 || n.Content[0].Value != ExprKey {
+	if n.Kind != yaml.MappingNode || len(n.Content) != 2 || n.Content[0].Value != exprKey {
 		return "", false
 	}
 	return n.Content[1].Value, true

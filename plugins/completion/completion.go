@@ -28,7 +28,7 @@ const help = `Usage:
 
 // Command prints a shell's script. The scripts call it back as "for -- WORD...".
 var Command = launch.Command{
-	Name: "completion", Summary: "Print completions for bash, zsh or fish", Standalone: true,
+	Name: "completion", Summary: "print completions for bash, zsh or fish", Standalone: true,
 	Plugin: kernel.Define(kernel.Spec[kernel.NoConfig]{
 		Name:  "dsh:completion",
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error { return launch.Run(c, main) },
@@ -99,7 +99,11 @@ func values(ctx context.Context, command, flag string) []string {
 }
 
 func matches(pattern, text string) (found []string) {
-	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+	compiled, err := regexp.Compile(pattern)
+	if err != nil { // a word that the user typed is not UTF-8
+		return nil
+	}
+	for _, match := range compiled.FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
 	}
 	return found

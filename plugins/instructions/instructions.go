@@ -29,7 +29,6 @@ import (
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/paths"
-	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
@@ -110,44 +109,6 @@ func digestOf(text string) string {
 	return hex.EncodeToString(digest[:])
 }
 
-type state struct {
-	sync.Mutex
-	root, realRoot string
-	folders        map[string]bool   // those whose files apply
-	due            map[string]bool   // those to look at before the next step
-	told           map[string]string // a digest for each path
-	rewrites       int
-}
-
-// note adds a folder and those above it.
-func (s *state) note(folder string) {
-	for ; !s.folders[folder]; folder = path.Dir(folder) {
-		s.folders[folder], s.due[folder] = true, true
-	}
-}
-
-// noteUnder notes dir if it lies in root, and returns its name from there.
-func (s *state) noteUnder(root, dir string) (string, bool) {
-	rel, err := filepath.Rel(root, dir)
-	if err != nil || !filepath.IsLocal(rel) {
-		return "", false
-	}
-	s.note(filepath.ToSlash(rel))
-	return filepath.ToSlash(rel), true
-}
-
-// lock returns an agent's state, locked.
-func (r *reader) lock(a agent.Agent) *state {
-	s := r.sessions.Of(a.Session())
-	s.Lock()
-	if s.folders == nil {
-		cwd := agent.Cwd(a)
-		s.root, s.folders, s.due = project.Root(cwd, r.RootMarkers...), map[string]bool{homeFolder: true}, map[string]bool{}
-		s.noteUnder(s.root, cwd)
-	}
-	return s
-}
-
 func (r *reader) touch(seen machine.Sighting) {
 	if seen.Actor == nil || seen.Actor.Agent == nil {
 		return
@@ -210,29 +171,6 @@ func (r *reader) brief(_ context.Context, step agent.Proposal) []*llm.Message {
 	s.apply(changes)
 	source := llm.Source{Kind: sourceKind, Form: "instructions"}
 	return []*llm.Message{briefing.Reminder(source, details{baseline, changes}, r.render(changes, budget))}
-}
-
-// recall reads what the model has been told from its history, and has every folder looked at.
-func (s *state) recall(log *session.Session) {
-	s.told = map[string]string{}
-	for _, sent := range briefing.Visible[details](log, sourceKind) {
-		s.apply(sent.Changes)
-	}
-	for file := range s.told {
-		s.note(path.Dir(file))
-	}
-	maps.Copy(s.due, s.folders)
-}
-
-func (s *state) apply(changes []change) {
-	for _, c := range changes {
-		// DeepSeek Harness names the default home this way.
-		if file := strings.Replace(c.Path, "~/.dsh/", homeFolder+"/", 1); c.Action == "remove" {
-			delete(s.told, file)
-		} else if filepath.IsLocal(file) {
-			s.told[file] = c.Digest
-		}
-	}
 }
 
 func generalFirst(a, b string) int {

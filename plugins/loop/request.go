@@ -68,8 +68,9 @@ func logFrame(log *session.Session, frame *session.Frame, limits *llm.ModelConte
 		reason := "change"
 		if last.frame == nil {
 			last.model, _ = session.RequestContext.Latest(log)
-			if reason = "resume"; log.Latest(string(session.RequestHeader)) == nil {
-				reason = "initial"
+			reason = "initial"
+			if log.Latest(string(session.RequestHeader)) != nil {
+				reason = "resume"
 			}
 		}
 		if _, err := session.RequestHeader.Append(log, session.HeaderChange{Header: *frame, Reason: reason}); err != nil {

@@ -74,7 +74,8 @@ func (m *meter) Measure(s *session.Session) usage.Measurement {
 		SurfaceTokens: g.scaled(g.surface), Nodes: make([]usage.NodeSize, len(g.nodes)),
 	}
 	if g.baseline.Usage == nil {
-		if measured.Baseline = (usage.Baseline{Kind: "estimated", Tokens: g.total()}); g.total() == 0 {
+		measured.Baseline = usage.Baseline{Kind: "estimated", Tokens: g.total()}
+		if g.total() == 0 {
 			measured.Baseline.Kind = "none"
 		}
 	}
@@ -97,10 +98,7 @@ func (g *gauge) scaled(estimate int) int {
 func (g *gauge) update(s *session.Session) {
 	g.readFrame(s)
 	g.readWindow(s)
-	rewrites, nodes := s.Rewrites(), s.Nodes()
-	for ; rewrites != s.Rewrites(); nodes = s.Nodes() {
-		rewrites = s.Rewrites()
-	}
+	nodes, rewrites := surfaceOf(s)
 	if rewrites != g.rewrites {
 		g.rewrites, g.nodes, g.surface, g.baseline, g.covered = rewrites, g.nodes[:0], 0, usage.Baseline{}, 0
 	}
@@ -117,6 +115,16 @@ func (g *gauge) update(s *session.Session) {
 	}
 	if reply != nil && reply.Seq > g.rewritten {
 		g.correct(reply, g.frame+throughReply)
+	}
+}
+
+// surfaceOf returns the nodes with the count of the rewrites that made them, although another may come at any time.
+func surfaceOf(s *session.Session) (nodes []session.Node, rewrites int) {
+	for {
+		rewrites, nodes = s.Rewrites(), s.Nodes()
+		if rewrites == s.Rewrites() {
+			return nodes, rewrites
+		}
 	}
 }
 

@@ -6,11 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"strings"
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/settings"
@@ -35,27 +34,34 @@ var Command = launch.Command{
 		Needs: []kernel.Dep{launch.LoaderService},
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 			return launch.Run(c, func(_ context.Context, run *launch.Launch, args []string) error {
-				if launch.WantsHelp(args) {
-					_, err := fmt.Fprint(run.Stdout, usage)
-					return err
-				}
-				describe := map[string]func(*kernel.Context) (object, error){"[patch]": ofPatch, "[settings]": ofSettings}[fmt.Sprint(args)]
-				if describe == nil {
-					return errors.New("schema takes one word: patch or settings")
-				}
-				described, err := describe(c)
-				if err != nil {
-					return err
-				}
-				described["$schema"] = "http://json-schema.org/draft-07/schema#"
-				text, err := json.Marshal(described, json.Deterministic(true), jsontext.WithIndent("  "))
-				if err == nil {
-					_, err = fmt.Fprintf(run.Stdout, "%s\n", text)
-				}
-				return err
+				return printSchema(c, run.Stdout, args)
 			})
 		},
 	}),
+}
+
+func printSchema(c *kernel.Context, out io.Writer, args []string) (err error) {
+	var described object
+	switch word := strings.Join(args, " "); {
+	case launch.WantsHelp(args):
+		_, err = io.WriteString(out, usage)
+		return err
+	case word == "patch":
+		described, err = ofPatch(c)
+	case word == "settings":
+		described, err = ofSettings(c)
+	default:
+		err = errors.New("schema takes one word: patch or settings")
+	}
+	if err != nil {
+		return err
+	}
+	described["$schema"] = "http://json-schema.org/draft-07/schema#"
+	text, err := jsonx.Indented(described)
+	if err == nil {
+		_, err = out.Write(text)
+	}
+	return err
 }
 
 // ofConfig describes a config, in which every key has a default and any value may be a !!js expression.

@@ -43,12 +43,10 @@ func (cmd *command) show(ctx context.Context) error {
 	cmd.showUsage(history)
 	events := history.Log().Since(0, string(session.TurnStart), string(session.TurnEnd),
 		string(session.UserMessage), string(session.AssistantMessage), string(session.ToolResult))
-	open := false
 	for e := range events {
 		cmd.showEvent(e)
-		open = e.Type == string(session.TurnStart) || open && e.Type != string(session.TurnEnd)
 	}
-	if open {
+	if history.InTurn() {
 		cmd.say("\n[the turn has not ended]")
 	}
 	return nil

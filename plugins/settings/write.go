@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/yamledit"
@@ -101,8 +99,8 @@ func render(path string, data []byte, namespace string, section any) ([]byte, er
 		return nil, err
 	}
 	text, err := yamlfile.JSON(path, doc)
-	if err == nil {
-		err = text.Indent(jsontext.WithIndent("  "))
+	if err != nil {
+		return nil, err
 	}
-	return append(text, '\n'), err
+	return jsonx.Indented(text)
 }

@@ -2,13 +2,16 @@ package store
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/atomicfile"
 	"github.com/dsh/dsh/internal/bounded"
 )
 
@@ -85,7 +88,7 @@ func (p logPath) guessCwd() string {
 // report says what the damage cost.
 func (r *reading) report() string {
 	const shown = 5
-	losses := r.losses[:min(len(r.losses), shown):min(len(r.losses), shown)]
+	losses := slices.Clone(r.losses[:min(len(r.losses), shown)])
 	if len(r.losses) > shown {
 		losses = append(losses, fmt.Sprintf("in %d more places", len(r.losses)-shown))
 	}
@@ -100,4 +103,20 @@ func (r *reading) report() string {
 		text += "; its new header names no parent session or preset"
 	}
 	return text
+}
+
+// replaceDamaged swaps in the repaired log in one step, after keeping a copy of
+// the original, whose path it returns.
+func replaceDamaged(path logPath, original, repaired []byte) (string, error) {
+	// Named by its content, so that repairs that keep failing keep one copy.
+	kept := fmt.Sprintf("%s.damaged-%.6x", path, sha256.Sum256(original))
+	if err := atomicfile.Write(kept, original); err != nil {
+		return "", err
+	}
+	syncDir(path.dir())
+	if err := atomicfile.Write(string(path), repaired); err != nil {
+		return "", err
+	}
+	syncDir(path.dir())
+	return kept, nil
 }

@@ -1,12 +1,9 @@
 package store
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -15,7 +12,6 @@ import (
 
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/undo"
-	"github.com/dsh/dsh/internal/atomicfile"
 )
 
 const (
@@ -112,25 +108,6 @@ func (w *writer) create() (err error) {
 	return err
 }
 
-// syncNames syncs folders side by side with the file, so that their waits overlap.
-func (w *writer) syncNames(dirs ...string) {
-	for _, dir := range dirs {
-		w.naming.Go(func() { syncDir(dir) })
-	}
-}
-
-// dirsToSync lists dir and each folder above it that gains a name when dir is made.
-func dirsToSync(dir string) []string {
-	dirs := []string{dir}
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
-		dirs = append(dirs, parent)
-		if _, err := os.Stat(parent); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
-	return dirs
-}
-
 func (w *writer) append(log session.Log) error {
 	if err := w.checkEnd(); err != nil {
 		return err
@@ -190,15 +167,6 @@ func (w *writer) encode(frames []byte, log session.Log, seq int) []byte {
 	return frames
 }
 
-func (w *writer) sync() error {
-	if err := syncData(w.file); err != nil {
-		return err
-	}
-	w.naming.Wait()
-	w.synced, w.dirty = w.written, false
-	return nil
-}
-
 func (w *writer) Close() error {
 	w.naming.Wait()
 	var errs []error
@@ -209,48 +177,4 @@ func (w *writer) Close() error {
 		errs = append(errs, w.lock.Close())
 	}
 	return errors.Join(errs...)
-}
-
-// lock makes this the session's one writer until it closes or dies.
-func lock(dir, id string) (*flock.Flock, error) {
-	held := flock.New(filepath.Join(dir, lockName))
-	switch ok, err := held.TryLock(); {
-	case err != nil:
-		return nil, err
-	case !ok:
-		return nil, fmt.Errorf("%w: another dsh has %q open; end that one, or fork the session", session.ErrBusy, id)
-	}
-	return held, nil
-}
-
-// locked reports whether a writer holds the lock. Readers who ask at once don't see each other.
-func locked(dir string) bool {
-	probe := flock.New(filepath.Join(dir, lockName), flock.SetFlag(os.O_RDONLY))
-	free, err := probe.TryRLock()
-	_ = probe.Close()
-	return err == nil && !free
-}
-
-// syncDir makes a folder's names durable where the system can: Windows and
-// some network file systems cannot, and need not.
-func syncDir(dir string) {
-	if file, err := os.Open(dir); err == nil {
-		_ = errors.Join(file.Sync(), file.Close())
-	}
-}
-
-// replaceDamaged swaps in the repaired log in one step, after keeping a copy of
-// the original, whose path it returns.
-func replaceDamaged(path logPath, original, repaired []byte) (string, error) {
-	// Named by its content, so that repairs that keep failing keep one copy.
-	kept := fmt.Sprintf("%s.damaged-%.6x", path, sha256.Sum256(original))
-	if err := atomicfile.Write(kept, original); err != nil {
-		return "", err
-	}
-	syncDir(path.dir())
-	if err := atomicfile.Write(string(path), repaired); err != nil {
-		return "", err
-	}
-	syncDir(path.dir())
-	return kept, nil
 }

@@ -16,13 +16,13 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -97,14 +97,7 @@ func (cmd *command) main(ctx context.Context, run *launch.Launch, args []string)
 }
 
 func (cmd *command) choosePreset(ctx context.Context, own *kernel.Context) error {
-	if cmd.preset == "" {
-		return nil
-	}
-	presets, ok := preset.Service.Lookup(cmd.c)
-	if !ok {
-		return errors.New("--preset needs the row agent-presets, which is off")
-	}
-	return presets.Select(ctx, agent.Of(own), cmd.preset)
+	return opening.SelectPreset(ctx, cmd.c, agent.Of(own), cmd.preset)
 }
 
 func (cmd *command) list() error {

@@ -99,17 +99,20 @@ func (r *registry) detach(ctx context.Context, outer *run) {
 	}))
 	go b.execute()
 
+	var id string
 	select {
-	case id := <-started:
-		started <- id
+	case id = <-started:
 	case <-b.ended:
+		if len(started) > 0 { // a quick job has both started and ended
+			id = <-started
+		}
 	}
-	if len(started) == 0 {
+	if id == "" {
 		cancel(nil)
 		outer.result = b.result
 		return
 	}
-	value := jobs.Started{Kind: "background", JobID: <-started}
+	value := jobs.Started{Kind: "background", JobID: id}
 	outer.tool = nil // this value is not the tool's to render
 	outer.result = tool.Result{Value: value, Shown: tool.Shown{Content: []llm.Block{llm.Text(value.Text())}}}
 }

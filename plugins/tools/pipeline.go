@@ -4,16 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
-	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/stack"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/kernel"
@@ -156,100 +152,4 @@ func (r *registry) unknownTool(call *tool.Call) error {
 		names = append(names, schema.Name)
 	}
 	return tool.Errorf("ToolNotFoundError", tool.CodeUnknownTool, "there is no tool %q%s", call.Name, suggest.Hint(call.Name, names))
-}
-
-// present turns a value into the model's text and the card's data.
-func (run *run) present(made tool.Rendered) (result tool.Result, err error) {
-	output, arguments, value := run.tool.Value.Output, run.arguments, made.Value
-	result.Value = value
-	switch {
-	case made.Content.Kind() == '[' && jsonx.Unmarshal(made.Content, &result.Content) == nil:
-	case output.Render != nil:
-		result.Content, err = output.Render(arguments, value)
-	default:
-		result.Content, err = plain(value)
-	}
-	if err == nil && output.PresentationMeta != nil && run.call.Parent == nil {
-		result.Meta, err = output.PresentationMeta(arguments, value)
-	}
-	if err != nil {
-		return result, tool.Errorf("ToolOutputError", tool.CodeInvalidOutput, "tool %s ran, but its output cannot be shown: %v", run.call.Name, err)
-	}
-	return result, nil
-}
-
-func plain(value any) ([]llm.Block, error) {
-	if text, err := jsonx.Convert[string](value); err == nil {
-		return []llm.Block{llm.Text(text)}, nil
-	}
-	encoded, err := jsonx.Marshal(value)
-	return []llm.Block{llm.Text(string(encoded))}, err
-}
-
-// finish runs even after a cancel: what a call did must still be reviewed and reported.
-func (r *registry) finish(ctx context.Context, run *run) tool.Result {
-	result := r.review(ctx, run)
-	tool.Finished.Emit(r.c, tool.Outcome{Call: run.call, Result: result})
-	return result
-}
-
-func (r *registry) review(ctx context.Context, run *run) tool.Result {
-	deferred, concludes := run.call.TakeRequests()
-	result := run.result
-	result.AdditionalContexts = slices.Concat(deferred, result.AdditionalContexts)
-	result.ConcludesTurn = (result.ConcludesTurn || concludes) && !result.IsError
-
-	review, err := tool.PostExecute.Run(ctx, r.c, tool.Outcome{Call: run.call, Result: result}, nil)
-	contexts := slices.Concat(result.AdditionalContexts, review.AdditionalContexts)
-	if err == nil {
-		result, err = run.revise(result, review)
-	}
-	if err != nil {
-		result = tool.Failure(err)
-	}
-	result.AdditionalContexts = contexts
-	return run.finalize(result)
-}
-
-func (run *run) revise(result tool.Result, review tool.Review) (tool.Result, error) {
-	switch {
-	case review.Kind == tool.Block:
-		blocked := tool.Failure(errors.New(cmp.Or(llm.TextOf(review.Feedback), "the result was blocked by a policy")))
-		if len(review.Feedback) > 0 {
-			blocked.Content = review.Feedback
-		}
-		return blocked, nil
-	case review.Kind != tool.Accept:
-		return result, fmt.Errorf("a tools/post-execute listener returned the unknown kind %q", review.Kind)
-	case review.Value != nil && (review.Content != nil || result.IsError || run.tool == nil):
-		return result, errors.New("a tools/post-execute listener may replace the content, or the value of a successful call, but not both")
-	case review.Value != nil:
-		concludes := result.ConcludesTurn
-		err := run.tool.Owner.Call(func() (err error) {
-			result, err = run.present(tool.Rendered{Value: review.Value})
-			return err
-		})
-		result.ConcludesTurn = concludes
-		return result, err
-	case review.Content != nil:
-		result.Content = review.Content
-	}
-	return result, nil
-}
-
-func (run *run) finalize(result tool.Result) tool.Result {
-	if run.tool == nil || run.tool.Value.FinalizeContent == nil {
-		return result
-	}
-	err := run.tool.Owner.Call(func() error {
-		content, err := run.tool.Value.FinalizeContent(run.call, result)
-		if content != nil {
-			result.Content = content
-		}
-		return err
-	})
-	if err != nil {
-		return tool.Failure(err)
-	}
-	return result
 }

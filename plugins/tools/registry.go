@@ -198,22 +198,6 @@ func (r *registry) mayOverlap(call *tool.Call) bool {
 	return e != nil && e.Value.IsConcurrencySafe != nil && orZero(e, func() bool { return e.Value.IsConcurrencySafe(call.Arguments) })
 }
 
-func (r *registry) PresentCall(name string, arguments jsontext.Value, a agent.Agent) *tool.Card {
-	if e := r.find(name, a); e != nil && e.Value.PresentCall != nil {
-		if card := orZero(e, func() *tool.Card { return e.Value.PresentCall(arguments) }); card != nil {
-			return card
-		}
-	}
-	return &tool.Card{Card: tool.GenericCard, Title: name, RawInput: arguments}
-}
-
-func (r *registry) PresentResult(name string, arguments jsontext.Value, shown tool.Shown, a agent.Agent) *tool.Card {
-	if e := r.find(name, a); e != nil && e.Value.PresentResult != nil && !e.Value.startedJob(arguments, shown) {
-		return orZero(e, func() *tool.Card { return e.Value.PresentResult(arguments, shown) })
-	}
-	return nil
-}
-
 // orZero asks a tool something for which no answer is a safe answer.
 func orZero[T any](e *entry, ask func() T) (answer T) {
 	err := e.Owner.Call(func() error { answer = ask(); return nil })
