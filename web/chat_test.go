@@ -169,6 +169,10 @@ func TestTheSidebarFindsRenamesArchivesAndDeletes(t *testing.T) {
 		const saved = page.waitForEvent('download'); await choose('Export as Markdown'); assert.match((await saved).suggestedFilename(), /\.md$/)
 		await choose('Archive'); await row.waitFor({state: 'detached'}); await choose('Unarchive'); await row.waitFor()
 		const original = page.url(); await choose('Fork'); await page.waitForURL((url) => url.href !== original); await row.nth(1).waitFor()
+		const asked = []; page.on('request', (request) => asked.push(request.url()))
+		for (const action of ['Delete', 'Rename']) { await choose(action); await page.locator('dialog header').getByRole('button').click() }
+		await choose('Archive'); await row.nth(1).waitFor({state: 'detached'}); await choose('Unarchive'); await row.nth(1).waitFor()
+		assert.deepEqual(asked.filter((url) => /session\.(delete|rename)/.test(url)), []); assert.deepEqual(await page.evaluate(() => [...toasts].filter(Boolean)), [])
 		await choose('Delete'); await button('Delete').click(); await see('What shall we work on?'); await row.nth(1).waitFor({state: 'detached'})
 		await button('Add a folder').click(); await button('other').click(); await see('No folders in here'); await inspect('folders')
 		await button('Work in this folder').click(); await page.locator('.hero .choice', {hasText: 'other'}).waitFor()`)

@@ -6,6 +6,7 @@ import { Button } from './controls.tsx'
 
 interface ModalProps {
   title: string
+  /** Called with no argument, so that a dialog's close may be given: being dismissed is no answer. */
   onClose(): void
   width?: number
   className?: string
@@ -44,7 +45,7 @@ export function Modal({ title, onClose, width = 480, className = '', children }:
         <h2 id={id} className="grow clip">
           {title}
         </h2>
-        <Button icon={X} label={t('close')} onClick={onClose} />
+        <Button icon={X} label={t('close')} onClick={() => onClose()} />
       </header>
       <div className="modal-body">{children}</div>
     </dialog>,
