@@ -1,6 +1,7 @@
 package presets
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"reflect"
@@ -55,6 +56,7 @@ func adjust(c *kernel.Context, file string, shared launch.Row, config *yaml.Node
 	present, applied := keys{}, keys{}
 	for _, layer := range []any{plugin.Defaults, shared.Config} {
 		values, _ := jsonx.Convert[keys](layer) // a row may have no config
+		maps.DeleteFunc(values, isComputed)
 		maps.Copy(present, values)
 	}
 	adjustable, _ := plugin.Defaults.(preset.Adjustable)
@@ -75,4 +77,9 @@ func adjust(c *kernel.Context, file string, shared launch.Row, config *yaml.Node
 	}
 	preset.Adjust(c, adjustable, jsonx.Must(applied))
 	return unapplied, nil
+}
+
+// isComputed reports whether a member of a row's config holds an expression, whose value is not known here.
+func isComputed(key string, value any) bool {
+	return bytes.Contains(jsonx.Must(keys{key: value}), []byte(`"`+expressionKey+`":`))
 }

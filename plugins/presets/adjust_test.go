@@ -1,6 +1,7 @@
 package presets_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -35,4 +36,37 @@ func TestAPresetConfiguresSharedRowsForItsAgentAlone(t *testing.T) {
 
 	w.WriteHome(".agent-presets/bad/agent.cordis.yml", "- name: '@deepseek-ai/dsh-compaction-tool-result-pruner'\n  config: {headChars: 9000}\n")
 	dshtest.Contains(t, w.With("--preset", "bad").Attempt().Stderr(), "agent.cordis.yml:2", "must fit in thresholdChars")
+}
+
+// reading is a world in which the agent of a preset with these rows reads files that fill some of the model's window.
+func reading(t *testing.T, window int, rows string) (*dshtest.World, []dshtest.Reply) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", fmt.Sprintf("llm-deepseek: {defaultContextWindow: %d}\n", window))
+	w.WriteHome(".agent-presets/mine/preset.yml", "inherit: true")
+	w.WriteHome(".agent-presets/mine/agent.cordis.yml", rows)
+	var reads []dshtest.Reply
+	for i := range 6 {
+		file := w.Write(fmt.Sprint(i, ".txt"), strings.Repeat("a line of a file\n", 1900))
+		reads = append(reads, dshtest.Call("read", dshtest.Args{"file_path": file}))
+	}
+	return w, reads
+}
+
+func TestAPresetsSizesReachThePruner(t *testing.T) {
+	w, reads := reading(t, 70_000, "- name: '@deepseek-ai/dsh-compaction-tool-result-pruner'\n  config: {headChars: 50, tailChars: 50}\n")
+	w.Patch("- id: tool-result-pruner\n  config:\n    thresholdChars: !!js 4096 * 2\n")
+	short, usual := w.With("--preset", "mine").Task(reads...).Results()[0], w.Task(reads...).Results()[0]
+	dshtest.Contains(t, short, "pruned to save room")
+	dshtest.Contains(t, usual, "pruned to save room")
+	if len(short) > 500 || len(usual) < 2000 {
+		t.Errorf("the preset kept %d characters, and the profile %d", len(short), len(usual))
+	}
+}
+
+func TestAPresetsThresholdReachesCompaction(t *testing.T) {
+	w, reads := reading(t, 1_000_000, "- name: '@deepseek-ai/dsh-compaction-basic'\n  config: {thresholdRatio: 0.03, retainRatio: 0.01}\n")
+	w.Disable("tool-result-pruner")
+	dshtest.Contains(t, w.With("--preset", "mine").Task(reads...).Last().Text(), "<compacted-summary>")
+	dshtest.Lacks(t, w.Task(reads...).Last().Text(), "<compacted-summary>")
 }

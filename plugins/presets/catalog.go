@@ -97,10 +97,10 @@ func (f *folder) describe(r Root) error {
 
 // lookup takes the first root that has the id, so a shipped preset beats the user's.
 func (s *service) lookup(id string) *folder {
+	if !validID(id) {
+		return nil
+	}
 	for _, root := range s.roots {
-		if !validID(id) {
-			break
-		}
 		if f := root.open(id); f != nil {
 			return f
 		}
