@@ -8,7 +8,8 @@ import { lookup } from './services.ts'
 const sharing = new WeakMap<object, boolean>()
 
 export function tellPages(context: Context, name: string, args: unknown[]) {
-  if (sharing.get(context.fiber) === false) return
+  // Cordis's own events carry fibers and services, whose configs may hold keys.
+  if (String(name).startsWith('internal/') || sharing.get(context.fiber) === false) return
   const pages = lookup(context, 'clientModules') as Services['clientModules'] | undefined
   sharing.set(context.fiber, sharing.get(context.fiber) ?? pages?.shares() ?? false)
   if (!sharing.get(context.fiber)) return

@@ -51,7 +51,7 @@ export function provide(context: Context, name: string, value: unknown) {
     if (provided.get(name) === box || typed) provided.delete(name)
     stepDown?.()
     withdraw()
-    announce()
+    if (isHeard('internal/service')) announce()
   }
 }
 

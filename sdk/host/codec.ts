@@ -10,6 +10,8 @@ import { consume, Producer } from './streams.ts'
 
 export type Fields = Record<string, unknown>
 
+export const isRecord = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value)
+
 interface Reference {
   go?: number
   script?: number

@@ -10,6 +10,7 @@ const LIMIT_MS = 1000
 
 const { setTimeout, setImmediate } = globalThis
 let started = Number.NEGATIVE_INFINITY
+/** Whether Go has asked to wait since the last start. */
 let asked = true
 let watching = false
 /** Counts the timers and child plugins that are waited for. */
@@ -23,8 +24,11 @@ globalThis.setTimeout = new Proxy(setTimeout, {
   apply(target, receiver, args) {
     const timer = Reflect.apply(target, receiver, args)
     if (asked && !watching) return timer
-    const [delay, elapsed] = [Number(args[1]) || 1, now() - started]
-    if (delay + (asked || elapsed > LIMIT_MS ? elapsed : 0) <= BRIEF_MS) {
+    const delay = Number(args[1]) || 1
+    const elapsed = now() - started
+    // Any brief timer counts while the rows start. Once Go waits, or long after, only one that is due soon after the last start.
+    const due = asked || elapsed > LIMIT_MS ? elapsed + delay : delay
+    if (due <= BRIEF_MS) {
       awaited++
       setTimeout(done, delay)
     }

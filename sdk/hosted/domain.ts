@@ -49,6 +49,7 @@ export class Domain {
     private readonly spec: DomainSpec,
     private readonly unit: KvUnit,
     stored: Awaited<ReturnType<KvUnit['loadAll']>>,
+    private readonly closed: () => void,
   ) {
     this.name = spec.name
     this.tables = mapValues(spec.tables, ({ valueSchema }, table) => {
@@ -130,10 +131,7 @@ export class Domain {
     this.closing ??= this.turns
       .close()
       .then(() => this.unit.close())
-      .finally(() => {
-        opened.delete(this.name)
-        ready.delete(this.name)
-      })
+      .finally(this.closed)
     return this.closing
   }
 }
@@ -144,13 +142,13 @@ export class Domains {
     private readonly config: { backend: string; routes?: Record<string, string> },
   ) {}
 
-  private async load(spec: DomainSpec) {
+  private async load(spec: DomainSpec, closed: () => void) {
     const backend = this.config.routes?.[spec.name] ?? this.config.backend
     const { kv } = new Storage(this.ctx).backend.get(backend)
     if (!kv) throw new DomainError('facet-unsupported', `the storage backend ${backend} cannot hold tables`)
     const unit = await kv.open(descriptorOf(spec))
     try {
-      const domain = new Domain(this.ctx, spec, unit, await unit.loadAll())
+      const domain = new Domain(this.ctx, spec, unit, await unit.loadAll(), closed)
       ready.set(spec.name, domain)
       return domain
     } catch (error) {
@@ -162,11 +160,16 @@ export class Domains {
   /** A domain has one user at a time. It closes when that plugin unloads, if not before. */
   async open(spec: DomainSpec) {
     if (opened.has(spec.name)) throw new DomainError('already-open', `the domain ${spec.name} is open already`)
-    const loading = this.load(spec)
-    opened.add(spec.name)
-    loading.catch(() => opened.delete(spec.name))
     const close = () => loading.then((domain) => domain.close(), Boolean)
-    this.ctx.effect(() => close, `domain ${spec.name}`)
+    const withdraw = this.ctx.effect(() => close, `domain ${spec.name}`)
+    const forget = () => {
+      opened.delete(spec.name)
+      ready.delete(spec.name)
+      withdraw() // or the plugin would hold the records of every domain that it has ever opened
+    }
+    opened.add(spec.name)
+    const loading: Promise<Domain> = this.load(spec, forget)
+    loading.catch(forget)
     return loading
   }
 

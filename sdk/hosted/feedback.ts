@@ -6,6 +6,7 @@ import { go } from '../host/go.ts'
 import { deriveEventMessage } from '../modules/dsh-session.ts'
 import type { KvTable } from './domain.ts'
 import { SessionQuery } from './query.ts'
+import { Turns } from './storage.ts'
 
 interface Item {
   messageId: string
@@ -30,7 +31,7 @@ const accept = <T>(value: T) => ({ ok: true, value })
 const refuse = (code: string, details?: object) => ({ ok: false, error: { code, ...details } })
 
 /** One request at a time has the domain open, so each sees what other processes wrote. */
-let last: Promise<unknown> = Promise.resolve()
+const turns = new Turns()
 
 export class MessageFeedback {
   constructor(
@@ -39,14 +40,15 @@ export class MessageFeedback {
   ) {}
 
   private withItems<T>(sessionId: string, work: (items: Item[], save: Save, log: Log) => T | Promise<T>) {
-    const run = async () => {
+    return turns.take(async () => {
       const log = await new SessionQuery(this.ctx).readSession(sessionId).catch((error) => {
         if (error.code !== 'SESSION_QUERY_SESSION_NOT_FOUND') throw error
       })
       if (!log) return refuse('session-not-found', { sessionId })
       const domain = await (go.root.get('storageDomain') as Context['storageDomain']).open(spec)
       try {
-        const [table, { createdAt, cwd }] = [domain.table('sessions') as KvTable<Row>, log.session]
+        const table = domain.table('sessions') as KvTable<Row>
+        const { createdAt, cwd } = log.session
         const row = table.get(sessionId)
         // An id may be used again, by another session.
         const items = row?.session.createdAt === createdAt ? row.items : []
@@ -54,10 +56,7 @@ export class MessageFeedback {
       } finally {
         await domain.close()
       }
-    }
-    const result = last.then(run, run)
-    last = result
-    return result
+    })
   }
 
   list({ sessionId }: { sessionId: string }) {
@@ -65,14 +64,16 @@ export class MessageFeedback {
   }
 
   async put({ sessionId, messageId, ifVersion, rating, note }: Target & Pick<Item, 'rating' | 'note'>) {
-    const [maxBytes, actualBytes] = [this.config.maxNoteBytes, Buffer.byteLength(note ?? '')]
+    const maxBytes = this.config.maxNoteBytes
+    const actualBytes = Buffer.byteLength(note ?? '')
     if (rating !== 'positive' && rating !== 'negative') throw new TypeError('a rating is positive or negative')
     if (note?.trim() === '') return refuse('note-blank')
     if (actualBytes > maxBytes) return refuse('note-too-large', { maxBytes, actualBytes })
     return this.withItems(sessionId, async (items, save, { events }) => {
       if (!events.some((event) => event.type === 'assistant/message' && deriveEventMessage(event)?.id === messageId))
         return refuse('target-not-found', { sessionId, messageId })
-      const [current, now] = [items.find((item) => item.messageId === messageId), Date.now()]
+      const current = items.find((item) => item.messageId === messageId)
+      const now = Date.now()
       if ((current?.version ?? null) !== ifVersion) return refuse('version-conflict', { current: current ?? null })
       const createdAt = current?.createdAt ?? now
       const item = { messageId, rating, ...(note && { note }), version: crypto.randomUUID(), createdAt, updatedAt: now }

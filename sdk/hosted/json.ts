@@ -4,7 +4,7 @@
 
 import { mkdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import type { Fields } from '../host/codec.ts'
+import { type Fields, isRecord } from '../host/codec.ts'
 import { messageOf } from '../host/errors.ts'
 import { withFileLock, writeFileAtomic } from '../modules/dsh-atomic-write.ts'
 import { checkNames, type KvUnit, type KvUnitDescriptor, type StorageBackend, StorageError, Turns } from './storage.ts'
@@ -14,8 +14,6 @@ interface Document {
   global: unknown
   tables: Record<string, Fields>
 }
-
-const isRecord = (value: unknown) => typeof value === 'object' && value !== null && !Array.isArray(value)
 
 async function read(path: string, { name, version, tables }: KvUnitDescriptor) {
   let document: Document = { unit: { name, version }, global: null, tables: {} }
@@ -36,7 +34,7 @@ async function read(path: string, { name, version, tables }: KvUnitDescriptor) {
   return document
 }
 
-function unitAt(path: string, descriptor: KvUnitDescriptor): KvUnit {
+function unitAt(path: string, descriptor: KvUnitDescriptor, closed: () => void): KvUnit {
   const turns = new Turns(() => new StorageError('closed', `the storage unit ${descriptor.name} is closed`))
   const change = (edit: (document: Document) => unknown) =>
     turns.take(() =>
@@ -55,12 +53,12 @@ function unitAt(path: string, descriptor: KvUnitDescriptor): KvUnit {
     putRecord: (table, key, value) => change((document) => Reflect.set(records(document, table), key, value)),
     deleteRecord: (table, key) => change((document) => Reflect.deleteProperty(records(document, table), key)),
     setGlobal: (value) => change((document) => Reflect.set(document, 'global', value)),
-    close: () => turns.close(),
+    close: () => turns.close().then(closed),
   }
 }
 
 export class JsonStorageBackend implements StorageBackend {
-  private readonly units: KvUnit[] = []
+  private readonly units = new Set<KvUnit>()
 
   constructor(readonly root: string) {}
 
@@ -68,14 +66,14 @@ export class JsonStorageBackend implements StorageBackend {
     open: async (descriptor: KvUnitDescriptor) => {
       checkNames(descriptor.name, ...descriptor.tables)
       await mkdir(this.root, { recursive: true, mode: 0o700 })
-      const unit = unitAt(join(this.root, `${descriptor.name}.json`), descriptor)
+      const unit: KvUnit = unitAt(join(this.root, `${descriptor.name}.json`), descriptor, () => this.units.delete(unit))
       await unit.loadAll()
-      this.units.push(unit)
+      this.units.add(unit)
       return unit
     },
   }
 
   async close() {
-    await Promise.all(this.units.splice(0).map((unit) => unit.close()))
+    await Promise.all([...this.units].map((unit) => unit.close()))
   }
 }

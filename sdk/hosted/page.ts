@@ -78,7 +78,8 @@ const adapted: Record<string, (ctx: Context, payload: Fields, signal?: AbortSign
     return created
   },
   async 'session.models'(ctx, payload) {
-    const [{ model: current }, models] = [await agentOf(ctx, payload), await catalog(ctx)]
+    const { model: current } = await agentOf(ctx, payload)
+    const models = await catalog(ctx)
     return { current, routable: models.groups.some(({ id }) => id === current.provider), ...models }
   },
   async 'session.selectModel'(ctx, { sessionId, ...selected }) {

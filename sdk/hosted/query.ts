@@ -8,6 +8,10 @@ import { foldSessionTitle } from '../modules/dsh-session-title.ts'
 
 export class SessionQueryError extends HarnessError {}
 
+const noSession = (id: string, options?: ErrorOptions) =>
+  new SessionQueryError(`session "${id}" not found`, 'SESSION_QUERY_SESSION_NOT_FOUND', options)
+const noEvent = (id: string, seq: number) => new SessionQueryError(`session "${id}" has no event ${seq}`, 'SESSION_QUERY_EVENT_NOT_FOUND')
+
 interface SessionRecord {
   header: Header
   live: boolean
@@ -88,7 +92,7 @@ export class SessionQuery {
       return { session: meta, events }
     } catch (cause) {
       if ((await this.filterSessions([{ kind: 'id', values: [id] }], signal)).length) throw cause
-      throw new SessionQueryError(`session "${id}" not found`, 'SESSION_QUERY_SESSION_NOT_FOUND', { cause })
+      throw noSession(id, { cause })
     }
   }
 
@@ -129,15 +133,16 @@ export class SessionQuery {
 
   async readEvent({ sessionId, seq, before = 0, after = 0 }: { sessionId: string; seq: number; before?: number; after?: number }) {
     const { session, events } = await this.readSession(sessionId)
-    if (!events[seq]) throw new SessionQueryError(`session "${sessionId}" has no event ${seq}`, 'SESSION_QUERY_EVENT_NOT_FOUND')
-    const [startSeq, endSeq] = [Math.max(seq - before, 0), Math.min(seq + after, events.length - 1)]
+    if (!events[seq]) throw noEvent(sessionId, seq)
+    const startSeq = Math.max(seq - before, 0)
+    const endSeq = Math.min(seq + after, events.length - 1)
     return { session, target: events[seq], events: events.slice(startSeq, endSeq + 1), startSeq, endSeq }
   }
 
   async traceEvent({ sessionId, seq }: { sessionId: string; seq: number }) {
     const { events } = await this.readSession(sessionId)
     const target = recordsOf(sessionId, events)[seq]
-    if (!target) throw new SessionQueryError(`session "${sessionId}" has no event ${seq}`, 'SESSION_QUERY_EVENT_NOT_FOUND')
+    if (!target) throw noEvent(sessionId, seq)
     const replacer = new Map<number, number>()
     foldSurface(events, (old, by) => replacer.set(old, by))
     const replacementChain = []
@@ -156,7 +161,7 @@ export class SessionQuery {
     const all = await this.listSessions(signal)
     const named = (wanted?: string) => all.find(({ header }) => header.id === wanted)
     const target = named(id)
-    if (!target) throw new SessionQueryError(`session "${id}" not found`, 'SESSION_QUERY_SESSION_NOT_FOUND')
+    if (!target) throw noSession(id)
     const line = new Set([target])
     for (const { header } of line) line.add(named(header.parentSession) ?? target)
     const below = (parent: SessionRecord): object[] =>

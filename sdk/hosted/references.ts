@@ -61,7 +61,8 @@ export class SessionReferences {
     })
     const all = events.flatMap(spoken)
     const sizes = all.map((item) => Buffer.byteLength(JSON.stringify(item)))
-    let [omittedMessages, omittedBytes] = [0, 0]
+    let omittedMessages = 0
+    let omittedBytes = 0
     const excess = sizes.reduce((sum, size) => sum + size, 0) - this.config.maxReferenceBytes
     while (omittedBytes < excess) omittedBytes += sizes[omittedMessages++] as number
     const conversation = all.slice(omittedMessages)

@@ -46,7 +46,7 @@ export class Turns {
   private last: Promise<unknown> = Promise.resolve()
   private closed = false
 
-  constructor(private readonly refusal: () => Error) {}
+  constructor(private readonly refusal = () => new Error('it is closed')) {}
 
   async take<T>(job: () => Promise<T>) {
     if (this.closed) throw this.refusal()

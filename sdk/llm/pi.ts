@@ -74,7 +74,8 @@ function assistantOf({ content, source }: Message) {
 }
 
 export async function contextOf(request: Request, attachments: Attachments) {
-  const [messages, toolNames] = [[] as object[], new Map<unknown, unknown>()]
+  const messages: object[] = []
+  const toolNames = new Map<unknown, unknown>()
   for (const message of request.messages) {
     for (const { type, id, name, toolCallId, content = [], isError = false } of message.content) {
       if (type === 'tool-call') toolNames.set(id, name)
@@ -113,7 +114,10 @@ const finishKinds: Fields = { stop: 'stop', length: 'max-tokens', toolUse: 'tool
 function ending({ api, provider, model, responseId, stopReason, content, usage }: PiReply) {
   const blocks = content.map(({ type, textSignature, thinkingSignature, thoughtSignature, redacted }) => ({
     type: blockTypes[type as string],
-    ...{ textSignature, thinkingSignature, thoughtSignature, redacted },
+    textSignature,
+    thinkingSignature,
+    thoughtSignature,
+    redacted,
   }))
   const replayState = { response: { kind: 'pi-ai', version: 2, api, provider, model, responseId, stopReason }, blocks }
   const cached = { cacheReadTokens: usage.cacheRead, cacheWriteTokens: usage.cacheWrite }

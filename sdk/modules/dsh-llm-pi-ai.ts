@@ -100,7 +100,14 @@ export class PiAiAdapter extends LlmAdapter {
     const ended = new AbortController()
     const watchdog = idleWatchdog(request.signal, profile.streamIdleTimeoutMs ?? 300_000, 'TIMEOUT')
     const reply = profile.piProvider.streamSimple({ ...model, ...(baseUrl && { baseUrl }) }, context, {
-      ...{ thinkingBudgets, cacheRetention, transport, timeoutMs, websocketConnectTimeoutMs, temperature, maxTokens, sessionId },
+      thinkingBudgets,
+      cacheRetention,
+      transport,
+      timeoutMs,
+      websocketConnectTimeoutMs,
+      temperature,
+      maxTokens,
+      sessionId,
       apiKey: key ?? apiKey,
       headers: { ...attributionHeaders(), ...headers, ...profile.headers },
       reasoning: effort === 'off' ? undefined : effort,

@@ -20,7 +20,8 @@ export const formatSessionReferenceMention = ({ sessionId, label = sessionId }: 
 /** Takes the references out of a text, and leaves their labels. */
 export function parseSessionReferenceText(given: string) {
   const references: Reference[] = []
-  const mention = /@\[((?:\\.|[^\\\]])*)\]\((dsh-session:[^\s)]*)\)|dsh-session:[\w-]+/g
+  // A label's length is bounded, so that a text of many @[ takes linear time.
+  const mention = /@\[((?:\\.|[^\\\]]){0,1000})\]\((dsh-session:[^\s)]*)\)|dsh-session:[\w-]+/g
   const text = given.replace(mention, (bare, escaped: string | undefined, uri = bare) => {
     const sessionId = decodeSessionReferenceUri(uri)
     const label = escaped?.replace(/\\(.)/g, '$1') ?? sessionId

@@ -1,7 +1,7 @@
 // The parameter language of defineTool, and the JSON Schema that it stands for.
 
 import { isDeepStrictEqual } from 'node:util'
-import { type Fields, mapValues } from '../host/codec.ts'
+import { type Fields, isRecord, mapValues } from '../host/codec.ts'
 import { HarnessError } from '../host/errors.ts'
 
 export interface JsonSchema {
@@ -87,8 +87,6 @@ const keysByType: Record<string, string[] | undefined> = {
   object: ['type', 'properties', 'additionalProperties'],
   json: ['type'],
 }
-
-const isRecord = (value: unknown): value is Fields => typeof value === 'object' && value !== null && !Array.isArray(value)
 
 export function valueSchemaSpecToJsonSchema(spec: ValueSchemaSpec, at = 'schema'): JsonSchema {
   const refuse = (fault: string) => new JsonSchemaError([`${at} ${fault}`])
