@@ -2,7 +2,7 @@
 
 import type { ComponentType } from 'react'
 import { Service } from './context.ts'
-import { createStore, type Dispose, type Store } from './store.ts'
+import { createStore, type Dispose, type Store, useStore } from './store.ts'
 
 export interface SlotSpec {
   kind: 'single' | 'list' | 'keyed' | 'chain'
@@ -87,8 +87,11 @@ export function listed(entries: SlotEntry[]) {
     .sort((a, b) => (a.options.order ?? 0) - (b.options.order ?? 0))
 }
 
-export function labelOf({ options }: SlotEntry) {
-  return (typeof options.label === 'function' ? options.label() : options.label) ?? options.id ?? ''
+const labelOf = ({ label, id }: SlotOptions) => (typeof label === 'function' ? label() : label) ?? id ?? ''
+
+/** The ids and labels of a list's entries, in their order. */
+export function useTabs(name: string) {
+  return listed(useStore(entriesOf(name))).map(({ options }) => ({ id: options.id as string, label: labelOf(options) }))
 }
 
 /** The priority of the page's own entries, so that any other plugin's replaces them. */

@@ -160,3 +160,6 @@ export interface Projections {
 }
 
 export const textOf = (blocks: Block[] = []) => blocks.map((b) => (b.type === 'text' ? b.text : '')).join('')
+
+/** Where the host serves an attachment. */
+export const addressOf = (attachment: Pick<Attachment, 'attachmentId'>) => `/attachments/${encodeURIComponent(attachment.attachmentId)}`

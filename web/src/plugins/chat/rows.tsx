@@ -1,6 +1,7 @@
 import { Brain, FileText, FoldVertical, GitFork, RefreshCw, SquareSlash } from 'lucide-react'
 import {
   type Attachment,
+  addressOf,
   type ChatNode,
   explain,
   type Message,
@@ -18,7 +19,6 @@ import { useText } from './texts.ts'
 
 type RowProps<Data> = SessionProps & { node: ChatNode<Data>; forkAt(seq: number): void; openFile(path: string): void }
 
-const addressOf = (attachment: Pick<Attachment, 'attachmentId'>) => `/attachments/${encodeURIComponent(attachment.attachmentId)}`
 export const loadImage = async (attachment: Pick<Attachment, 'attachmentId'>) => addressOf(attachment)
 
 export function Images({ images }: { images: { attachment: Attachment }[] }) {

@@ -2,7 +2,7 @@ import './composer.css'
 import { ArrowUp, Paperclip, Square, X } from 'lucide-react'
 import { type KeyboardEvent, useEffect, useLayoutEffect, useRef, useState } from 'react'
 import { type Context, page, type SessionProps, SHIPPED, Slot, useCurrentSession, useStore } from '../../runtime/index.ts'
-import { Button, report } from '../../ui/index.ts'
+import { Button, Problem, report } from '../../ui/index.ts'
 import { ModelChoice, PermissionChoice, PlanSwitch, PresetChoice } from './choices.tsx'
 import { Queue, Spending } from './docks.tsx'
 import { useSuggestions } from './suggest.tsx'
@@ -26,7 +26,8 @@ export function apply(ctx: Context) {
 /** A slot around the editor, whose entries are told of the session and the draft. */
 function Zone({ name }: { name: string }) {
   const session = useCurrentSession()
-  const [snapshot, input] = [useStore(session), useStore(session.input.state)]
+  const snapshot = useStore(session)
+  const input = useStore(session.input.state)
   return <Slot name={`conversation.${name}`} owner={{ session: snapshot, input: { ...input, queue: snapshot.queue } }} />
 }
 
@@ -72,11 +73,7 @@ function Bar({ useSession, useInput, inputActions }: SessionProps) {
           <div style={{ position: 'absolute', inset: '0 0 auto', height: 0 }}>
             <Slot name="conversation.input.overlay" />
           </div>
-          {error && (
-            <div className="notice error" role="alert">
-              <span>{error}</span>
-            </div>
-          )}
+          <Problem text={error} />
           <AttachmentSlot />
           <Editor running={running} />
           <div className="row composer-controls">

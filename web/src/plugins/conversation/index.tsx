@@ -6,10 +6,7 @@ import { useContext, useEffect } from 'react'
 import {
   type Context,
   connection,
-  entriesOf,
   explain,
-  labelOf,
-  listed,
   page,
   SessionContext,
   type SessionProps,
@@ -19,6 +16,7 @@ import {
   texts,
   useCurrentSession,
   useStore,
+  useTabs,
 } from '../../runtime/index.ts'
 import { Button, report, Tabs } from '../../ui/index.ts'
 
@@ -54,17 +52,17 @@ function Conversation() {
 }
 
 function useViews() {
-  const views = listed(useStore(entriesOf('conversation.view')))
+  const tabs = useTabs('conversation.view')
   const wanted = useStore(useCurrentSession().view)
-  return { views, shown: views.some((view) => view.options.id === wanted) ? wanted : 'chat' }
+  return { tabs, shown: tabs.some(({ id }) => id === wanted) ? wanted : 'chat' }
 }
 
 function Header({ sessionId, useSessions }: SessionProps) {
   const t = useText()
   const session = useCurrentSession()
-  const { views, shown } = useViews()
+  const { tabs, shown } = useViews()
   const title = useSessions((list) => list.byId[sessionId]?.title)
-  const tabs = views.map((view) => ({ id: view.options.id as string, label: labelOf(view) }))
+
   return (
     <header className="session-header">
       <div className="row session-title">

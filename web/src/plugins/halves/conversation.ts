@@ -36,8 +36,12 @@ function inputOf(session: Session) {
   const { input } = session
   const { state, setDraft, submit, removeImage } = input
   return {
-    ...{ state, setDraft, submit, removeImage },
-    ...{ addImages: imageActions.addImages.bind(input), pruneImages: imageActions.pruneImages.bind(input) },
+    state,
+    setDraft,
+    submit,
+    removeImage,
+    addImages: imageActions.addImages.bind(input),
+    pruneImages: imageActions.pruneImages.bind(input),
     notify: (level: string, text: string) => toast(text, level === 'error' ? 'error' : 'success'),
     insertReference: (insert: Reference, span: Span) => put(session, { insert }, span),
     beginCommand: (claim: Claim, span: Span) => put(session, { claim }, span),

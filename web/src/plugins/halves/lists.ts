@@ -118,7 +118,13 @@ export function extendSessions() {
   noteInteractions()
   followJobs()
   Object.assign(sessions, {
-    ...{ scope, scopeOf, binding, provide, subagentAddress, refreshSubagents, searchResultLimit: 20 },
+    scope,
+    scopeOf,
+    binding,
+    provide,
+    subagentAddress,
+    refreshSubagents,
+    searchResultLimit: 20,
     sessionOf: (ctx: Context) => (scopeOf(ctx) ? sessionOf(ctx) : undefined),
     openSubagent: ({ childSessionId }: { childSessionId: string }) => sessions.open(childSessionId),
     noteAgentPreset: () => sessions.refresh(),

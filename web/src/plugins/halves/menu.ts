@@ -35,7 +35,8 @@ export class Controller {
     const span = { start, end: start + word.length, draftRev }
     const hit = { trigger: word[0], query: word.slice(1), quoted: false, position: start === 0 ? 'leading' : 'inline', span }
     const groups = [...this.groups].map(([source, offers]) => ({
-      ...{ source, status: 'ready' },
+      source,
+      status: 'ready',
       items: offers.map(({ candidate, text, description }) => candidate ?? { name: text.slice(1), description }),
     }))
     const highlight = { source: sourceOf(chosen), index: this.groups.get(sourceOf(chosen))?.indexOf(chosen) }

@@ -1,15 +1,8 @@
 // ctx.webview: sidebar tabs that are drawn without React.
 
 import { useLayoutEffect, useRef } from 'react'
+import type { SidebarTab } from '../../../../sdk/client.d.ts'
 import { createStore, Service, useStore } from '../../runtime/index.ts'
-
-export interface SidebarTab {
-  id: string
-  label: string | (() => string)
-  order?: number
-  /** Called once, when the tab is first opened. A function that it gives is called at unload. */
-  render(element: HTMLElement): unknown
-}
 
 export class Webview extends Service {
   registerSidebarTab(tab: SidebarTab) {

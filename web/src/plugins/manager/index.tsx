@@ -2,7 +2,7 @@
 
 import './manager.css'
 import { lazy, useState } from 'react'
-import { type Context, entriesOf, labelOf, listed, SHIPPED, Slot, useStore } from '../../runtime/index.ts'
+import { type Context, entriesOf, SHIPPED, Slot, useStore, useTabs } from '../../runtime/index.ts'
 import { Tabs } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
@@ -28,10 +28,7 @@ export function apply(ctx: Context) {
 function Section() {
   const t = useText()
   const [shown, setShown] = useState('tree')
-  const entries = listed(useStore(entriesOf('settings.plugins.tab'))).map((entry) => ({
-    id: entry.options.id as string,
-    label: labelOf(entry),
-  }))
+  const entries = useTabs('settings.plugins.tab')
   const panels = [...new Set(useStore(entriesOf('settings.plugin.item')).map((entry) => entry.options.key))]
   const all = panels.length > 0 ? [...entries, { id: 'dsh:panels', label: t('panels') }] : entries
   return (

@@ -2,8 +2,16 @@ import { confirm } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
 const tones = {
-  ...{ active: 'success', connected: 'success', failed: 'error', pending: 'warn', reconnecting: 'warn' },
-  ...{ loading: '', unloading: '', connecting: '', disabled: '', disposed: '' },
+  active: 'success',
+  connected: 'success',
+  failed: 'error',
+  pending: 'warn',
+  reconnecting: 'warn',
+  loading: '',
+  unloading: '',
+  connecting: '',
+  disabled: '',
+  disposed: '',
 }
 
 export type State = keyof typeof tones

@@ -23,8 +23,11 @@ export function ProviderForm({ provider, all, first, onDone }: FormProps) {
   const listId = useId()
   const { busy, error, run } = useAction()
   const [typed, setTyped] = useState({
-    ...{ id: provider?.id ?? '', baseURL: provider?.baseURL ?? '', api: provider?.api ?? 'openai-completions' },
-    ...{ key: '', model: provider?.defaultModel ?? '' },
+    id: provider?.id ?? '',
+    baseURL: provider?.baseURL ?? '',
+    api: provider?.api ?? 'openai-completions',
+    key: '',
+    model: provider?.defaultModel ?? '',
   })
   const [found, setFound] = useState<Model[]>()
   const [news, setNews] = useState('')
@@ -33,7 +36,10 @@ export function ProviderForm({ provider, all, first, onDone }: FormProps) {
   const model = typed.model.trim()
 
   const bind = (key: keyof typeof typed) => ({
-    ...{ className: 'field', value: typed[key], autoComplete: 'off', spellCheck: false },
+    className: 'field',
+    value: typed[key],
+    autoComplete: 'off',
+    spellCheck: false,
     onChange({ target }: { target: { value: string } }) {
       setTyped({ ...typed, [key]: target.value })
       setNews('')

@@ -47,7 +47,8 @@ export function apply(ctx: Context) {
 function Reminder({ useSession }: SessionProps) {
   const t = useText()
   const { view } = useCurrentSession()
-  const [waiting, shown] = [useSession((snapshot) => snapshot.pending.length > 0), useStore(view)]
+  const waiting = useSession((snapshot) => snapshot.pending.length > 0)
+  const shown = useStore(view)
   if (!waiting || shown === 'chat') return null
   return (
     <Button variant="ghost" onClick={() => view.set('chat')}>

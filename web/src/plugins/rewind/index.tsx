@@ -4,6 +4,7 @@ import './rewind.css'
 import { FilePen, History, Pencil, RefreshCw } from 'lucide-react'
 import { useState } from 'react'
 import {
+  addressOf,
   type Context,
   type Message,
   type Session,
@@ -16,7 +17,7 @@ import {
   useCommonText,
   useCurrentSession,
 } from '../../runtime/index.ts'
-import { Button, DiffStat, DiffView, Fold, type Hunk, Modal, report, showDialog, toast } from '../../ui/index.ts'
+import { Button, DiffStat, DiffView, Fold, type Hunk, Modal, Problem, report, showDialog, toast } from '../../ui/index.ts'
 
 export const name = 'ui-rewind'
 export const inject = ['slots']
@@ -68,7 +69,7 @@ async function goOn({ sessionId, prompt }: Outcome) {
   sessions.open(sessionId)
   for (const { attachment } of prompt?.content ?? []) {
     if (!attachment) continue
-    const image = await (await fetch(`/attachments/${attachment.attachmentId}`)).blob()
+    const image = await (await fetch(addressOf(attachment))).blob()
     input.addFiles([new File([image], attachment.name ?? 'image', { type: image.type })])
   }
 }
@@ -127,11 +128,7 @@ function Picker({ session, turn: first, resend, close }: { session: Session; tur
   return (
     <Modal title={t(resend ? 'retry' : 'rewind')} width={640} onClose={close}>
       <div className="stack rewind">
-        {error && (
-          <div className="notice error">
-            <span>{error}</span>
-          </div>
-        )}
+        <Problem text={error} />
         {value?.points.length === 0 && <p className="empty">{t('none')}</p>}
         {value && value.points.length > 0 && (
           <>

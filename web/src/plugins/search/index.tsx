@@ -3,7 +3,7 @@
 import './search.css'
 import { useDeferredValue, useState } from 'react'
 import { type Context, page, sessions, texts, useCall, useCommonText } from '../../runtime/index.ts'
-import { baseName, formatAge, Modal, moveFocus, showDialog } from '../../ui/index.ts'
+import { baseName, formatAge, Modal, moveFocus, Problem, showDialog } from '../../ui/index.ts'
 
 export const name = 'ui-search'
 
@@ -65,11 +65,7 @@ function Search({ close }: { close(): void }) {
             open(found[0]?.id)
           }}
         />
-        {error && (
-          <div className="notice error">
-            <span>{error}</span>
-          </div>
-        )}
+        <Problem text={error} />
         {query && !loading && !error && found.length === 0 && <p className="empty">{t('nothing')}</p>}
         <div className="search-results">
           {found.map(({ id, title, cwd = '', updatedAt, matches }) => (

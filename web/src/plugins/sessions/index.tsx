@@ -48,7 +48,8 @@ function grouped({ ids, byId }: SessionList, { items, archivedSessionIds }: Work
 
 function Workspaces({ useSessions, useWorkspaces }: RootProps) {
   const t = useText()
-  const [list, places] = [useSessions(), useWorkspaces()]
+  const list = useSessions()
+  const places = useWorkspaces()
   const groups = useMemo(() => grouped(list, places), [list, places])
   return (
     <>

@@ -7,7 +7,6 @@ import {
   type Context,
   createStore,
   entriesOf,
-  labelOf,
   listed,
   locale,
   SHIPPED,
@@ -15,6 +14,7 @@ import {
   texts,
   theme,
   useStore,
+  useTabs,
 } from '../../runtime/index.ts'
 import { Button, Modal, SettingRow, Tabs } from '../../ui/index.ts'
 
@@ -78,7 +78,7 @@ function Overlay() {
 
 function Dialog({ wanted }: { wanted: string }) {
   const t = useText()
-  const tabs = listed(useStore(entriesOf('settings.section'))).map((entry) => ({ id: entry.options.id as string, label: labelOf(entry) }))
+  const tabs = useTabs('settings.section')
   const shown = tabs.find(({ id }) => id === wanted) ?? tabs[0]
   return (
     <Modal title={t('settings')} onClose={close} width={900} className="settings">

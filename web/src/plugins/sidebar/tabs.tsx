@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { entriesOf, labelOf, listed, Slot, useStore } from '../../runtime/index.ts'
+import { Slot, useTabs } from '../../runtime/index.ts'
 import { Tabs } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
@@ -7,7 +7,7 @@ import { useText } from './texts.ts'
 export function SidebarTabs({ children }: { children: ReactNode }) {
   const t = useText()
   const [wanted, setWanted] = useState('')
-  const added = listed(useStore(entriesOf('sidebar.tab'))).map((entry) => ({ id: entry.options.id as string, label: labelOf(entry) }))
+  const added = useTabs('sidebar.tab')
   const shown = added.some((tab) => tab.id === wanted) ? wanted : ''
   const tabs = [{ id: '', label: t('sessions') }, ...added]
   return (

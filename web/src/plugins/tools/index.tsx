@@ -145,8 +145,16 @@ function ToolRow(props: RowProps) {
 }
 
 const icons: Record<string, LucideIcon | undefined> = {
-  ...{ terminal: SquareTerminal, execute: SquareTerminal, diff: FilePen, edit: FilePen, move: FilePen, delete: Trash2 },
-  ...{ read: FileText, search: Search, web: Globe, fetch: Globe },
+  terminal: SquareTerminal,
+  execute: SquareTerminal,
+  diff: FilePen,
+  edit: FilePen,
+  move: FilePen,
+  delete: Trash2,
+  read: FileText,
+  search: Search,
+  web: Globe,
+  fetch: Globe,
 }
 
 function ToolCard({ node: { data: call }, cwd, inspectCall, renderMessageImages }: RowProps) {

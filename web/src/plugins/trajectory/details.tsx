@@ -87,7 +87,12 @@ function Value({ value }: { value: unknown }) {
 function Timing({ span: { start, first, end, usage } }: { span: Span }) {
   const t = useText()
   const clock = new Intl.DateTimeFormat(locale.getSnapshot().active, {
-    ...{ month: 'short', day: 'numeric', hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' },
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    second: '2-digit',
+    hourCycle: 'h23',
     fractionalSecondDigits: 3,
   } as Intl.DateTimeFormatOptions)
   const facts = {
