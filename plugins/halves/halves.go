@@ -42,11 +42,13 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 			Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 				forwardEvents(c)
 				_, err := server.Service.Get(c).Register(c, server.Route{Kind: server.Prefix, Path: "/plugins", Handler: m})
-				return errors.Join(err, server.Serve(c, "modules.list", m.follow), server.Serve(c, "modules.events", m.events.follow))
+				_, frame := server.Service.Get(c).Register(c, server.Route{Kind: server.Exact, Path: "/plugins/frame", Handler: http.HandlerFunc(serveFrame)})
+				return errors.Join(err, frame, server.Serve(c, "modules.list", m.follow), server.Serve(c, "modules.events", m.events.follow))
 			},
 		}), kernel.Options{})
 		c.Mount(credentials, kernel.Options{})
 		c.Mount(history, kernel.Options{})
+		c.Mount(skills, kernel.Options{})
 		return server.ModulesService.Provide(c, m)
 	},
 })

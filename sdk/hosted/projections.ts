@@ -59,9 +59,10 @@ type Checkpoint = Record<string, { ver: number; seq: number; val: unknown }>
 const savedIn = (checkpoint: Checkpoint, { definition: { key, stateVersion } }: Projection) =>
   checkpoint[key]?.ver === stateVersion ? checkpoint[key] : undefined
 
+/** The prefix keeps a plugin's key apart from the page's own, such as usage. */
 function showOnPage(context: Context, key: string, projection: Projection) {
   return context.inject(['webSessions'], ({ webSessions }) => {
-    webSessions.project(key, (session) => projection.view(projection.state(session)) as never)
+    webSessions.project(`plugin:${key}`, (session) => projection.view(projection.state(session)) as never)
   })
 }
 

@@ -217,22 +217,22 @@ export class Context {
   }
 
   emit(event: string, ...args: unknown[]) {
-    for (const call of calls(event, args)) attempt(`a listener of ${typeof event === 'string' ? event : args[0]}`, call)
+    for (const call of calls(this, event, args)) attempt(`a listener of ${typeof event === 'string' ? event : args[0]}`, call)
   }
 
   async parallel(event: string, ...args: unknown[]) {
-    await Promise.all(calls(event, args).map((call) => call()))
+    await Promise.all(calls(this, event, args).map((call) => call()))
   }
 
   bail(event: string, ...args: unknown[]) {
-    for (const call of calls(event, args)) {
+    for (const call of calls(this, event, args)) {
       const answer = call()
       if (answer != null && answer !== false) return answer
     }
   }
 
   async serial(event: string, ...args: unknown[]) {
-    for (const call of calls(event, args)) {
+    for (const call of calls(this, event, args)) {
       const answer = await call()
       if (answer != null && answer !== false) return answer
     }
@@ -241,7 +241,7 @@ export class Context {
   waterfall(event: string, ...args: unknown[]) {
     const last = args.pop() as () => unknown
     const next = (): unknown => (chain.shift() ?? last)()
-    const chain = calls(event, [...args, next])
+    const chain = calls(this, event, [...args, next])
     return next()
   }
 
@@ -269,9 +269,9 @@ export class Context {
   }
 }
 
-/** An object before the event's name is the listeners' this, as in scope.bail(scope, name, ...). */
-function calls(event: unknown, args: unknown[], self?: unknown): (() => unknown)[] {
-  if (typeof event === 'object') return calls(args[0], args.slice(1), event)
+/** The listeners' this is the context that emits, or an object before the event's name, as in ctx.bail(scope, name, ...). */
+function calls(self: unknown, event: unknown, args: unknown[]): (() => unknown)[] {
+  if (typeof event === 'object') return calls(event, args[0], args.slice(1))
   return (listeners.get(event as string) ?? []).map((listener) => () => listener.apply(self, args as never[]))
 }
 

@@ -66,6 +66,8 @@ export interface Chat {
   /** The keys of the visible nodes. */
   order: string[]
   nodes: { get(key: string): ChatNode | undefined; values(): ChatNode[] }
+  /** The nodes whose target is not the chat. The map is the same until the events are read again. */
+  others: Map<string, ChatNode>
   timeline: { turnOrder: number[]; turns: Map<number, TurnLocation> }
 }
 
@@ -74,6 +76,7 @@ export class Assembler {
   private readonly latest = new Map<string, NodeContext<unknown>>()
   private readonly changed = new Map<NodeContext<unknown>, NodeDefinition>()
   private readonly nodes = new Map<string, ChatNode>()
+  private readonly others = new Map<string, ChatNode>()
   private readonly turns = new Map<number, TurnLocation>()
   private order: string[] = []
   private place: Location = { kind: 'session' }
@@ -127,12 +130,14 @@ export class Assembler {
           const shared = definition.buildLocationData?.(context, scope)
           if (shared) context.start.location[scope]?.data.set(shared.key, shared.value)
         }
-        const before = this.nodes.get(context.key)
-        const node = (definition.target ?? 'chat') === 'chat' ? definition.buildViewNode?.(context) : null
-        context.current.set('chat', node ?? null)
-        moved ||= before?.anchorSeq !== node?.anchorSeq || before?.visibility !== node?.visibility
-        if (node) this.nodes.set(context.key, node)
-        else this.nodes.delete(context.key)
+        const { target = 'chat' } = definition
+        const nodes = target === 'chat' ? this.nodes : this.others
+        const before = nodes.get(context.key)
+        const node = definition.buildViewNode?.(context)
+        context.current.set(target, node ?? null)
+        if (target === 'chat') moved ||= before?.anchorSeq !== node?.anchorSeq || before?.visibility !== node?.visibility
+        if (node) nodes.set(context.key, node)
+        else nodes.delete(context.key)
       })
     }
     this.changed.clear()
@@ -140,9 +145,10 @@ export class Assembler {
       const visible = [...this.nodes].filter(([, node]) => node.visibility !== 'hidden')
       this.order = visible.sort((a, b) => a[1].anchorSeq - b[1].anchorSeq).map(([key]) => key)
     }
-    const { nodes, turns, order } = this
+    const { nodes, others, turns, order } = this
     return {
       order,
+      others,
       nodes: { get: (key) => nodes.get(key), values: () => [...nodes.values()] },
       timeline: { turnOrder: [...turns.keys()], turns },
     }

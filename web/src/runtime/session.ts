@@ -56,6 +56,12 @@ function meters({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteToke
   }
 }
 
+/** What plugins register with sessionProjections comes under keys of its own, so that they may use any. */
+function pluginsFirst<K extends keyof Projections>(all: Partial<Projections>, key: K): Projections[K] | undefined {
+  const theirs = `plugin:${key}` as K
+  return all[theirs in all ? theirs : key]
+}
+
 export class Session implements Observable<SessionSnapshot> {
   /** Adds the fields that only outside plugins read. */
   static extend = (snapshot: SessionSnapshot, _session: Session) => snapshot
@@ -85,7 +91,8 @@ export class Session implements Observable<SessionSnapshot> {
     this.state = createStore(Session.extend(this.own, this))
     this.getSnapshot = this.state.getSnapshot
     this.subscribe = this.state.subscribe
-    const { useProjection, input } = this
+    const { input } = this
+    const useProjection = this.hookOver(pluginsFirst)
     this.slotProps = { sessionId, useSession: hookOf(this.state), useProjection, useInput: hookOf(input.state), inputActions: input }
   }
 
@@ -94,13 +101,19 @@ export class Session implements Observable<SessionSnapshot> {
     return this.entries.map((entry) => entry.event)
   }
 
-  useProjection = <K extends keyof Projections, S = Projections[K] | undefined>(
-    key: K,
-    select?: (value: Projections[K] | undefined) => S,
-  ) => useStore(this.values, (all) => (select ? select(all[key]) : all[key]) as S)
+  private hookOver(read: typeof pluginsFirst) {
+    return <K extends keyof Projections, S = Projections[K] | undefined>(key: K, select?: (value: Projections[K] | undefined) => S) =>
+      useStore(this.values, (all) => (select ? select(read(all, key)) : read(all, key)) as S)
+  }
+
+  /** The page's own parts use this and not the slots' prop, in which a plugin's value may hide the host's. */
+  readonly useProjection = this.hookOver((all, key) => all[key])
 
   readonly projections = {
-    faceOf: (key: keyof Projections) => ({ subscribe: this.values.subscribe, getSnapshot: () => this.values.getSnapshot()[key] }),
+    faceOf: (key: keyof Projections) => ({
+      subscribe: this.values.subscribe,
+      getSnapshot: () => pluginsFirst(this.values.getSnapshot(), key),
+    }),
   }
 
   /** Keeps the session up to date until unfollow is called. */

@@ -2,7 +2,7 @@
 
 import './markdown.css'
 import { Lexer, Marked, type MarkedToken, type Token, type Tokens } from 'marked'
-import { createElement, Fragment, lazy, memo, type ReactNode, Suspense, useRef } from 'react'
+import { createContext, createElement, Fragment, lazy, memo, type ReactNode, Suspense, useContext, useRef } from 'react'
 import { CodeBlock, Scroller } from './code.tsx'
 
 const Maths = lazy(() => import('./maths.tsx'))
@@ -120,6 +120,24 @@ export function SafeLink({ href, children }: { href: string; children: ReactNode
   )
 }
 
+export interface FileMentions {
+  resolve(name: string): { open(): void; label: string; title: string } | undefined
+}
+
+/** Within this, inline code that names a file opens it. */
+export const Mentions = createContext<FileMentions | undefined>(undefined)
+
+function InlineCode({ text }: { text: string }) {
+  const file = useContext(Mentions)?.resolve(text)
+  const code = <code>{text}</code>
+  if (!file) return code
+  return (
+    <button type="button" className="link" title={file.title} aria-label={file.label} onClick={() => file.open()}>
+      {code}
+    </button>
+  )
+}
+
 function draw(any: Token): ReactNode {
   const token = any as MarkedToken | Formula
   const inner = 'tokens' in token && token.tokens ? each(token.tokens, draw) : undefined
@@ -138,7 +156,7 @@ function draw(any: Token): ReactNode {
     case 'code':
       return <CodeBlock code={token.text} language={token.lang?.split(/\s/)[0]} />
     case 'codespan':
-      return <code>{token.text}</code>
+      return <InlineCode text={token.text} />
     case 'list':
       return createElement(
         token.ordered ? 'ol' : 'ul',

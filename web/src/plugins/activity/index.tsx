@@ -49,7 +49,8 @@ export function apply(ctx: Context) {
 
 const marks = { pending: Circle, in_progress: CircleDot, completed: CircleCheck }
 
-function Todos({ useProjection }: SessionProps) {
+function Todos() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const todos = useProjection('todoList')?.todos ?? []
   const running = useProjection('running')
@@ -76,7 +77,8 @@ function Todos({ useProjection }: SessionProps) {
   )
 }
 
-function Goal({ useProjection }: SessionProps) {
+function Goal() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const session = useCurrentSession()
   const { goal, roundsStarted = 0 } = useProjection('goalChange') ?? {}
@@ -105,7 +107,8 @@ function Goal({ useProjection }: SessionProps) {
 
 const isLive = (job: Job) => job.status === 'running' || job.status === 'stopping'
 
-function Jobs({ useProjection }: SessionProps) {
+function Jobs() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const jobs = useProjection('jobs') ?? []
   const [shownId, show] = useState<string>()

@@ -107,6 +107,8 @@ function useFollowing(first: string | undefined) {
   return { ref, away, toEnd, onScroll, onClickCapture }
 }
 
+type MentionSource = { forClosing(owner: object): unknown }
+
 function ownerOf(session: Session, cwd?: string) {
   return {
     cwd,
@@ -114,7 +116,7 @@ function ownerOf(session: Session, cwd?: string) {
     inspectCall: (callId: string) => page.emit('call/inspect', callId),
     forkAt: (atSeq: number) => sessions.fork({ sessionId: session.sessionId, atSeq }).then((id) => sessions.open(id), report),
     renderMessageImages: (owner: object) => <Slot name="conversation.message.images" owner={{ ...owner, loadImage }} />,
-    fileMentions: () => undefined,
+    fileMentions: (closing: object) => (page.get('chatFileMentions') as MentionSource | undefined)?.forClosing(closing),
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { ChevronDown, ClipboardList, Layers, Settings, Shield, ShieldAlert } from 'lucide-react'
 import { useEffect } from 'react'
-import { page, type Session, type SessionProps, sessions, useCall, useCurrentSession, usePhrase, useStore } from '../../runtime/index.ts'
+import { page, type Session, sessions, useCall, useCurrentSession, usePhrase, useStore } from '../../runtime/index.ts'
 import { Button, confirm, Menu, type MenuItem, report } from '../../ui/index.ts'
 import { useText } from './texts.ts'
 
@@ -16,7 +16,8 @@ const levels = ['off', 'low', 'medium', 'high', 'max'] as const
 
 const run = (session: Session, line: string) => session.call('session.command', { line })
 
-export function ModelChoice({ useProjection }: SessionProps) {
+export function ModelChoice() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const session = useCurrentSession()
   const now = useProjection('model')
@@ -57,7 +58,8 @@ export function ModelChoice({ useProjection }: SessionProps) {
 
 const shipped = ['read-only', 'workspace-write', 'danger-full-access'] as const
 
-export function PermissionChoice({ useProjection }: SessionProps) {
+export function PermissionChoice() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const session = useCurrentSession()
   const permission = useProjection('permission')
@@ -86,7 +88,8 @@ export function PermissionChoice({ useProjection }: SessionProps) {
   )
 }
 
-export function PlanSwitch({ useProjection }: SessionProps) {
+export function PlanSwitch() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const session = useCurrentSession()
   const mode = useProjection('planMode')

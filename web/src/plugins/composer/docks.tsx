@@ -32,7 +32,8 @@ export function Queue({ useSession }: SessionProps) {
   )
 }
 
-export function Spending({ useProjection }: SessionProps) {
+export function Spending() {
+  const { useProjection } = useCurrentSession()
   const t = useText()
   const usage = useProjection('usage')
   if (!usage?.requests) return null

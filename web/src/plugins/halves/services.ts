@@ -8,15 +8,19 @@ import { CommandUi } from './commands.tsx'
 import { Conversation } from './conversation.ts'
 import { openBelowPortals } from './dialogs.ts'
 import { offerFolderFlows } from './folders.tsx'
+import { runFrameScripts } from './frames.ts'
 import { extendSessions, extendWorkspaces } from './lists.ts'
+import { chatFileMentions } from './mentions.ts'
 import { modelDirectories } from './models.ts'
 import { importModule } from './modules.ts'
 import { Remote } from './remote.ts'
 import { addScales } from './scales.ts'
+import { settingsSchema } from './schemas.ts'
 import { SettingsScopes } from './settings.ts'
 import { offered } from './supplied.ts'
 import { InputTriggers } from './triggers.ts'
 import { Typert } from './typert.ts'
+import { ConversationViews } from './views.ts'
 import { Webview } from './webview.tsx'
 
 /** The words that any plugin's t falls back on, beyond those that the page uses. */
@@ -43,7 +47,11 @@ export function provideServices(ctx: Context) {
   modality.open = openBelowPortals
   locale.addCommon(words)
   offerFolderFlows(ctx)
+  runFrameScripts(ctx)
   ctx.provide('modelDirectories', modelDirectories)
+  ctx.provide('settingsSchema', settingsSchema)
+  ctx.provide('chatFileMentions', chatFileMentions)
+  new ConversationViews(ctx, 'conversationViews')
   new Typert(ctx, 'typert')
   new Webview(ctx, 'webview')
   new Remote(ctx)

@@ -12,6 +12,7 @@ import {
 } from '../../runtime/index.ts'
 import type { ReplyRow, TailRow } from '../chat/nodes.ts'
 import { contextForm, contextProvenance } from './helpers.ts'
+import { viewOf } from './views.ts'
 
 /** Gives the same result for the same object, so that selectors see no change. */
 function remembered<K extends object, V>(make: (key: K) => V) {
@@ -85,7 +86,7 @@ const subagentOf = remembered(({ id, parentSession }: { id: string; parentSessio
   parentAvailable: true,
 }))
 
-const views = { get: () => undefined }
+const viewsOf = remembered((chat: Chat) => ({ get: (target: string) => viewOf(chat, target) }))
 
 export function extendSnapshot(own: SessionSnapshot) {
   const { chat, header, pending, queue, blank } = own
@@ -95,7 +96,7 @@ export function extendSnapshot(own: SessionSnapshot) {
   ])
   const snapshot = {
     ...own,
-    ...{ chat: chatOf(chat), pending: waitsOf(pending), queue: queueOf(queue), views },
+    ...{ chat: chatOf(chat), pending: waitsOf(pending), queue: queueOf(queue), views: viewsOf(chat) },
     ...{ composerPhase: blank ? 'blank' : 'active', removed: false, promptError: null, lastAgentError: null },
     subagent: header?.origin === 'subagent' ? subagentOf(header) : null,
   }

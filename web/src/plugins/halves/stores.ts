@@ -3,7 +3,7 @@
 import { Immer } from 'immer'
 import { createStore, remember } from '../../runtime/index.ts'
 
-const { produce } = new Immer({ autoFreeze: false })
+export const { produce } = new Immer({ autoFreeze: false })
 
 export function createSnapshotStore<T>(initial: T, options?: { persist?: { name: string } }) {
   const key = options?.persist?.name

@@ -2,9 +2,13 @@
 
 import { lexer, type Token } from 'marked'
 import type { Card } from '../../../runtime/index.ts'
-import { CardBody, CodeBlock as Code } from '../../../ui/index.ts'
+import { CardBody, CodeBlock as Code, type FileMentions, Markdown, Mentions } from '../../../ui/index.ts'
 
-export { Markdown as MarkdownText } from '../../../ui/index.ts'
+export const MarkdownText = ({ fileMentions, ...props }: { text: string; streaming?: boolean; fileMentions?: FileMentions }) => (
+  <Mentions.Provider value={fileMentions}>
+    <Markdown {...props} />
+  </Mentions.Provider>
+)
 
 export const DEFAULT_TERMINAL_MAX_LINES = 16
 export const DEFAULT_READ_MAX_LINES = 16
