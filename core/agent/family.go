@@ -47,3 +47,11 @@ func Lineage(a Agent) iter.Seq[Agent] {
 
 // TopLevel reports whether an agent works for the user and not for another agent.
 func TopLevel(a Agent) bool { return a == nil || a.Session().Header().DelegationDepth == 0 }
+
+// Eldest returns the last of a's [Lineage]: the agent that works for the user.
+func Eldest(a Agent) Agent {
+	for ancestor := range Lineage(a) {
+		a = ancestor
+	}
+	return a
+}

@@ -92,3 +92,10 @@ func Files[T any](c *kernel.Context, maxBytes int64, parse func(path, text strin
 		Garbled: func(err error) { c.Log().Warn(err.Error()) },
 	}
 }
+
+// Line returns the text of the item "- key: text" in a Markdown list of short texts for the model.
+func Line(list, key string) string {
+	_, rest, _ := strings.Cut(list, "- "+key+": ")
+	text, _, _ := strings.Cut(rest, "\n")
+	return text
+}

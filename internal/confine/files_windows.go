@@ -15,6 +15,3 @@ func LastChange(path string) (id uint64, at time.Time) {
 
 // Unread returns 0: a read from a pipe is never cut short on Windows.
 func Unread(*os.File) int64 { return 0 }
-
-// Linkless returns false: this system has no quick way to tell that a path has no links.
-func Linkless(string) bool { return false }

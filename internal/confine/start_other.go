@@ -44,10 +44,12 @@ func wrap(c Command, missing []Gap) Command {
 	return c
 }
 
+// A jail has nothing to do here: Seatbelt confines commands, not the helper.
 type jail struct{}
 
 func (jail) enter(uint32, []string, []string) error { return nil }
 func (jail) guard(Guards) error                     { return nil }
+func (jail) vacate()                                {}
 
 // groups are the process groups that may still have members. Only the serving
 // thread uses it. Orphans don't come back to the helper here, so a process
@@ -67,9 +69,3 @@ func endDescendants() {
 }
 
 const fionread = 0x4004667f
-
-// Linkless returns false: this system has no quick way to tell that a path has no links.
-func Linkless(string) bool { return false }
-
-// vacate has nothing to do here: Seatbelt confines commands, not the helper.
-func (jail) vacate() {}

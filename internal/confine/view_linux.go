@@ -169,13 +169,3 @@ func makeMountPoint(dir int, path string, folder bool) (err error) {
 	}
 	return err
 }
-
-// Linkless reports, in one system call, that no part of a path is a symbolic
-// link. False means only that it could not tell.
-func Linkless(path string) bool {
-	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if err == nil {
-		unix.Close(fd)
-	}
-	return err == nil || absent(err) && !strings.Contains(path, "..")
-}

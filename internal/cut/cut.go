@@ -31,3 +31,13 @@ func Resume[T ~string | ~[]byte](text T) T {
 	}
 	return text
 }
+
+// Whole drops, from the end of a stream's text so far, a character that has only begun to arrive.
+func Whole(text []byte) []byte {
+	for end := len(text) - 1; end >= 0 && end > len(text)-utf8.UTFMax; end-- {
+		if !utf8.FullRune(text[end:]) {
+			return text[:end]
+		}
+	}
+	return text
+}

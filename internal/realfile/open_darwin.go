@@ -15,3 +15,6 @@ func openExact(path string, flags int) (*os.File, error) {
 	}
 	return file, err
 }
+
+// linkless is false, as this system has no quick way to tell.
+func linkless(string) bool { return false }

@@ -3,6 +3,7 @@ package realfile
 import (
 	"errors"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -22,4 +23,14 @@ func openExact(path string, flags int) (*os.File, error) {
 		return openThenVerify(path, flags)
 	}
 	return nil, &os.PathError{Op: "open", Path: path, Err: err}
+}
+
+// linkless reports, without a system call for each name, that no part of a path
+// is a link. False means only that it could not tell.
+func linkless(path string) bool {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if err == nil {
+		_ = unix.Close(fd)
+	}
+	return err == nil || errors.Is(err, unix.ENOENT) && !strings.Contains(path, "..") // which may lead back to a link
 }

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -36,48 +35,8 @@ func (e NotRegularError) Error() string {
 	return "it is not a regular file"
 }
 
-const (
-	separator = string(filepath.Separator)
-	maxLinks  = 40
-	// Some of the kernel's own files look regular, yet wait for data that may never come.
-	readPatience = 2 * time.Second
-)
-
-// Resolve follows the links in an absolute path, also those that lead to
-// nothing yet. As in the kernel, ".." applies to where a link leads.
-func Resolve(path string) (string, error) {
-	links := maxLinks
-	return resolve(path, &links)
-}
-
-func resolve(path string, links *int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	folder, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), separator))
-	if !errors.Is(err, fs.ErrNotExist) || name == "" || folder == "" {
-		return resolved, err
-	}
-	if folder, err = resolve(folder, links); err != nil {
-		return "", err
-	}
-	resolved = filepath.Join(folder, name)
-	destination, err := os.Readlink(resolved)
-	if err != nil {
-		return resolved, nil // no link: this is where the file would be
-	}
-	if *links--; *links < 0 {
-		return "", syscall.ELOOP
-	}
-	return resolve(Join(folder, destination), links)
-}
-
-// Join starts a relative path at folder. It leaves ".." alone, which means
-// something else after a link.
-func Join(folder, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return strings.TrimSuffix(folder, separator) + separator + path
-}
+// Some of the kernel's own files look regular, yet wait for data that may never come.
+const readPatience = 2 * time.Second
 
 // Open opens a regular file for reading.
 func Open(path string) (*os.File, fs.FileInfo, error) { return openRegular(path, os.O_RDONLY) }

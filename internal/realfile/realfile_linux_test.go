@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -51,6 +52,24 @@ func TestResolve(t *testing.T) {
 		if got, err := Resolve(d + "/" + path); err == nil {
 			t.Errorf("%s: got %s", path, got)
 		}
+	}
+}
+
+func TestTraceNamesTheLinksOnTheWay(t *testing.T) {
+	d := scratch(t)
+	must(t, os.MkdirAll(d+"/a/b", 0o777), os.WriteFile(d+"/file", nil, 0o666), os.Symlink("a/b", d+"/deep"),
+		os.Symlink("deep/../none", d+"/dangling"), os.Symlink("loop", d+"/loop"))
+	for path, want := range map[string][]string{ // where it leads, then the links
+		"a/b/": {"a/b"}, "file/x": {"file/x"}, "deep/x": {"a/b/x", "deep"}, "none/../deep": {"a/b", "deep"},
+		"dangling/x": {"a/none/x", "dangling", "deep"}, "loop/x": append([]string{"loop/x"}, slices.Repeat([]string{"loop"}, maxLinks)...),
+	} {
+		resolved, links := Trace(d + "/" + path)
+		if got := append([]string{resolved}, links...); !slices.EqualFunc(got, want, func(a, b string) bool { return a == d+"/"+b }) {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+	if _, err := Resolve(d + "/file/x"); !errors.Is(err, syscall.ENOTDIR) {
+		t.Errorf("below a file, Resolve gave %v", err)
 	}
 }
 

@@ -13,3 +13,6 @@ func impersonate(_, old *os.File, _ fs.FileInfo) bool {
 	var info syscall.ByHandleFileInformation
 	return syscall.GetFileInformationByHandle(syscall.Handle(old.Fd()), &info) == nil && info.NumberOfLinks <= 1
 }
+
+// linkless is false, as this system has no quick way to tell.
+func linkless(string) bool { return false }

@@ -59,8 +59,8 @@ func (w *Workspace) abs(path string) string {
 
 // Rel gives a resolved path as trees have it, if it lies in the workspace.
 func (w *Workspace) Rel(path string) (string, bool) {
-	rel, err := filepath.Rel(w.Root, path)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
+	rel, inside := realfile.Below(w.Root, path)
+	return filepath.ToSlash(rel), inside
 }
 
 // view reads the workspace, minding what was hidden when it was made.
@@ -75,7 +75,7 @@ func (w *Workspace) view() view {
 	for _, path := range append(w.Hidden(), w.Store) {
 		if rel, inside := w.Rel(path); inside {
 			v.hidden[rel] = true
-		} else if _, above := (&Workspace{Root: path}).Rel(w.Root); above {
+		} else if _, above := realfile.Below(path, w.Root); above {
 			v.hidden["."] = true
 		}
 	}

@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dsh/dsh/internal/cut"
 )
 
 var (
@@ -123,10 +125,7 @@ func streamPieces(text io.Reader, yield func(string, error) bool) {
 			yield("", err)
 			return
 		}
-		end := len(piece) - 1
-		for end > len(piece)-utf8.UTFMax && !utf8.RuneStart(piece[end]) {
-			end--
-		}
+		end := len(cut.Whole(piece))
 		if !yield(string(piece[:end]), nil) {
 			return
 		}

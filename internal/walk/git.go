@@ -10,6 +10,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/dsh/dsh/internal/gitconfig"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/realfile"
 )
 
@@ -56,10 +58,7 @@ func (w *walker) globalExcludesFile() string {
 		configs = []string{chosen}
 	}
 	for _, config := range append(configs, cmp.Or(os.Getenv("GIT_CONFIG_SYSTEM"), "/etc/gitconfig")) {
-		path := excludesFileIn(w.readText(config))
-		if rest, ok := strings.CutPrefix(path, "~/"); ok {
-			return filepath.Join(home, rest)
-		} else if path != "" {
+		if path, _ := paths.ExpandHome(excludesFileIn(w.readText(config))); path != "" {
 			return path
 		}
 	}
@@ -67,16 +66,9 @@ func (w *walker) globalExcludesFile() string {
 }
 
 func excludesFileIn(config string) (path string) {
-	for line := range strings.Lines(config) {
-		key, value, _ := strings.Cut(line, "=")
-		if !strings.EqualFold(strings.TrimSpace(key), "excludesFile") {
-			continue
-		}
-		value = strings.TrimSpace(value)
-		if quoted, ok := strings.CutPrefix(value, `"`); ok {
-			path, _, _ = strings.Cut(quoted, `"`)
-		} else {
-			path = strings.TrimSpace(value[:strings.IndexAny(value+"#", "#;")])
+	for entry := range gitconfig.Entries(config) {
+		if entry.Key == "core.excludesfile" {
+			path = entry.Value
 		}
 	}
 	return path

@@ -70,7 +70,7 @@ func sample(dir string, maxNames int) (l *listing, partial bool) {
 	if len(entries) <= maxNames {
 		return l, false
 	}
-	for _, name := range []string{".git", ".gitignore", ".ignore", ".rgignore"} { // they may lie in the unread part
+	for _, name := range markerNames { // they may lie in the unread part
 		if info, err := os.Lstat(dir + name); err == nil {
 			l.add(name, info.Mode().IsRegular(), info.IsDir(), false)
 		}

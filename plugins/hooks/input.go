@@ -33,7 +33,7 @@ func (r *runner) input(h *hook, at occasion) (fields, bool) {
 	if at.agent == nil {
 		return in, true
 	}
-	main := eldest(at.agent)
+	main := agent.Eldest(at.agent)
 	in["session_id"], in["transcript_path"] = main.ID(), r.transcript(main)
 	if main != at.agent {
 		in["agent_id"], in["agent_type"], in["agent_transcript_path"] = at.agent.ID(), subagentType, r.transcript(at.agent)

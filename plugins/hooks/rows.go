@@ -136,19 +136,11 @@ type projectHooks struct {
 
 func (p *projectHooks) of(a agent.Agent) []*hook {
 	if a != nil {
-		if hooks := p.loaded.Of(eldest(a).Session()).Load(); hooks != nil {
+		if hooks := p.loaded.Of(agent.Eldest(a).Session()).Load(); hooks != nil {
 			return *hooks
 		}
 	}
 	return nil
-}
-
-// eldest is the agent that the user talks to, from which a descends.
-func eldest(a agent.Agent) agent.Agent {
-	for ancestor := range agent.Lineage(a) {
-		a = ancestor
-	}
-	return a
 }
 
 func (p *projectHooks) load(a agent.Agent) {

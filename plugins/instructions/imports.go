@@ -125,8 +125,8 @@ func (im *importer) admit(path string, hop int) (string, error) {
 	case im.root == "":
 		return path, nil
 	}
-	rel, err := filepath.Rel(im.root, path)
-	if rel = filepath.ToSlash(rel); err != nil || !filepath.IsLocal(rel) {
+	rel, inside := realfile.Below(im.root, path)
+	if rel = filepath.ToSlash(rel); !inside {
 		return "", errors.New("it lies outside the project")
 	}
 	if mayBeSecret(strings.ToLower(rel)) {

@@ -3,13 +3,13 @@ package localfs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"syscall"
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
 )
@@ -19,12 +19,6 @@ var (
 	errStale   = errors.New("it has changed since it was read; read it again")
 	errDeleted = errors.New("it has been deleted since it was read")
 )
-
-type tooLargeError struct{ limit int64 }
-
-func (e tooLargeError) Error() string {
-	return fmt.Sprintf("it is larger than the limit of %d bytes; use a command", e.limit)
-}
 
 // failure gives an error its code, and a message that names the target.
 func failure(verb string, target machine.Target, err error) error {
@@ -38,8 +32,11 @@ func failure(verb string, target machine.Target, err error) error {
 		err = inner.Err
 	}
 	code, cause := codeOf(err), err.Error()
-	if code == machine.CodeNotFound {
+	switch code {
+	case machine.CodeNotFound:
 		cause = "not found"
+	case machine.CodeTooLarge:
+		cause += "; use a command"
 	}
 	return machine.FileErrorf(code, "cannot %s %q: %s", verb, target.DisplayPath, cause)
 }
@@ -54,7 +51,7 @@ func codeOf(err error) string {
 		return false
 	}
 	_, irregular := errors.AsType[realfile.NotRegularError](err)
-	_, large := errors.AsType[tooLargeError](err)
+	_, large := errors.AsType[bounded.TooLarge](err)
 	switch {
 	case irregular:
 		return machine.CodeNotRegularFile

@@ -114,8 +114,8 @@ func (d *disk) ProcessPath(target machine.Target) string { return target.Key }
 func (d *disk) FileURL(target machine.Target) string { return paths.URL(target.Key) }
 
 func (d *disk) Contains(parent, child machine.Target) bool {
-	relative, err := filepath.Rel(parent.Key, child.Key)
-	return err == nil && filepath.IsLocal(relative)
+	_, inside := realfile.Below(parent.Key, child.Key)
+	return inside
 }
 
 func (d *disk) mayRead(ctx context.Context, path string) error {

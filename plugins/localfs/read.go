@@ -1,14 +1,12 @@
 package localfs
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +16,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/dsh/dsh/core/machine"
+	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
 )
@@ -95,16 +94,7 @@ func load(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	if info.Size() > limit {
-		return nil, tooLargeError{limit}
-	}
-	// The size is only a hint: the file may grow, and those in /proc claim none.
-	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	n, err := data.ReadFrom(io.LimitReader(file, min(limit, math.MaxInt64-1)+1))
-	if n > limit {
-		return nil, tooLargeError{limit}
-	}
-	return data.Bytes(), err
+	return bounded.Sized(file, info.Size(), limit)
 }
 
 func (d *disk) ReadText(ctx context.Context, target machine.Target) (string, error) {

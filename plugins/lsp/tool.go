@@ -6,13 +6,13 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"strings"
 
 	"github.com/dsh/dsh/core/lsp"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/paths"
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/textfile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -107,7 +107,7 @@ func place(root string, l lsp.Location) string {
 	path, ok := paths.FromURL(l.URI)
 	if !ok {
 		path = l.URI
-	} else if relative, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(relative) {
+	} else if relative, inside := realfile.Below(root, path); inside {
 		path = relative
 	}
 	return fmt.Sprintf("%s:%d:%d", path, l.Range.Start.Line+1, l.Range.Start.Character+1)

@@ -45,13 +45,6 @@ type follower struct {
 	unwatchable string
 }
 
-func topOf(a agent.Agent) (top agent.Agent) {
-	for above := range agent.Lineage(a) {
-		top = above
-	}
-	return top
-}
-
 func (u *service) aroundCall(ctx context.Context, call *tool.Call, next kernel.Next[tool.Result]) (tool.Result, error) {
 	tools, ok := tool.Service.Lookup(u.c)
 	if !ok || call.Agent == nil {
@@ -61,7 +54,7 @@ func (u *service) aroundCall(ctx context.Context, call *tool.Call, next kernel.N
 	if definition == nil || definition.Effects == tool.NoEffects {
 		return next(ctx)
 	}
-	s := topOf(call.Agent).Session()
+	s := agent.Eldest(call.Agent).Session()
 	f := u.followers.Of(s)
 	u.enter(ctx, s, f, func() bool { return !definition.FilesOnly && !u.confinedToReading(call, definition) })
 	defer u.leave(f)
@@ -156,7 +149,7 @@ func (u *service) beforeChange(ctx context.Context, change machine.FileChange) e
 	if change.Actor == nil || change.Actor.Agent == nil {
 		return nil
 	}
-	s := topOf(change.Actor.Agent).Session()
+	s := agent.Eldest(change.Actor.Agent).Session()
 	f := u.followers.Of(s)
 	defer s.Hush()()
 	f.mu.Lock()
@@ -182,7 +175,7 @@ func (u *service) onEvent(appended session.Appendix) {
 	s := appended.Session
 	if agents, ok := agent.Service.Lookup(u.c); ok {
 		if a := agents.Get(s.ID()); a != nil {
-			s = topOf(a).Session()
+			s = agent.Eldest(a).Session()
 		}
 	}
 	f := u.followers.Of(s)

@@ -99,7 +99,7 @@ func (u *service) workspace(cwd string) *snapshot.Workspace {
 				// Whatever the session's mode, secrets stay where they are.
 				hidden = sandbox.Hidden(machine.Policy{Mode: machine.WorkspaceWrite, WorkspaceRoot: root})
 			}
-			if _, inside := (&snapshot.Workspace{Root: root}).Rel(u.home()); inside {
+			if _, inside := realfile.Below(root, u.home()); inside {
 				hidden = append(hidden, u.home())
 			}
 			return hidden

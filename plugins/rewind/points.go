@@ -9,6 +9,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/snapshot"
 )
 
@@ -113,7 +114,7 @@ func (u *service) Changes(ctx context.Context, s *session.Session, turn int) (un
 
 func (u *service) Before(ctx context.Context, h *session.History, dir string) ([]string, error) {
 	w := u.workspace(h.Header().Cwd)
-	if _, inside := (&snapshot.Workspace{Root: resolved(dir)}).Rel(w.Root); inside {
+	if _, inside := realfile.Below(resolved(dir), w.Root); inside {
 		return nil, fmt.Errorf("%s holds the session's own folder, and is no copy of it", dir)
 	}
 	var records []snapshot.Changes

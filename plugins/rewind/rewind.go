@@ -73,7 +73,7 @@ func (u *service) Rewind(ctx context.Context, a agent.Agent, request undo.Reques
 	if a == nil {
 		return outcome, errors.New("a rewind needs an agent")
 	}
-	if u.familyAtWork(topOf(a).ID()) {
+	if u.familyAtWork(agent.Eldest(a).ID()) {
 		return outcome, llm.Fail("AGENT_BUSY", "the agent or one of its subagents is still working; stop it before you rewind")
 	}
 	err = a.RunMaintenance(ctx, func(ctx context.Context) (err error) {
@@ -99,7 +99,7 @@ func (u *service) tidy(ctx context.Context, subject agent.Subject) error {
 func (u *service) familyAtWork(top string) bool {
 	agents, ok := agent.Service.Lookup(u.c)
 	return ok && slices.ContainsFunc(agents.List(), func(other agent.Agent) bool {
-		return other.Status() == agent.Running && topOf(other).ID() == top
+		return other.Status() == agent.Running && agent.Eldest(other).ID() == top
 	})
 }
 

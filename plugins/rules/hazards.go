@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/internal/shellscan"
 )
 
@@ -112,7 +113,7 @@ func removesHistory(target shellscan.Word, dir, root string, recursive bool) fit
 	}
 	return fitIf(slices.ContainsFunc(paths, func(path string) bool {
 		_, err := os.Lstat(filepath.Join(path, ".git"))
-		below, _ := filepath.Rel(path, root)
-		return err == nil || filepath.IsLocal(below)
+		_, holdsProject := realfile.Below(path, root)
+		return err == nil || holdsProject
 	}))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // bench is all that decides about one agent's calls.
@@ -157,7 +158,7 @@ func (b bench) proposal(o objection) string {
 	case o.family == "":
 		return o.tool
 	}
-	if inside, err := filepath.Rel(b.root, o.realPath); err == nil && filepath.IsLocal(inside) && !o.narrow {
+	if _, inside := realfile.Below(b.root, o.realPath); inside && !o.narrow {
 		return o.family + "(./**)"
 	}
 	return o.family + "(" + escapeGlob(filepath.ToSlash(o.realPath)) + ")"

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"github.com/joho/godotenv"
 
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/paths"
 )
 
 // cacheFolders maps the variables that move a tool's cache to a folder in ours.
@@ -99,7 +99,7 @@ func (p *places) goEnv(env map[string]string) {
 	if !isDir(downloads) {
 		return
 	}
-	local := (&url.URL{Scheme: "file", Path: filepath.ToSlash(downloads)}).String()
+	local := paths.URL(downloads)
 	proxies := setting("GOPROXY", "")
 	if proxies == "" {
 		proxies = defaultGoProxy()

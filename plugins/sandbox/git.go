@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dsh/dsh/internal/gitconfig"
 )
 
 // A survey is what the repositories of a workspace need from the sandbox.
@@ -64,8 +66,8 @@ func ownedGitDirs(dotGit string) []string {
 			return []string{canonical(common)}
 		}
 	}
-	for entry := range configEntries(readSmall(filepath.Join(dir, "config"))) {
-		if entry.key == "core.worktree" && canonical(from(dir, entry.value)) == filepath.Dir(dotGit) {
+	for entry := range gitconfig.Entries(readSmall(filepath.Join(dir, "config"))) {
+		if entry.Key == "core.worktree" && canonical(from(dir, entry.Value)) == filepath.Dir(dotGit) {
 			return []string{dir}
 		}
 	}
@@ -85,24 +87,24 @@ func (s *survey) addEntry(dotGit string) {
 }
 
 func (s *survey) addGitDir(dir, tree string) {
-	if slices.Contains(s.gitDirs, canonical(dir)) || !isDir(dir) {
+	resolved := canonical(dir)
+	if slices.Contains(s.gitDirs, resolved) || !isDir(dir) {
 		return
 	}
-	s.gitDirs = append(s.gitDirs, canonical(dir))
+	s.gitDirs = append(s.gitDirs, resolved)
 	in := func(name string) string { return from(dir, name) }
 	s.readOnly = append(s.readOnly, in("config"), in("config.worktree"), in("commondir"), in("gitdir"))
 	s.addConfig(in("config.worktree"), tree, 0)
-	if common := pointer(in("commondir"), ""); common != "" && filepath.Base(filepath.Dir(canonical(dir))) == "worktrees" {
+	if common := pointer(in("commondir"), ""); common != "" && filepath.Base(filepath.Dir(resolved)) == "worktrees" {
 		s.addGitDir(common, tree)
-		s.addConfig(from(common, "config"), tree, 0)
-		s.expectWorktreeConfig(dir, from(common, "config"))
+		s.addMainConfig(from(common, "config"), dir, tree)
 		return
 	}
 	s.addHooks(in("hooks"))
 	// A commondir would have git take its config and hooks from another folder.
 	s.unborn = append(s.unborn, in("commondir"), in("config"), in("hooks"))
-	s.expectWorktreeConfig(dir, in("config"))
-	for _, config := range append(under(s.user, ".gitconfig .config/git/config"), in("config")) {
+	s.addMainConfig(in("config"), dir, tree)
+	for _, config := range under(s.user, ".gitconfig .config/git/config") {
 		s.addConfig(config, tree, 0)
 	}
 	worktrees, _ := os.ReadDir(in("worktrees"))
@@ -123,12 +125,6 @@ func (s *survey) addHooks(dir string) {
 	}
 }
 
-func (s *survey) expectWorktreeConfig(dir, config string) {
-	if strings.Contains(strings.ToLower(readSmall(config)), "worktreeconfig") {
-		s.unborn = append(s.unborn, from(dir, "config.worktree"))
-	}
-}
-
 // addModules adds the git folders of submodules, whose names may have slashes.
 func (s *survey) addModules(dir string, depth int) {
 	entries, _ := os.ReadDir(dir)
@@ -143,34 +139,36 @@ func (s *survey) addModules(dir string, depth int) {
 	}
 }
 
-// addConfig adds the files that a config includes and the hooks that it names.
-func (s *survey) addConfig(file, tree string, depth int) {
-	for entry := range configEntries(readSmall(file)) {
-		path := expandHome(entry.value, s.user)
+// addMainConfig adds a repository's config, which may have git read one more in dir.
+func (s *survey) addMainConfig(file, dir, tree string) {
+	if text := s.addConfig(file, tree, 0); strings.Contains(strings.ToLower(text), "worktreeconfig") {
+		s.unborn = append(s.unborn, from(dir, "config.worktree"))
+	}
+}
+
+// addConfig adds the files that a config includes and the hooks that it names, and returns its text.
+func (s *survey) addConfig(file, tree string, depth int) string {
+	text := readSmall(file)
+	for entry := range gitconfig.Entries(text) {
+		path := expandHome(entry.Value, s.user)
 		switch {
 		case path == "":
-		case entry.key == "core.worktree":
+		case entry.Key == "core.worktree":
 			tree = from(filepath.Dir(file), path)
 			if dotGit := from(tree, ".git"); !isDir(dotGit) { // it may lie deeper than the scan goes
 				s.readOnly = append(s.readOnly, dotGit)
 			}
-		case entry.key == "core.hookspath":
+		case entry.Key == "core.hookspath":
 			if hooks := from(tree, path); canonical(hooks) != canonical(tree) {
 				s.addHooks(hooks)
 			}
-		case (entry.key == "include.path" || entry.key == "includeif.path") && depth < 3:
+		case (entry.Key == "include.path" || entry.Key == "includeif.path") && depth < 3:
 			included := from(filepath.Dir(file), path)
 			s.readOnly, s.unborn = append(s.readOnly, included), append(s.unborn, included)
 			s.addConfig(included, tree, depth+1)
 		}
 	}
-}
-
-func expandHome(path, user string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		return user + path[1:]
-	}
-	return path
+	return text
 }
 
 // steersGit reports whether a path is, by its name, a .git or a file in one

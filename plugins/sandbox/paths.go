@@ -12,45 +12,22 @@ import (
 	"github.com/dsh/dsh/internal/realfile"
 )
 
-const maxLinks = 40 // as the kernel has it
-
-// follow resolves every link in an absolute path, also a dangling one, and
-// returns the links that it passed: replacing one would change the outcome.
-func follow(path string) (resolved string, links []string) {
-	if confine.Linkless(path) {
-		return filepath.Clean(path), nil
-	}
-	const separator = string(filepath.Separator)
-	resolved = filepath.VolumeName(path) + separator
-	rest := path[len(resolved)-1:]
-	for rest != "" {
-		var name string
-		name, rest, _ = strings.Cut(rest, separator)
-		if name == "" {
-			continue
-		}
-		next := filepath.Join(resolved, name)
-		target, err := os.Readlink(next)
-		if err != nil || len(links) == maxLinks {
-			resolved = next
-			continue
-		}
-		links = append(links, next)
-		if volume := filepath.VolumeName(target); filepath.IsAbs(target) {
-			resolved, target = volume+separator, target[len(volume):]
-		}
-		rest = target + separator + rest
-	}
-	return resolved, links
-}
-
+// canonical resolves a path as far as it can be.
 func canonical(path string) string {
-	path, _ = follow(path)
+	path, _ = realfile.Trace(path)
 	return path
 }
 
 // from resolves a path that a file in dir mentions.
 func from(dir, path string) string { return realfile.Join(dir, filepath.FromSlash(path)) }
+
+// expandHome takes the home as given, since [places] have theirs resolved.
+func expandHome(path, user string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		return user + path[1:]
+	}
+	return path
+}
 
 // fold gives the form in which this system's usual file systems compare names.
 func fold(path string) string {
@@ -97,10 +74,7 @@ func unique(paths []string) []string {
 
 // readSmall reads a settings file that a command may have made a pipe, or huge.
 func readSmall(path string) string {
-	if !exists(path) {
-		return ""
-	}
-	file, _, err := realfile.Open(canonical(path))
+	file, _, err := realfile.OpenLinked(path)
 	if err != nil {
 		return ""
 	}

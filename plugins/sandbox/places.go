@@ -11,6 +11,7 @@ import (
 
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // projectSteering are the files by which a trusted project has dsh run programs unconfined.
@@ -134,7 +135,7 @@ func (p *places) layout(policy machine.Policy) (l layout) {
 		readOnly, l.unborn = append(readOnly, present...), absent
 	}
 	for _, path := range readOnly {
-		path, links := follow(path)
+		path, links := realfile.Trace(path)
 		l.links = append(l.links, links...)
 		if nearest(path, l.writable) > 0 && !slices.Contains(l.writable, path) {
 			l.readOnly = append(l.readOnly, path)

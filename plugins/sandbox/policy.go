@@ -25,6 +25,7 @@ import (
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -228,14 +229,9 @@ func (p *policies) modeNotice() *kernel.Plugin {
 // describe tells the model its mode, in the line of modes.md that starts with it.
 func (p *policies) describe(subject agent.Subject) (string, error) {
 	policy := p.Standing(subject.Agent)
-	line := func(key string) string {
-		_, rest, _ := strings.Cut(modeTexts, "- "+key+": ")
-		text, _, _ := strings.Cut(rest, "\n")
-		return text
-	}
-	text := "Sandbox mode: " + string(policy.Mode) + ". " + line(string(policy.Mode))
+	text := "Sandbox mode: " + string(policy.Mode) + ". " + briefing.Line(modeTexts, string(policy.Mode))
 	if p.Offline(policy) {
-		text += " " + line("offline")
+		text += " " + briefing.Line(modeTexts, "offline")
 	}
 	return text, nil
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // userSecrets are the well-known stores in a user's home.
@@ -106,7 +108,7 @@ func glanceAt(dir string) (mayExist func(path string) bool) {
 }
 
 func (s *secrets) add(path string) {
-	if resolved, links := follow(path); !within(resolved, "/dev") { // a link to /dev/null
+	if resolved, links := realfile.Trace(path); !within(resolved, "/dev") { // a link to /dev/null
 		s.present, s.links = append(s.present, resolved), append(s.links, links...)
 	}
 }

@@ -55,7 +55,7 @@ func (s *searcher) locate(ctx context.Context, call *tool.Call, path string) (*t
 	if same, _ := walk.Resolve(t.shown); same != t.root { // ".." came after a link
 		t.shown = t.root
 	}
-	if rel, err := filepath.Rel(call.Cwd(), t.shown); err == nil && filepath.IsLocal(rel) {
+	if rel, inside := realfile.Below(call.Cwd(), t.shown); inside {
 		t.shown = rel
 	}
 	t.cwd, _ = walk.Resolve(call.Cwd()) // without it, globs start from the root alone

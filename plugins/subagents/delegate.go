@@ -15,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/schema"
 	"github.com/dsh/dsh/kernel"
@@ -24,11 +25,7 @@ import (
 var descriptions string
 
 // description is the line of tools.md that starts with key.
-func description(key string) string {
-	_, rest, _ := strings.Cut(descriptions, "- "+key+": ")
-	line, _, _ := strings.Cut(rest, "\n")
-	return line
-}
+func description(key string) string { return briefing.Line(descriptions, key) }
 
 // ToolConfig is the config of the rows tool-subagent and tool-subagent-fork.
 type ToolConfig struct {

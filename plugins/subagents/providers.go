@@ -21,7 +21,7 @@ import (
 
 var (
 	//go:embed briefing.md
-	briefing string
+	childBriefing string
 	//go:embed structured_output.md
 	structuredDescription string
 )
@@ -81,7 +81,7 @@ func finishedTurns(log *session.Session) (events []*session.Event) {
 // brief gives a new child its task, and returns the message's id. Its role is
 // told in a message, so that the system prompt stays the parent's.
 func brief(child agent.Agent, task []llm.Block, more string) (string, error) {
-	if err := child.Inject(llm.Notice("subagent", "Working as a subagent", briefing+more)); err != nil {
+	if err := child.Inject(llm.Notice("subagent", "Working as a subagent", childBriefing+more)); err != nil {
 		return "", err
 	}
 	message := llm.NewMessage(llm.User, llm.Source{Kind: llm.FromUser}, task...)

@@ -6,7 +6,6 @@ import (
 	"os"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/internal/confine"
@@ -116,12 +115,9 @@ func (c *collector) ReadFrom(offset int) machine.OutputRead {
 	if read.Lossy {
 		data = cut.Resume(data)
 	}
-	// A character that has only begun to arrive waits for the next read.
-	for n := 1; !c.closed && n < utf8.UTFMax && n <= len(data); n++ {
-		if end := data[len(data)-n:]; !utf8.FullRune(end) {
-			data, read.NextOffset = data[:len(data)-n], c.total-n
-			break
-		}
+	if !c.closed {
+		whole := cut.Whole(data)
+		data, read.NextOffset = whole, c.total-(len(data)-len(whole))
 	}
 	read.Text = string(data)
 	return read

@@ -14,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/terminal"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/scrollback"
 	"github.com/dsh/dsh/kernel"
 )
@@ -52,7 +53,7 @@ var PersistentBash = kernel.Define(kernel.Spec[PersistentConfig]{
 	Setup: func(c *kernel.Context, config PersistentConfig) error {
 		p := &persistent{c: c, config: config, terminals: terminal.Service.Get(c)}
 		_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[commandArgs, string]{
-			Name: "bash", Description: cmp.Or(config.Description, describe("bash")), Effects: tool.SandboxedEffects, Run: p.run,
+			Name: "bash", Description: cmp.Or(config.Description, briefing.Line(descriptions, "bash")), Effects: tool.SandboxedEffects, Run: p.run,
 			CallCard: func(args commandArgs) *tool.Card { return &tool.Card{Card: tool.TerminalCard, Title: args.Command} },
 		}))
 		return err

@@ -5,6 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/scrollback"
 )
 
@@ -108,12 +109,7 @@ func (p *plain) put(b byte) {
 
 // flush moves the line's whole characters to the text.
 func (p *plain) flush() {
-	end := len(p.line)
-	for i := max(0, end-utf8.UTFMax+1); i < end; i++ {
-		if !utf8.FullRune(p.line[i:]) {
-			end = i
-		}
-	}
+	end := len(cut.Whole(p.line))
 	p.text.Add(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) && r != '\n' && r != '\t' {
 			return -1

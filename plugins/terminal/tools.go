@@ -11,19 +11,13 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/terminal"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/kernel"
 )
 
 //go:embed tools.md
 var descriptions string
-
-// describe gives a tool's line of tools.md.
-func describe(name string) string {
-	_, rest, _ := strings.Cut(descriptions, "- "+name+": ")
-	text, _, _ := strings.Cut(rest, "\n")
-	return text
-}
 
 // ToolConfig is the config of the terminal_* tools.
 type ToolConfig struct {
@@ -47,7 +41,7 @@ var Tools = kernel.Define(kernel.Spec[ToolConfig]{
 	Setup: func(c *kernel.Context, config ToolConfig) error {
 		t := &toolSet{c, config, terminal.Service.Get(c)}
 		for _, d := range []*tool.Definition{t.open(), t.send(), t.read(), t.signal(), t.close(), t.list()} {
-			d.Description = describe(d.Name)
+			d.Description = briefing.Line(descriptions, d.Name)
 			if _, err := tool.Service.Get(c).Register(c, d); err != nil {
 				return err
 			}

@@ -83,7 +83,7 @@ func (w workspace) resolve(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if within, err := filepath.Rel(w.root, resolved); err != nil || !filepath.IsLocal(within) {
+	if _, inside := realfile.Below(w.root, resolved); !inside {
 		return "", problem("outside")
 	}
 	if w.hides(resolved) {

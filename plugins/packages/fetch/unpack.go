@@ -16,6 +16,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // The limits of one package, without its dependencies.
@@ -92,8 +94,8 @@ func copyTree(ctx context.Context, from, to string) error {
 }
 
 func within(inner, outer string) bool {
-	rel, err := filepath.Rel(outer, inner)
-	return err == nil && filepath.IsLocal(rel)
+	_, inside := realfile.Below(outer, inner)
+	return inside
 }
 
 // tarball unpacks a file or a download and returns its checksum, which must be among those wanted, if any are.
