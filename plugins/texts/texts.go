@@ -12,7 +12,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/sessiontext"
-	"github.com/dsh/dsh/internal/realfile"
+	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -41,7 +41,7 @@ func (t *texts) exportCommand(ctx context.Context, invocation human.Invocation) 
 	if err != nil {
 		return human.CommandResult{}, err
 	}
-	path := realfile.Join(agent.Cwd(invocation.Agent), cmp.Or(name, document.Name))
+	path := paths.Absolute(cmp.Or(name, document.Name), agent.Cwd(invocation.Agent))
 	if err := document.Save(path); err != nil {
 		return human.CommandResult{}, err
 	}

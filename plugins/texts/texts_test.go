@@ -1,6 +1,7 @@
 package texts_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -84,4 +85,12 @@ func TestExportedRepliesAreRendered(t *testing.T) {
 	dshtest.Contains(t, w.Read("out.html"), "鹭", "<h3>Plan</h3>", "<strong>注意：</strong>用 <code>a&lt;b</code> &lt;i&gt;", `<ol start="3"><li>`,
 		`<td><em>c</em></td><td class="right">&lt;hr&gt;</td>`, "<pre>\n&lt;/pre&gt;</pre>")
 	dshtest.Lacks(t, w.Read("out.html"), "href", "src=", "\x1b")
+}
+
+func TestExportExpandsTheHome(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Task(dshtest.Say("A heron."))
+	w.Run("run", "--continue", "/export ~/talk.md")
+	dshtest.Contains(t, w.Read(filepath.Join(w.UserHome, "talk.md")), "A heron.")
 }
