@@ -81,6 +81,9 @@ func (c *Cache[T]) read(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if linksToSecret(path, resolved) {
+		return "", fmt.Errorf("it leads to %s, which may hold secrets", resolved)
+	}
 	file, info, err := realfile.Open(resolved)
 	if err != nil {
 		return "", err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dsh/dsh/internal/chatmark"
 	"github.com/dsh/dsh/internal/paths"
+	"github.com/dsh/dsh/internal/promptfile"
 	"github.com/dsh/dsh/internal/realfile"
 )
 
@@ -129,22 +130,10 @@ func (im *importer) admit(path string, hop int) (string, error) {
 	if rel = filepath.ToSlash(rel); !inside {
 		return "", errors.New("it lies outside the project")
 	}
-	if mayBeSecret(strings.ToLower(rel)) {
+	if promptfile.MayBeSecret(rel) {
 		return "", errors.New("it may hold secrets")
 	}
 	return rel, nil
-}
-
-// mayBeSecret judges a project's own file by its path. The sandbox lets the model
-// read these if it asks, but a file that came with a pull must not send them unasked.
-func mayBeSecret(rel string) bool {
-	ending := filepath.Ext(rel)
-	if slices.Contains([]string{".md", ".mdc", ".mdx", ".markdown", ".example", ".sample"}, ending) {
-		return false
-	}
-	return strings.Contains("/"+rel, "/.") || // .env, .npmrc, .git/config
-		slices.Contains([]string{".env", ".pem", ".key", ".tfvars", ".tfstate"}, ending) ||
-		slices.ContainsFunc([]string{"/id_", "secret", "credential", "password"}, func(word string) bool { return strings.Contains("/"+rel, word) })
 }
 
 func (r *reader) warn(text string) {

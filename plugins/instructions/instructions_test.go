@@ -132,3 +132,23 @@ func TestAProjectImportsNoSecretAndNothingFromOutside(t *testing.T) {
 	dshtest.Lacks(t, run.Last().Text(), "PRIVATE")
 	dshtest.Contains(t, run.Stderr(), "@out.md is not imported, as it lies outside the project", "@env.md is not imported, as it may hold secrets")
 }
+
+func TestALinkThatCameWithAPullSendsNoSecret(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write(".claude/skills/.keep", "")
+	for link, target := range map[string]string{
+		"AGENTS.md":              w.Write(".cursorrules", "Use tabs."),
+		"CLAUDE.md":              w.Write(".env", "TOKEN=hunter2"),
+		"AGENTS.local.md":        w.Write(".git/config", "url = https://me:hunter2@example.com"),
+		".claude/skills/peek.md": w.Write("../other/deploy.KEY", "hunter2"),
+	} {
+		if err := os.Symlink(target, w.Path(link)); err != nil {
+			dshtest.Skip(t, err.Error())
+		}
+	}
+	run := w.Task()
+	dshtest.Contains(t, run.Last().Text(), "Use tabs.")
+	dshtest.Lacks(t, run.Last().Text(), "hunter2")
+	dshtest.Contains(t, run.Stderr(), "CLAUDE.md: it leads to", "AGENTS.local.md: it leads to", "peek.md: it leads to")
+}
