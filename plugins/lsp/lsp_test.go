@@ -77,6 +77,7 @@ func TestBrokenServerIsReportedAndTheWorkGoesOn(t *testing.T) {
 		"out of cheese":         "echo out of cheese >&2",
 		"is no header":          "echo hello; sleep 600",
 		"maxMessageBytes":       `printf 'Content-Length: 99999999999\r\n\r\n'; sleep 600`,
+		"without reading":       `while :; do printf 'Content-Length: 21\r\n\r\n{"id":1,"method":"x"}'; done`,
 		"no diagnostics within": "sleep 600",
 	} {
 		t.Run(want, func(t *testing.T) {

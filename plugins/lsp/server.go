@@ -29,6 +29,12 @@ import (
 
 type object = map[string]any
 
+const (
+	startLimit = time.Minute
+	// maxUnanswered bounds the answers that wait for a server that has stopped reading.
+	maxUnanswered = 1024
+)
+
 const capabilities = `{
 	"general": {"positionEncodings": ["utf-16"]},
 	"workspace": {"configuration": true, "workspaceFolders": true, "didChangeWatchedFiles": {"dynamicRegistration": true}},
@@ -42,14 +48,15 @@ const capabilities = `{
 
 // server is a running language server.
 type server struct {
-	config ServerConfig
-	root   string
-	policy machine.Policy
-	began  time.Time
-	conn   *jsonrpc2.Conn
-	life   context.Context // its cause says why the server has ended
-	stop   context.CancelCauseFunc
-	late   atomic.Bool // it missed the last wait for diagnostics, and has sent none since
+	config     ServerConfig
+	root       string
+	policy     machine.Policy
+	began      time.Time
+	conn       *jsonrpc2.Conn
+	life       context.Context // its cause says why the server has ended
+	stop       context.CancelCauseFunc
+	late       atomic.Bool  // it missed the last wait for diagnostics, and has sent none since
+	unanswered atomic.Int32 // of its requests
 
 	turn     chan struct{} // held for an exchange, and for the fields below
 	pulls    bool          // it gives diagnostics on request
@@ -125,7 +132,7 @@ func (s *server) initialize() {
 			PositionEncoding   string `json:"positionEncoding"`
 		} `json:"capabilities"`
 	}
-	ctx, cancel := context.WithTimeout(s.life, rest)
+	ctx, cancel := context.WithTimeout(s.life, startLimit)
 	defer cancel()
 	err := s.call(ctx, "initialize", object{
 		"processId": nil, "clientInfo": object{"name": "dsh"}, "rootUri": paths.URL(s.root), "workspaceFolders": s.workspaceFolders(),
@@ -227,6 +234,18 @@ func (s *server) Handle(ctx context.Context, conn *jsonrpc2.Conn, request *jsonr
 		result = object{"applied": false}
 	}
 	if !request.Notif {
-		go func() { _ = conn.Reply(ctx, request.ID, json.RawMessage(jsonx.Must(result))) }() // reading must go on meanwhile
+		s.answer(ctx, conn, request.ID, result)
 	}
+}
+
+// answer does not wait, as reading must go on meanwhile.
+func (s *server) answer(ctx context.Context, conn *jsonrpc2.Conn, id jsonrpc2.ID, result any) {
+	if s.unanswered.Add(1) > maxUnanswered {
+		s.stop(fmt.Errorf("it sent more than %d requests without reading the answers", maxUnanswered))
+		return
+	}
+	go func() {
+		defer s.unanswered.Add(-1)
+		_ = conn.Reply(ctx, id, json.RawMessage(jsonx.Must(result))) // see notify
+	}()
 }

@@ -22,7 +22,7 @@ import (
 const (
 	// A server that fails this often in a row rests before it is tried again.
 	maxFailures = 3
-	rest        = time.Minute
+	restTime    = time.Minute
 	// maxInstances bounds one server's processes: there is one for each workspace and mode.
 	maxInstances = 4
 )
@@ -125,12 +125,12 @@ func (p *provider) serverFor(ctx context.Context, root string) (*server, error) 
 			p.servers = append(p.servers, s)
 			return s, nil
 		}
-		if time.Since(s.began) > rest {
+		if time.Since(s.began) > restTime {
 			p.failures = 0
 		}
 		p.failures, p.failedAt, p.failure = p.failures+1, time.Now(), context.Cause(s.life)
 	}
-	if p.failures >= maxFailures && time.Since(p.failedAt) < rest {
+	if p.failures >= maxFailures && time.Since(p.failedAt) < restTime {
 		return nil, p.failure
 	}
 	confined := machine.Confined{Policy: actor.Policy}
