@@ -1,6 +1,7 @@
 package shellscan
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -30,5 +31,19 @@ func TestMemoryGrowsWithTheScript(t *testing.T) {
 		if each := (after.TotalAlloc - before.TotalAlloc) / parts; err != nil || each > 5000 {
 			t.Errorf("%q and many of %q: %d bytes for each, %v", start, part, each, err)
 		}
+	}
+}
+
+func TestVariablesPastTheLimitAreUnknown(t *testing.T) {
+	var script strings.Builder
+	for i := range 2 * maxVariables {
+		fmt.Fprintf(&script, "v%d=x\n", i)
+	}
+	commands, err := Scan(script.String() + fmt.Sprintf("echo $v0 $v%d", maxVariables))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if words := commands[len(commands)-1].Words; words[1].Text != "x" || words[2].Known {
+		t.Errorf("got %+v", words)
 	}
 }

@@ -10,11 +10,14 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxBraces bounds the words that brace expansion may make, which double with each pair.
-const maxBraces = 8
-
-// maxValue bounds a variable, which can double with each assignment.
-const maxValue = 4096
+const (
+	// maxBraces bounds the words that brace expansion may make, which double with each pair.
+	maxBraces = 8
+	// maxValue bounds a variable, which can double with each assignment.
+	maxValue = 4096
+	// maxVariables bounds those that are followed, as each script within a string gets a copy.
+	maxVariables = 128
+)
 
 // Word is one argument, without its quotes.
 type Word struct {
@@ -84,6 +87,9 @@ func assignedOnce(file *syntax.File, outer variables) variables {
 	}
 	maps.DeleteFunc(values, func(name, _ string) bool { return counts[name] != 1 })
 	for _, a := range assignments {
+		if len(values) == maxVariables {
+			break
+		}
 		// A value with a space or a wildcard could become several words.
 		if value := values.word(a.Value); counts[a.Name.Value] == 1 && value.Known && len(value.Text) <= maxValue && !strings.ContainsAny(value.Text, " \t\n*?[") {
 			values[a.Name.Value] = value.Text
