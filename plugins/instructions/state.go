@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/briefing"
 	"github.com/dsh/dsh/internal/project"
+	"github.com/dsh/dsh/internal/realfile"
 )
 
 // state is what one session has been told, and where to look next.
@@ -44,8 +45,8 @@ func (s *state) note(folder string) {
 
 // noteUnder notes dir if it lies in root, and returns its name from there.
 func (s *state) noteUnder(root, dir string) (string, bool) {
-	rel, err := filepath.Rel(root, dir)
-	if err != nil || !filepath.IsLocal(rel) {
+	rel, inside := realfile.Below(root, dir)
+	if !inside {
 		return "", false
 	}
 	s.note(filepath.ToSlash(rel))
