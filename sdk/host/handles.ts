@@ -1,8 +1,9 @@
 // Proxies of Go's objects.
 
-import type { Event, Session } from '../api.ts'
+import type { Event } from '../api.ts'
 import { callGo } from './calls.ts'
 import type { Fields } from './codec.ts'
+import { eventsOf } from './log.ts'
 import { REF, type Remote } from './refs.ts'
 import type { HandleShape } from './shapes.ts'
 
@@ -17,30 +18,6 @@ export interface Handle extends Remote {
 }
 
 const prototypes = new WeakMap<HandleShape, object>()
-
-const logs = new WeakMap<Session, readonly Event[]>()
-
-/** The text of a long log would not fit in one string. */
-const PAGE = 4096
-
-/** A session's log only grows, so each event crosses once, however often plugins read them all. */
-function eventsOf(this: Session) {
-  const known = logs.get(this) ?? []
-  const added: Event[] = []
-  for (let page: Event[] | undefined; !page || page.length === PAGE; added.push(...page)) {
-    page = freezeParsed(this.eventPage(known.length + added.length, PAGE) as Event[])
-  }
-  if (added.length) logs.set(this, Object.freeze(known.concat(added)))
-  return logs.get(this) ?? known
-}
-
-/** [deepFreeze] for what comes straight from JSON.parse, at three times the speed. */
-function freezeParsed<T>(value: T): T {
-  if (typeof value !== 'object' || value === null) return value
-  if (Array.isArray(value)) value.forEach(freezeParsed)
-  else for (const key in value) freezeParsed(value[key])
-  return Object.freeze(value)
-}
 
 /** A call is its own token, as a nested call's parent is the call itself. */
 function itself(this: Handle) {

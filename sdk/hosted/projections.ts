@@ -3,6 +3,7 @@
 
 import type { Event, Session } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
+import { eventsFrom } from '../host/log.ts'
 import { builtInProjections } from './folds.ts'
 import type { Parser } from './index.ts'
 
@@ -17,9 +18,13 @@ export interface ProjectionDefinition<S = unknown> {
   wire?: { viewSchema: Parser; view(state: S): unknown }
 }
 
+type User = { context: Context }
+
 class Projection {
   /** Plugins may share a key, as the rows of two presets do. */
-  users = 0
+  readonly users = new Set<User>()
+  /** The child plugin, of the oldest user, that gives the page the value. */
+  private shown?: { by: User; dispose(): Promise<void> }
   private readonly folds = new WeakMap<Session, { state: unknown; next: number }>()
 
   constructor(readonly definition: ProjectionDefinition) {}
@@ -28,11 +33,27 @@ class Projection {
     return Boolean(this.definition.wire ?? this.definition.view)
   }
 
+  /** Has the oldest user show it on the page, after one has come or gone. */
+  async show() {
+    const { shown } = this
+    if (shown && !this.users.has(shown.by)) {
+      await shown.dispose()
+      if (this.shown === shown) this.shown = undefined
+    }
+    const [by] = this.users
+    if (!by || this.shown || !this.visible) return
+    const fiber = by.context.inject(['webSessions'], ({ webSessions }) => {
+      // The prefix keeps a plugin's key apart from the page's own, such as usage.
+      webSessions.project(`plugin:${this.definition.key}`, (session) => this.view(this.state(session)) as never)
+    })
+    this.shown = { by, dispose: () => fiber.dispose() }
+  }
+
   /** Projections that are read together share `read`, so that each event crosses once. */
   state(session: Session, read = new Map<number, Event[]>()) {
     const fold = this.folds.get(session) ?? { state: this.definition.init(), next: 0 }
     this.folds.set(session, fold)
-    if (!read.has(fold.next)) read.set(fold.next, session.eventsFrom(fold.next))
+    if (!read.has(fold.next)) read.set(fold.next, eventsFrom(session, fold.next))
     for (const event of read.get(fold.next) as Event[]) {
       fold.state = this.definition.apply(fold.state, event)
       fold.next = event.seq + 1
@@ -59,13 +80,6 @@ type Checkpoint = Record<string, { ver: number; seq: number; val: unknown }>
 const savedIn = (checkpoint: Checkpoint, { definition: { key, stateVersion } }: Projection) =>
   checkpoint[key]?.ver === stateVersion ? checkpoint[key] : undefined
 
-/** The prefix keeps a plugin's key apart from the page's own, such as usage. */
-function showOnPage(context: Context, key: string, projection: Projection) {
-  return context.inject(['webSessions'], ({ webSessions }) => {
-    webSessions.project(`plugin:${key}`, (session) => projection.view(projection.state(session)) as never)
-  })
-}
-
 export class SessionProjections {
   constructor(private readonly ctx: Context) {}
 
@@ -78,10 +92,13 @@ export class SessionProjections {
       if (projection.definition.stateVersion !== stateVersion)
         throw new Error(`the projection ${key} is registered with another stateVersion`)
       projections.set(key, projection)
-      const shown = projection.users++ === 0 && projection.visible ? showOnPage(this.ctx, key, projection) : undefined
-      return async () => {
-        if (--projection.users === 0) projections.delete(key)
-        await shown?.dispose()
+      const user = { context: this.ctx }
+      projection.users.add(user)
+      void projection.show()
+      return () => {
+        projection.users.delete(user)
+        if (projection.users.size === 0) projections.delete(key)
+        return projection.show()
       }
     }, `projection ${key}`)
   }
@@ -96,7 +113,8 @@ export class SessionProjections {
   }
 
   private states(session: Session): Checkpoint {
-    const [read, seq] = [new Map(), session.seq - 1]
+    const read = new Map()
+    const seq = session.seq - 1
     return Object.fromEntries(
       [...all()].map(([key, one]) => [key, { ver: one.definition.stateVersion, seq, val: one.state(session, read) }]),
     )
@@ -118,7 +136,8 @@ export class SessionProjections {
 
   /** Brings a checkpoint up to the end of a log's events, the first of which has the seq base. */
   restore(old: Checkpoint, events: readonly Event[], base: number) {
-    const [checkpoint, seq] = [{} as Checkpoint, base + events.length - 1]
+    const checkpoint = {} as Checkpoint
+    const seq = base + events.length - 1
     for (const [key, projection] of all()) {
       const { definition } = projection
       const saved = savedIn(old, projection)
