@@ -64,7 +64,7 @@ function pluginsFirst<K extends keyof Projections>(all: Partial<Projections>, ke
 
 export class Session implements Observable<SessionSnapshot> {
   /** Adds the fields that only outside plugins read. */
-  static extend = (snapshot: SessionSnapshot, _session: Session) => snapshot
+  static extend = (snapshot: SessionSnapshot) => snapshot
 
   readonly input
   readonly values = createStore<Partial<Projections>>({})
@@ -85,10 +85,19 @@ export class Session implements Observable<SessionSnapshot> {
   constructor(readonly sessionId: string) {
     this.input = new Input(sessionId)
     this.own = {
-      ...{ sessionId, chat: this.assembler.flush(), pending: [], queue: [], running: false, blank: true },
-      ...{ openState: 'cold', openError: null, hasMore: false, loadingOlder: false, lastSeq: -1 },
+      sessionId,
+      chat: this.assembler.flush(),
+      pending: [],
+      queue: [],
+      running: false,
+      blank: true,
+      openState: 'cold',
+      openError: null,
+      hasMore: false,
+      loadingOlder: false,
+      lastSeq: -1,
     }
-    this.state = createStore(Session.extend(this.own, this))
+    this.state = createStore(Session.extend(this.own))
     this.getSnapshot = this.state.getSnapshot
     this.subscribe = this.state.subscribe
     const { input } = this
@@ -140,7 +149,7 @@ export class Session implements Observable<SessionSnapshot> {
 
   update(fields?: Partial<SessionSnapshot>) {
     this.own = { ...this.own, ...fields }
-    this.state.set(Session.extend(this.own, this))
+    this.state.set(Session.extend(this.own))
   }
 
   fail(openError: RpcError) {

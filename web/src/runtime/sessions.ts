@@ -1,7 +1,6 @@
 // The list of sessions, and which one is shown. The address bar holds its id.
 
 import { call, connection, type RpcError } from './connection.ts'
-import { page } from './context.ts'
 import { requests, Session } from './session.ts'
 import { createStore, type Dispose, recall, remember } from './store.ts'
 import type { PendingRequest } from './types.ts'
@@ -84,10 +83,6 @@ class Sessions {
     this.known.set(id, session)
     for (const [old, { unfollow }] of [...this.known].slice(0, -KEPT)) if (!unfollow) this.known.delete(old)
     return session
-  }
-
-  binding(id: string) {
-    return { sessionId: id, session: this.get(id), ctx: page }
   }
 
   open(id: string, replace = false) {

@@ -17,9 +17,11 @@ const sessionMethods = {
   /** Loads a session that is not shown, and follows it for as long as it runs. */
   open(this: Session) {
     return new Promise<void>((resolve) => {
-      if (this.unfollow) return resolve()
-      this.update({ openState: 'loading' })
-      this.follow((error) => this.fail(error))
+      if (!this.unfollow) {
+        this.update({ openState: 'loading' })
+        this.follow((error) => this.fail(error))
+      }
+      if (this.getSnapshot().openState !== 'loading') return resolve()
       const stop = this.subscribe(() => {
         const { openState, running } = this.getSnapshot()
         if (openState === 'loading') return

@@ -23,17 +23,19 @@ function remembered<K extends object, V>(make: (key: K) => V) {
   }
 }
 
+type Item = { seq: number; [field: string]: unknown }
+
 /** What a row is in the flat list of finished things. */
-const finished = remembered(({ kind, data, anchorSeq: seq }: ChatNode): { seq: number }[] => {
+const finished = remembered(({ kind, data, anchorSeq: seq }: ChatNode): Item[] => {
   const row = data as Message & ReplyRow & TailRow
-  if (kind === 'context') return [{ ...row, ...{ provenance: contextProvenance(row.source), form: contextForm(row.source) } }]
+  if (kind === 'context') return [{ ...row, provenance: contextProvenance(row.source), form: contextForm(row.source) }]
   if (kind === 'turn-tail') {
     const end = { seq, time: row.time, turn: row.turn }
-    if (row.reason?.kind === 'error') return [{ ...end, ...{ kind: 'turn-error' }, ...row.reason.error }]
-    return row.reason?.kind === 'max-tokens' ? [{ ...end, ...{ kind: 'turn-max-tokens' } }] : []
+    if (row.reason?.kind === 'error') return [{ ...end, kind: 'turn-error', ...row.reason.error }]
+    return row.reason?.kind === 'max-tokens' ? [{ ...end, kind: 'turn-max-tokens' }] : []
   }
-  if (kind === 'model-retry' || kind === 'compaction') return [{ ...{ kind }, ...(data as object), seq }]
-  return ['user', 'assistant-step', 'tool-call', 'command'].includes(kind) && row.kind && !row.streaming ? [row] : []
+  if (kind === 'model-retry' || kind === 'compaction') return [{ kind, ...(data as object), seq }]
+  return ['user', 'assistant-step', 'tool-call', 'command'].includes(kind) && row.kind && !row.streaming ? [{ ...row }] : []
 })
 
 const flatten = remembered(({ nodes, timeline }: Chat) => {
@@ -96,8 +98,14 @@ export function extendSnapshot(own: SessionSnapshot) {
   ])
   const snapshot = {
     ...own,
-    ...{ chat: chatOf(chat), pending: waitsOf(pending), queue: queueOf(queue), views: viewsOf(chat) },
-    ...{ composerPhase: blank ? 'blank' : 'active', removed: false, promptError: null, lastAgentError: null },
+    chat: chatOf(chat),
+    pending: waitsOf(pending),
+    queue: queueOf(queue),
+    views: viewsOf(chat),
+    composerPhase: blank ? 'blank' : 'active',
+    removed: false,
+    promptError: null,
+    lastAgentError: null,
     subagent: header?.origin === 'subagent' ? subagentOf(header) : null,
   }
   return Object.defineProperties(snapshot, Object.fromEntries(flat))
