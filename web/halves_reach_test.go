@@ -1,6 +1,9 @@
 package web_test
 
 import (
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
@@ -97,4 +100,22 @@ func TestAHalfListsSkillsAndChecksADraftOfSettings(t *testing.T) {
 		assert.deepEqual(got.skills.filter(({name}) => /greet|quiet/.test(name)), [{name: 'greet', description: 'Greets', modelInvocable: false}])
 		assert.match(got.faults[0], /<= 4/); assert.ok(!got.faults[1])
 		assert.deepEqual(got.paths, [{}, {pets: [{legs: 5}]}, {pets: []}, 5, false, 'number'])`)
+}
+
+func TestAPackageManagerMayTakeAPackageBeforeItsRow(t *testing.T) {
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	addHalves(t, w, "leaving", noHost, `return {apply() {}}`)
+	addHalves(t, w, "staying", noHost, `return {apply() {}}`)
+	s := serve(t, w)
+	if err := os.Remove(filepath.Join(w.Home, "profiles", "web", "node_modules", "leaving")); err != nil {
+		t.Fatal(err)
+	}
+	for _, module := range []string{"./first.js", "./second.js"} { // by the second, both plugins have been looked at
+		w.Write("staying/index.js", "import '"+module+"'")
+		s.WaitOutput(module)
+	}
+	if strings.Contains(s.Stderr(), "leaving was not reloaded") {
+		t.Error(s.Stderr())
+	}
 }

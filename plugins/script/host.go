@@ -2,6 +2,7 @@ package script
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -67,8 +69,10 @@ func startHost(r *resolver) (*host, error) {
 		return nil, errNoNode
 	}
 	// The home is out of the reach of sandboxed commands.
-	script, err := compile.Host(filepath.Join(r.run.Home, "cache", "node"))
-	if err != nil {
+	cache := filepath.Join(r.run.Home, "cache", "node")
+	script, err := compile.Host(cache)
+	launcher, failed := compile.Launcher(cache)
+	if err = cmp.Or(err, failed); err != nil {
 		return nil, fmt.Errorf("preparing the plugin host: %w", err)
 	}
 	h := &host{
@@ -80,6 +84,7 @@ func startHost(r *resolver) (*host, error) {
 	if h.pipes, err = connect(h.cmd); err != nil {
 		return nil, err
 	}
+	h.cmd.Args = slices.Concat(h.cmd.Args, []string{launcher}, os.Args[1:]) // what plugins see as process.argv
 	started := make(chan error)
 	go h.runProcess(started)
 	if err := <-started; err != nil {

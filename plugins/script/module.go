@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -85,11 +86,15 @@ func (m *module) follow(inputs compile.Inputs, failed bool) {
 		}
 	}
 	// An update moves the link to an installed package, and an editor may replace a linked file.
-	link := m.request.Specifier
-	if !filepath.IsAbs(link) {
-		link = filepath.Join(m.packageDirs()[0], "node_modules", link, "package.json")
+	m.watched.Note(m.link())
+}
+
+// link is the plugin's file, or the manifest of its package, as the row reaches it.
+func (m *module) link() string {
+	if filepath.IsAbs(m.request.Specifier) {
+		return m.request.Specifier
 	}
-	m.watched.Note(link)
+	return filepath.Join(m.packageDirs()[0], "node_modules", m.request.Specifier, "package.json")
 }
 
 func (m *module) watch(ctx context.Context) {
@@ -118,6 +123,9 @@ func (m *module) watch(ctx context.Context) {
 func (m *module) reload(ctx context.Context) error {
 	main, err := m.find()
 	if err != nil {
+		if _, gone := os.Stat(m.link()); gone != nil && !filepath.IsAbs(m.request.Specifier) && m.current != nil {
+			return nil // a package manager takes a package before its row, or before it brings another version
+		}
 		return err
 	}
 	importing, cancel := context.WithTimeoutCause(ctx, importLimit, fmt.Errorf("its import did not end within %v", importLimit))

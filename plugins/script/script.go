@@ -41,7 +41,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 		if err := launch.StdioService.Provide(c, stdio{r.run}); err != nil {
 			return err
 		}
-		return launch.ResolverService.Provide(c, r)
+		return errors.Join(offerHosted(c, "launchEnvironment", kernel.NoConfig{}), launch.ResolverService.Provide(c, r))
 	},
 })
 

@@ -26,8 +26,10 @@ export interface Frame {
   error?: WireError
 }
 
-const [input, output] = process.argv.slice(2, 4).map(Number) as [number, number]
-const wakeAddress = process.argv[4] as string
+// Without the host's script and these, what is left for plugins is dsh's own command line.
+const [, ...ends] = process.argv.splice(1, 4)
+const [input, output] = ends.map(Number) as [number, number]
+const wakeAddress = ends[2] as string
 const NEWLINE = 10
 const COUNT_BYTES = 8
 

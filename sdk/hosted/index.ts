@@ -2,6 +2,7 @@
 // which provides a mark in their place. Each file runs when its service is first read.
 
 import type { Context } from '../cordis/context.ts'
+import { launchEnvironmentOf } from '../modules/dsh-launch-environment.ts'
 import type { ProjectionCache } from './cache.ts'
 import type { Domains } from './domain.ts'
 import type { MessageFeedback } from './feedback.ts'
@@ -29,6 +30,7 @@ export interface HostedServices {
   apiProxy: ReturnType<typeof page.apiProxy>
   fileReferences: ReturnType<typeof page.fileReferences>
   directoryPicker: ReturnType<typeof page.directoryPicker>
+  launchEnvironment: ReturnType<typeof launchEnvironmentOf>
 }
 
 const makers: Record<keyof HostedServices, (context: Context, config: never) => object> = {
@@ -46,6 +48,7 @@ const makers: Record<keyof HostedServices, (context: Context, config: never) => 
   apiProxy: (context) => require('./page.ts').apiProxy(context),
   fileReferences: (context) => require('./page.ts').fileReferences(context),
   directoryPicker: (context) => require('./page.ts').directoryPicker(context),
+  launchEnvironment: launchEnvironmentOf,
 }
 
 const made = new WeakMap<Context, Map<string, object>>()
