@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
+	"github.com/dsh/dsh/e2e/wide"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/rpc"
-	"github.com/dsh/dsh/internal/wide"
 )
 
 // peer is the client of a protocol's server, and decodes nothing so as to add little time.

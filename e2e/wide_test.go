@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
-	"github.com/dsh/dsh/internal/wide"
+	"github.com/dsh/dsh/e2e/wide"
 )
 
 // command runs dsh to its end, and wants a text in what it prints.

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
-	"github.com/dsh/dsh/internal/wide"
+	"github.com/dsh/dsh/e2e/wide"
 )
 
 // visiting starts dsh web, opens its page and runs a script there, then times another. Without one, it times all that.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
-	"github.com/dsh/dsh/internal/wide"
+	"github.com/dsh/dsh/e2e/wide"
 )
 
 // using starts dsh, and times it up to the end of what use does.
