@@ -93,9 +93,10 @@ func TestAFullDisk(t *testing.T) {
 		}
 		check(t, os.Remove(ballast))
 		next := w.With("--continue").Task(dshtest.Say("there is room"))
-		dshtest.Contains(t, next.Last().Text(), answers...)
 		dshtest.Lacks(t, next.Stderr(), "damaged")
 	}
+	// The log is asked, as a long run compacts what the model sees.
+	dshtest.Contains(t, w.Run("sessions", "show", latest(t, w)).Stdout(), answers...)
 }
 
 func TestAReadOnlyHome(t *testing.T) {
