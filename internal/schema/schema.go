@@ -21,6 +21,7 @@ type Schema struct {
 	description string
 	enum        []string
 	items       *Schema
+	values      *Schema // of a map
 	properties  []property
 }
 
@@ -54,11 +55,19 @@ func derive(t reflect.Type, enclosing []reflect.Type) *Schema {
 	case kind == reflect.Slice, kind == reflect.Array:
 		return &Schema{kind: "array", items: derive(t.Elem(), enclosing)}
 	case kind == reflect.Map:
-		return &Schema{kind: "object"}
+		return &Schema{kind: "object", values: derive(valueType(t), append(enclosing, t))}
 	case kind == reflect.Struct:
 		return &Schema{kind: "object", properties: fields(t, append(enclosing, t))}
 	}
 	return &Schema{}
+}
+
+// valueType is the type of a map's values. A map that keeps them undecoded can name it with a method.
+func valueType(t reflect.Type) reflect.Type {
+	if deferred, ok := reflect.Zero(t).Interface().(interface{ ValueType() reflect.Type }); ok {
+		return deferred.ValueType()
+	}
+	return t.Elem()
 }
 
 func fields(t reflect.Type, enclosing []reflect.Type) []property {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -30,10 +31,15 @@ var Custom = kernel.Define(kernel.Spec[CustomConfig]{
 
 // CustomConfig is the config of the llm-pi-ai row, and its section of the settings.
 type CustomConfig struct {
-	// Providers holds a [ProviderConfig] for each id. Each is read when it is
-	// first used, so that a bad one fails alone.
-	Providers map[string]jsontext.Value `json:"providers,omitzero"`
+	Providers Entries `json:"providers,omitzero"`
 }
+
+// Entries holds a [ProviderConfig] for each id. Each is read when it is first
+// used, so that a bad one fails alone.
+type Entries map[string]jsontext.Value
+
+// ValueType lets a schema describe the entries.
+func (Entries) ValueType() reflect.Type { return reflect.TypeFor[ProviderConfig]() }
 
 func setUpCustom(c *kernel.Context, row CustomConfig) error {
 	config, err := settings.Bind(c, customSection, row)

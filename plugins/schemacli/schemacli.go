@@ -1,5 +1,5 @@
 // Package schemacli prints JSON Schemas of the files that users write, for their editors.
-// They come from the types of the built-in plugins, and allow what other plugins add.
+// They come from the types of the built-in plugins, and allow the rows and sections that other plugins add.
 package schemacli
 
 import (
@@ -64,31 +64,11 @@ func printSchema(c *kernel.Context, out io.Writer, args []string) (err error) {
 	return err
 }
 
-// ofConfig describes a config, in which every key has a default and any value may be a !!js expression.
-func ofConfig(value any) (described object) {
-	if value == nil || jsonx.Unmarshal(schema.Of(reflect.TypeOf(value)).JSON(), &described) != nil {
+func ofConfig(value any) object {
+	if value == nil {
 		return object{}
 	}
-	loosen(described)
-	return described
-}
-
-func loosen(described object) {
-	delete(described, "required")
-	if kind, ok := described["type"].(string); ok && kind != "string" {
-		described["type"] = []string{kind, "string", "null"}
-	}
-	if values, ok := described["enum"]; ok {
-		delete(described, "enum")
-		described["examples"] = values
-	}
-	if items, ok := described["items"].(object); ok {
-		loosen(items)
-	}
-	properties, _ := described["properties"].(object)
-	for _, property := range properties {
-		loosen(property.(object))
-	}
+	return schema.Of(reflect.TypeOf(value)).ForEditors()
 }
 
 func ofSettings(c *kernel.Context) (object, error) {
@@ -118,13 +98,17 @@ func ofPatch(c *kernel.Context) (object, error) {
 		matches := []object{having("name", plugin.Name)}
 		for _, row := range rows {
 			if row.Name == plugin.Name {
-				ids, matches = append(ids, row.ID), append(matches, having("id", row.ID))
+				byID := having("id", row.ID)
+				byID["not"] = object{"required": []string{"name"}} // with a name, it may be a new row of another plugin
+				ids, matches = append(ids, row.ID), append(matches, byID)
 			}
 		}
 		config := object{"$ref": "#/definitions/" + key}
-		cases = append(cases, object{"if": object{"anyOf": matches}, "then": object{"properties": object{"config": config}}})
+		merge := object{"if": object{"type": "boolean"}, "else": config}
+		cases = append(cases, when(object{"anyOf": matches}, object{"config": config, "merge": merge}))
 	}
 	list := object{"type": []string{"array", "null"}, "items": object{"$ref": "#/definitions/row"}}
+	cases = append(cases, when(having("name", "cordis:group"), object{"config": list}))
 	definitions["row"] = object{"type": "object", "additionalProperties": false, "allOf": cases, "properties": object{
 		"id":        object{"type": "string", "description": "The row to change, or the id of a new one.", "examples": ids},
 		"name":      object{"type": "string", "description": "The plugin: built in, a package or a file.", "examples": names},
@@ -138,6 +122,10 @@ func ofPatch(c *kernel.Context) (object, error) {
 		"insert":    list,
 	}}
 	return object{"title": "dsh patch", "type": list["type"], "items": list["items"], "definitions": definitions}, nil
+}
+
+func when(condition, properties object) object {
+	return object{"if": condition, "then": object{"properties": properties}}
 }
 
 func having(key, value string) object {

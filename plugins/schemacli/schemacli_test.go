@@ -18,10 +18,19 @@ func TestSchemasTellGoodFilesFromBad(t *testing.T) {
 			`[{"id": "agent-loop", "config": {"maxParallelToolCalls": []}}]`:                                                           false,
 			`[{"insert": [{"name": "@deepseek-ai/dsh-storage-json", "config": {"root": 1}}]}]`:                                         false,
 			`[{"id": "agent-loop", "confg": {}}]`:                                                                                      false,
+			`[{"id": "agent-loop", "config": {"maxParalelToolCalls": 2}}]`:                                                             false,
+			`[{"id": "system-prompt", "merge": {"persona": null}}, {"id": "tools", "merge": true, "config": {"mode": "code"}}]`:        true,
+			`[{"id": "system-prompt", "merge": {"persoan": "x"}}]`:                                                                     false,
+			`[{"insert": [{"id": "rules", "name": "./mine.ts", "config": {"any": 1}}]}]`:                                               true,
+			`[{"insert": [{"name": "@deepseek-ai/dsh-lsp-stdio", "config": {"servers": {"go": {"comand": "gopls"}}}}]}]`:               false,
+			`[{"insert": [{"name": "cordis:group", "config": [{"nmae": "./mine.ts"}]}]}]`:                                              false,
 		},
 		"settings": {
-			`{"agent-default-model": {"model": "m"}, "a-plugin": {"any": 1}}`: true,
-			`{"agent-default-model": {"model": 1}}`:                           false,
+			`{"sandbox": {"netwrok": false}}`: false,
+			`{"llm-pi-ai": {"providers": {"relay": {"baseURL": "u", "models": [{"id": "big"}]}}}}`: true,
+			`{"llm-pi-ai": {"providers": {"relay": {"baseUrl": "u"}}}}`:                            false,
+			`{"agent-default-model": {"model": "m"}, "a-plugin": {"any": 1}}`:                      true,
+			`{"agent-default-model": {"model": 1}}`:                                                false,
 		},
 	} {
 		run := dshtest.New(t).Run("schema", kind)
