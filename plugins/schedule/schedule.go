@@ -25,6 +25,9 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name:  "@deepseek-ai/dsh-schedule",
 	Needs: []kernel.Dep{agent.Service, tool.Service},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
+		if tool.Service.Get(c).Get("schedule_create", nil) != nil {
+			return nil // the terminal's profile ships a row, and the home's patch may add one for every profile
+		}
 		s := &scheduler{c: c}
 		agent.SessionStart.On(c, func(started agent.Started) { s.follow(started.Agent) })
 		for _, a := range agent.Service.Get(c).Roots() {

@@ -21,6 +21,12 @@ func world(t *testing.T) *dshtest.World {
 	return w
 }
 
+func TestASecondRowChangesNothing(t *testing.T) {
+	w := world(t)
+	w.Insert("again", "@deepseek-ai/dsh-schedule")
+	dshtest.Contains(t, w.Task(create(dshtest.Args{"after_seconds": 600})).Results()[0], "schedule-1")
+}
+
 func TestAnOverdueReminderFiresOnceAfterARestart(t *testing.T) {
 	w := world(t)
 	first := w.StartTask(create(dshtest.Args{"after_seconds": 1}), dshtest.Hang())
