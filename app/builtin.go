@@ -12,6 +12,7 @@ import (
 	"github.com/dsh/dsh/plugins/attachments"
 	"github.com/dsh/dsh/plugins/budget"
 	"github.com/dsh/dsh/plugins/checkpoint"
+	"github.com/dsh/dsh/plugins/clock"
 	"github.com/dsh/dsh/plugins/codemode"
 	"github.com/dsh/dsh/plugins/commands"
 	"github.com/dsh/dsh/plugins/compact"
@@ -114,7 +115,7 @@ func builtInPlugins() []*kernel.Plugin {
 		rewind.Plugin, texts.Plugin,
 
 		// Context and plans
-		instructions.Plugin, skills.Registry, skills.Folders, skills.Tool, templates.Plugin, summary.Plugin,
+		instructions.Plugin, skills.Registry, skills.Folders, skills.Tool, templates.Plugin, summary.Plugin, clock.Plugin,
 		feedback.Plugin,
 		meter.Plugin, compact.Pruner, compact.Plugin, compact.Command, title.Plugin, title.Model, usage.Plugin,
 		budget.Plugin, switches.Model, switches.Permission,
