@@ -26,6 +26,9 @@ archives:
     files:
       - LICENSE
       - README*.md
+      - CHANGELOG.md
+      - docs
+      - examples
       - src: bin/THIRD_PARTY_NOTICES.txt
         strip_parent: true
 checksum:

@@ -31,7 +31,7 @@ func packForNpm(dist string) error {
 		return err
 	}
 	files := map[string]string{
-		"dsh.cjs": "release/npm/dsh.cjs", "LICENSE": "LICENSE", "README.md": "README.md",
+		"dsh.cjs": "release/npm/dsh.cjs", "LICENSE": "LICENSE", "README.md": "README.md", "README.zh.md": "README.zh.md",
 		"THIRD_PARTY_NOTICES.txt": "bin/THIRD_PARTY_NOTICES.txt",
 	}
 	for _, a := range artifacts {
