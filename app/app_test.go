@@ -52,6 +52,8 @@ func TestTheAppGetsWhatTheLauncherLeaves(t *testing.T) {
 		"--profile bare --patch p.yml --help":           `bare ["--help"]`,
 		"echo list --json":                              `headless ["list" "--json"]`,
 		"echo --profile bare list":                      `bare ["list"]`,
+		"help echo":                                     `headless ["--help"]`,
+		"version":                                       w.Run("--version").Stdout(),
 		"--help":                                        "Print the arguments",
 	} {
 		succeeds(t, w.Run(strings.Fields(line)...), want)

@@ -32,6 +32,7 @@ type invocation struct {
 // rest, in order, to the app. No flag library can, as none knows the app's flags.
 func parse(args []string, commands []launch.Command, attended bool) (in invocation, err error) {
 	in.attended = attended
+	args = spellOut(args)
 	named := false // a first word has chosen what to run
 	for len(args) > 0 && err == nil {
 		word := args[0]
@@ -55,6 +56,17 @@ func parse(args []string, commands []launch.Command, attended bool) (in invocati
 		return in, err
 	}
 	return in, in.check()
+}
+
+// spellOut turns "dsh version" and "dsh help COMMAND" into their flags.
+func spellOut(args []string) []string {
+	switch {
+	case len(args) == 1 && args[0] == "version":
+		return []string{"--version"}
+	case len(args) == 2 && args[0] == "help":
+		return []string{args[1], "--help"}
+	}
+	return args
 }
 
 // startsWithDashedText recognises a task such as "- mend this", which an app would take for a flag.

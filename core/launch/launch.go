@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -58,11 +57,6 @@ func (l *Launch) Report(message string) {
 type Arguments interface {
 	// Get returns the arguments.
 	Get() []string
-}
-
-// WantsHelp reports whether the arguments ask for help, for a command that has no flags to parse.
-func WantsHelp(args []string) bool {
-	return slices.Contains(args, "--help") || slices.Contains(args, "-h")
 }
 
 // Command is a subcommand: a plugin that is mounted beside a profile's rows.

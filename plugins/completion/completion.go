@@ -67,12 +67,22 @@ func candidates(ctx context.Context, words []string) []string {
 	case takesSession(ctx, command, before):
 		found = sessionIDs(ctx)
 	case len(before) == 1:
-		found = matches(`(?m)^\s*(?:Usage: +)?dsh `+command+` (?:\[[^\]]*\] )?([a-z][\w-]*)`, output(ctx, command, "--help"))
+		found = verbs(command, output(ctx, command, "--help"))
 	default:
 		found = nil
 	}
 	slices.Sort(found)
 	return slices.DeleteFunc(slices.Compact(found), func(c string) bool { return !strings.HasPrefix(c, word) })
+}
+
+// verbs reads a command's second words from its usage lines, or from a list below them.
+func verbs(command, help string) []string {
+	usage := `(?m)^\s*(?:Usage: +)?dsh ` + command + ` `
+	return matches(`(\w+)`, strings.Join(slices.Concat(
+		matches(usage+`(?:\[[^\]]*\] )*([a-z][a-z|]*)`, help),
+		matches(usage+`\[([a-z]+(?: \| [a-z]+)+)\]`, help),
+		matches(`(?m)^  ([a-z]+) [ A-Z[]`, help),
+	), " "))
 }
 
 // takesSession reports whether the usage of sessions or replay has an ID after these words.

@@ -33,3 +33,12 @@ func TestAPluginsOwnInstallerMayPassPnpmsReporter(t *testing.T) {
 	run := w.Run("plugin", "--profile", "web", "add", "-w", "./mine", "--reporter=ndjson")
 	dshtest.Contains(t, run.Stdout(), "Installed mine")
 }
+
+func TestAnAddToTheDefaultProfileNamesTheOthers(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write("mine/package.json", `{"name": "mine", "dsh": {"bundles": {"client": "./client.js"}}}`)
+	w.Write("mine/client.js", "export function apply() {}")
+	dshtest.Contains(t, w.Run("plugin", "add", "./mine").Stdout(), "--profile tui, web or acp")
+	dshtest.Lacks(t, w.Run("plugin", "add", "--profile", "web", "./mine").Stdout(), "--profile")
+}

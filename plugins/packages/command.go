@@ -87,7 +87,7 @@ var pnpmVerbs = [][2]string{{"install", "add"}, {"i", "add"}, {"link", "add"}, {
 
 func (cmd *command) execute(ctx context.Context) error {
 	if errors.Is(cmd.problem, pflag.ErrHelp) || cmd.problem == nil && cmd.verb == "" {
-		cmd.out.WriteString(usage + cmd.flags.FlagUsages())
+		cmd.out.WriteString(usage + launch.FlagHelp(cmd.flags))
 		return nil
 	}
 	if cmd.problem != nil {
@@ -161,6 +161,9 @@ func (cmd *command) add(ctx context.Context) error {
 		return cmd.printJSON(installed)
 	}
 	cmd.printf("%s", summary(installed, cmd.run.Profile))
+	if cmd.verb == "add" && cmd.run.Profile == "headless" {
+		cmd.printf("That is the profile of dsh run. For dsh, dsh web or dsh acp, add it with --profile tui, web or acp too.")
+	}
 	return nil
 }
 

@@ -51,7 +51,7 @@ func replay(ctx context.Context, c *kernel.Context, run *launch.Launch, args []s
 	flags.SetOutput(io.Discard)
 	keep := flags.Bool("keep", false, "keep the copy, and say where it is")
 	if err := flags.Parse(args); errors.Is(err, pflag.ErrHelp) {
-		_, err = fmt.Fprint(run.Stdout, help, flags.FlagUsages())
+		_, err = fmt.Fprint(run.Stdout, help, launch.FlagHelp(flags))
 		return err
 	} else if err != nil || flags.NArg() < 1 || flags.NArg() > 2 {
 		return fmt.Errorf("%w; see dsh replay --help", cmp.Or(err, errors.New("give a session's id or a log file, and at most one folder")))

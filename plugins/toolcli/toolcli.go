@@ -69,7 +69,7 @@ func (cmd *command) main(ctx context.Context, run *launch.Launch, args []string)
 	isCall := flags.Arg(0) == "call" && (flags.NArg() == 2 || flags.NArg() == 3)
 	switch {
 	case errors.Is(err, pflag.ErrHelp):
-		_, err = fmt.Fprint(run.Stdout, usage, flags.FlagUsages())
+		_, err = fmt.Fprint(run.Stdout, usage, launch.FlagHelp(flags))
 		return err
 	case err != nil:
 		return fmt.Errorf("%w; see dsh tool --help", err)

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	summary = "let this project's own hooks and MCP servers run"
+	summary = "let this project's own hooks, MCP servers and rules apply"
 	usage   = `Usage: dsh trust [status | revoke]
 
 Trusts this project's hook, MCP and rule files as they are now. They can run
@@ -29,6 +29,9 @@ var Command = launch.Command{
 		Needs: []kernel.Dep{human.Trust},
 		Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 			return launch.Run(c, func(ctx context.Context, run *launch.Launch, args []string) error {
+				if launch.WantsHelp(args) {
+					args = []string{"--help"}
+				}
 				text, err := act(ctx, human.Trust.Get(c), run.Cwd, strings.Join(args, " "))
 				if err == nil {
 					_, err = fmt.Fprintln(run.Stdout, inert.Text(text))

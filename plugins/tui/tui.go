@@ -72,7 +72,7 @@ func parse(args []string, out io.Writer) (o options, err error) {
 	}
 	switch err = f.Parse(args); {
 	case errors.Is(err, pflag.ErrHelp):
-		_, _ = fmt.Fprint(out, help, f.FlagUsages()) // there is nowhere else to say it
+		_, _ = fmt.Fprint(out, help, launch.FlagHelp(f)) // there is nowhere else to say it
 	case err != nil:
 		err = fmt.Errorf("%w; see dsh tui --help, and put -- before a prompt that starts with a dash", err)
 	case o.Continue && (o.pick || o.Resume != ""):

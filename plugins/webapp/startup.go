@@ -44,7 +44,7 @@ var Startup = kernel.Define(kernel.Spec[kernel.NoConfig]{
 func parse(args []string, stdout io.Writer) (*server.Startup, error) {
 	var flags server.Startup
 	f := pflag.NewFlagSet("dsh web", pflag.ContinueOnError)
-	f.SortFlags, f.Usage = false, func() { fmt.Fprint(stdout, help, f.FlagUsages()) }
+	f.SortFlags, f.Usage = false, func() { fmt.Fprint(stdout, help, launch.FlagHelp(f)) }
 	f.SetOutput(io.Discard)
 	f.StringVar(&flags.Host, "host", "", "listen on this `address` (default 127.0.0.1)")
 	port := f.Uint16("port", 3080, "listen on this `port`; 0 takes any free one")
