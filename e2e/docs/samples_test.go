@@ -1,0 +1,98 @@
+package docs_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/jsonschema-go/jsonschema"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/dsh/dsh/dshtest"
+)
+
+func schemaOf(t *testing.T, kind string) *jsonschema.Resolved {
+	run := dshtest.New(t).Run("schema", kind)
+	var described jsonschema.Schema
+	if err := json.Unmarshal([]byte(run.Stdout()), &described); err != nil {
+		t.Fatal(err, run)
+	}
+	resolved, err := described.Resolve(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return resolved
+}
+
+// A list is a patch or rows, and a map is settings unless it holds a key.
+func TestSamplesNameRealRowsAndKeys(t *testing.T) {
+	t.Parallel()
+	patch, settings := schemaOf(t, "patch"), schemaOf(t, "settings")
+	for _, p := range pages(t) {
+		for _, sample := range p.blocks["json"] {
+			if !json.Valid([]byte(sample)) {
+				t.Errorf("%s has bad JSON:\n%s", p.path, sample)
+			}
+		}
+		for _, sample := range p.blocks["yaml"] {
+			t.Run(strings.TrimPrefix(p.path, root+"/"), func(t *testing.T) {
+				t.Parallel()
+				var value any
+				if err := yaml.Unmarshal([]byte(sample), &value); err != nil {
+					t.Fatal(err)
+				}
+				switch rows, isList := value.([]any); {
+				case isList:
+					checkRows(t, patch, rows)
+				case strings.Contains(sample, "DEEPSEEK_API_KEY:"):
+					runWith(t, ".credentials.yaml", sample)
+				default:
+					checkSections(t, settings, value.(map[string]any))
+					runWith(t, "settings.yaml", sample)
+				}
+			})
+		}
+	}
+}
+
+func checkRows(t *testing.T, patch *jsonschema.Resolved, rows []any) {
+	if err := patch.Validate(rows); err != nil {
+		t.Error(err)
+	}
+	shipped := patch.Schema().Definitions["row"].Properties
+	for _, item := range rows {
+		row := item.(map[string]any)
+		name, _ := row["name"].(string)
+		switch inserted, inserts := row["insert"].([]any); {
+		case inserts:
+			checkRows(t, patch, inserted)
+		case name == "" && !slices.Contains(shipped["id"].Examples, row["id"]):
+			t.Errorf("there is no row %s", row["id"])
+		case strings.HasPrefix(name, "@") && !slices.Contains(shipped["name"].Examples, row["name"]):
+			t.Errorf("there is no plugin %s", name)
+		}
+	}
+}
+
+func checkSections(t *testing.T, settings *jsonschema.Resolved, sections map[string]any) {
+	if err := settings.Validate(sections); err != nil {
+		t.Error(err)
+	}
+	for name := range sections {
+		if settings.Schema().Properties[name] == nil {
+			t.Errorf("there is no section %s", name)
+		}
+	}
+}
+
+// runWith does a task with the sample in the home, and the scripted model in the place of its servers.
+func runWith(t *testing.T, file, sample string) {
+	w := dshtest.New(t)
+	w.Env["RELAY_KEY"] = dshtest.APIKey
+	w.WriteHome(file, regexp.MustCompile(`https://\S+`).ReplaceAllString(sample, w.Model.URL))
+	if run := w.Task(); run.Stderr() != "" {
+		t.Error(run)
+	}
+}
