@@ -14,8 +14,19 @@ import (
 	"github.com/dsh/dsh/kernel"
 )
 
-// DeepSeekKey names the key that DeepSeek's chat and search use by default.
-const DeepSeekKey = "DEEPSEEK_API_KEY"
+// The names of the keys that the ready providers use by default. DeepSeek's serves its search too.
+const (
+	DeepSeekKey   = "DEEPSEEK_API_KEY"
+	OpenAIKey     = "OPENAI_API_KEY"
+	AnthropicKey  = "ANTHROPIC_API_KEY"
+	OpenRouterKey = "OPENROUTER_API_KEY"
+	GeminiKey     = "GEMINI_API_KEY"
+	ArkKey        = "ARK_API_KEY"
+	XAIKey        = "XAI_API_KEY"
+	GroqKey       = "GROQ_API_KEY"
+)
+
+var readyKeys = [...]string{DeepSeekKey, OpenAIKey, AnthropicKey, OpenRouterKey, GeminiKey, ArkKey, XAIKey, GroqKey}
 
 // Use is a key, inline or by name, and its endpoint if that is not the default.
 type Use struct {
@@ -26,18 +37,30 @@ type Use struct {
 
 // Key returns the secret itself, or "" if there is none.
 func (u Use) Key(ctx context.Context, c *kernel.Context) string {
-	if u.APIKey != "" || u.APIKeyEnv == "" {
+	if u.APIKey != "" {
 		return strings.TrimSpace(u.APIKey)
 	}
-	credentials, ok := settings.CredentialService.Lookup(c)
-	if !ok {
-		value, _ := envfile.Lookup(u.APIKeyEnv)
-		return strings.TrimSpace(value)
-	}
-	if found, err := credentials.Resolve(ctx, u.APIKeyEnv); err == nil && found != nil {
+	if found, err := Credential(ctx, c, u.APIKeyEnv); err == nil && found != nil {
 		return strings.TrimSpace(found.Value)
 	}
 	return ""
+}
+
+// Credential returns nil for one that is absent or blank.
+func Credential(ctx context.Context, c *kernel.Context, name string) (found *settings.Credential, err error) {
+	if name == "" {
+		return nil, nil
+	}
+	if credentials, ok := settings.CredentialService.Lookup(c); ok {
+		found, err = credentials.Resolve(ctx, name)
+	} else {
+		value, source := envfile.Lookup(name)
+		found = &settings.Credential{Value: value, Source: string(source)}
+	}
+	if found == nil || strings.TrimSpace(found.Value) == "" {
+		return nil, err
+	}
+	return found, err
 }
 
 // Chat lists the keys of the chat providers.
@@ -56,9 +79,13 @@ func Chat(c *kernel.Context) []Use {
 	return uses
 }
 
-// All adds the key of the web search, and DeepSeek's even where nothing uses it.
+// All adds the key of the web search, and those of the ready providers, which need no settings to be used.
 func All(c *kernel.Context) []Use {
-	return append(Chat(c), section[Use](c, "web-search-deepseek"), Use{APIKeyEnv: DeepSeekKey})
+	uses := append(Chat(c), section[Use](c, "web-search-deepseek"))
+	for _, name := range readyKeys {
+		uses = append(uses, Use{APIKeyEnv: name})
+	}
+	return uses
 }
 
 func section[T any](c *kernel.Context, namespace string) (value T) {

@@ -111,7 +111,7 @@ func TestAProjectsServersNeedTrustAndGetNoModelKey(t *testing.T) {
 	}
 	servers := args{
 		"s": server("${SERVICE_TOKEN}+${UNSET:-plain}"), "unset": server("${UNSET}"), "odd": args{"args": 3},
-		"key": server("${DEEPSEEK_API_KEY}"), "copy": server("${COPY}"), "other": server("${OTHER:-}"),
+		"key": server("${DEEPSEEK_API_KEY}"), "copy": server("${COPY}"), "other": server("${OTHER:-}"), "ready": server("${ANTHROPIC_API_KEY:-}"),
 	}
 	writeServers(w, servers)
 	refused := func(why string) {
@@ -125,7 +125,7 @@ func TestAProjectsServersNeedTrustAndGetNoModelKey(t *testing.T) {
 	w.Run("trust")
 	run := w.Task(call("env"))
 	dshtest.Contains(t, run.Results()[0], "GIVEN=t-1+plain")
-	dshtest.Contains(t, run.Stderr(), "${DEEPSEEK_API_KEY} holds", "${COPY} holds", "${OTHER} holds", "UNSET is not set", `server "odd"`)
+	dshtest.Contains(t, run.Stderr(), "${DEEPSEEK_API_KEY} holds", "${COPY} holds", "${OTHER} holds", "${ANTHROPIC_API_KEY} holds", "UNSET is not set", `server "odd"`)
 	dshtest.Lacks(t, strings.Join(run.Last().ToolNames(), " "), "mcp__key", "mcp__copy", "mcp__other")
 
 	servers["more"] = server("")

@@ -18,7 +18,7 @@ import (
 
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/settings"
-	"github.com/dsh/dsh/internal/envfile"
+	"github.com/dsh/dsh/internal/keyuse"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -81,6 +81,9 @@ func isNameCharacter(r rune) bool {
 	return r == '_' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
 }
 
+// notInID reports a character that neither a provider's id nor a header's name may hold.
+func notInID(r rune) bool { return r != '-' && r != '.' && !isNameCharacter(r) }
+
 // oneOf lets an empty value pass.
 func oneOf(key, value string, allowed ...string) error {
 	if value == "" || slices.Contains(allowed, value) {
@@ -127,7 +130,7 @@ func (n *Connection) key(ctx context.Context, c *kernel.Context) (*settings.Cred
 	if n.APIKey != "" {
 		return &settings.Credential{Value: n.APIKey, Source: "settings"}, nil
 	}
-	return credential(ctx, c, n.APIKeyEnv)
+	return keyuse.Credential(ctx, c, n.APIKeyEnv)
 }
 
 // findKey sends no key to a provider that names none, such as a local server.
@@ -157,21 +160,4 @@ func (n *Connection) findKey(ctx context.Context, c *kernel.Context, section str
 var keySources = map[string]string{
 	"env": " (from the environment)", "file": " (from .credentials.yaml)",
 	"project-env": " (from the project's .env)", "user-env": " (from the home's .env)",
-}
-
-// credential returns nil for one that is absent or blank.
-func credential(ctx context.Context, c *kernel.Context, name string) (found *settings.Credential, err error) {
-	if name == "" {
-		return nil, nil
-	}
-	if credentials, ok := settings.CredentialService.Lookup(c); ok {
-		found, err = credentials.Resolve(ctx, name)
-	} else {
-		value, source := envfile.Lookup(name)
-		found = &settings.Credential{Value: value, Source: string(source)}
-	}
-	if found == nil || strings.TrimSpace(found.Value) == "" {
-		return nil, err
-	}
-	return found, err
 }

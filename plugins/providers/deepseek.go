@@ -7,9 +7,12 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/completions"
+	"github.com/dsh/dsh/internal/keyuse"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -24,7 +27,7 @@ var DeepSeek = kernel.Define(kernel.Spec[DeepSeekConfig]{
 	Name:  "@deepseek-ai/dsh-llm-deepseek",
 	Needs: []kernel.Dep{llm.Service},
 	Defaults: DeepSeekConfig{
-		Connection: defaultConnection("DEEPSEEK_API_KEY"),
+		Connection: defaultConnection(keyuse.DeepSeekKey),
 		MaxTokens:  256_000, DefaultContextWindow: 1_000_000, MaxInlineRequestImageBytes: 20 << 20, MaxImagesPerRequest: 600,
 		Models: []DeepSeekModel{
 			{ID: "deepseek-flash", Name: "DeepSeek Flash", InputModalities: textAndImages},
@@ -101,7 +104,7 @@ var deepSeekEfforts = []llm.Effort{{ID: "off", Name: "Off"}, {ID: "low", Name: "
 func deepSeekEntry(d *DeepSeekConfig) ready {
 	entry := ready{
 		id: deepSeekID, name: "DeepSeek", api: llm.ChatCompletions, baseURL: deepSeekURL, urlVariable: "DEEPSEEK_BASE_URL",
-		keyName: "DEEPSEEK_API_KEY", keyURL: "https://platform.deepseek.com/api_keys",
+		keyName: keyuse.DeepSeekKey, keyURL: "https://platform.deepseek.com/api_keys",
 	}
 	if len(d.Models) > 0 {
 		entry.defaultModel = d.Models[0].ID
@@ -177,8 +180,17 @@ func (a *deepSeek) Stream(ctx context.Context, request *llm.Request) iter.Seq[ll
 		MaxPixels: cmp.Or(listed.ImagePixelBudget, 640_000), MaxDimension: maxImageSide, MaxBytes: cmp.Or(listed.ImageMaxBytes, 1<<20),
 		MaxCount: config.MaxImagesPerRequest, MaxTotalBytes: config.MaxInlineRequestImageBytes,
 	})
-	if effort := cmp.Or(request.ReasoningEffort, route.Model.Reasoning.DefaultEffort); effort != "off" && request.Purpose != "session-title" {
+	if effort := cmp.Or(request.ReasoningEffort, route.Model.Reasoning.DefaultEffort); effort != "off" && request.Purpose != forTitle {
 		route.Thinking = &llm.Thinking{Enabled: true, Effort: effort}
 	}
 	return config.send(ctx, a.c, deepSeekSection, &a.protocol, route, request)
+}
+
+// DeepSeekAdapter implements [llm.Setup].
+func (*setup) DeepSeekAdapter(c *kernel.Context, given jsontext.Value) (llm.Adapter, error) {
+	config, err := kernel.DecodeConfig(DeepSeek.Defaults.(DeepSeekConfig), given)
+	if err != nil {
+		return nil, err
+	}
+	return &deepSeek{c: c, config: func() *DeepSeekConfig { return &config }}, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/keyuse"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -33,7 +34,7 @@ func invalid(format string, args ...any) error {
 
 func (s *setup) try(draft llm.ProviderDraft) (*trial, error) {
 	id := draft.Provider
-	if id == "" || len(id) > 64 || strings.ContainsFunc(id, func(r rune) bool { return r != '-' && r != '.' && !isNameCharacter(r) }) {
+	if id == "" || len(id) > 64 || strings.ContainsFunc(id, notInID) {
 		return nil, invalid("a provider's id is up to 64 letters, digits, dots, dashes and underscores")
 	}
 	t := &trial{place: s.place(id), changes: object{}}
@@ -185,7 +186,7 @@ func (s *setup) storeKey(ctx context.Context, t *trial) error {
 }
 
 func (s *setup) inUse(ctx context.Context, name string) bool {
-	found, _ := credential(ctx, s.c, name) // storing the key reports a file that can't be read
+	found, _ := keyuse.Credential(ctx, s.c, name) // storing the key reports a file that can't be read
 	return found != nil || s.named(name, "")
 }
 
@@ -216,7 +217,7 @@ func (s *setup) Remove(ctx context.Context, id string) error {
 		}
 	}
 	name := cmp.Or(stored.APIKeyEnv, l.ready.keyName)
-	if found, _ := credential(ctx, s.c, name); found == nil || found.Source != "file" || s.named(name, id) { // only what Save can have stored
+	if found, _ := keyuse.Credential(ctx, s.c, name); found == nil || found.Source != "file" || s.named(name, id) { // only what Save can have stored
 		return nil
 	}
 	credentials, _ := settings.CredentialService.Lookup(s.c)

@@ -29,6 +29,9 @@ type ModelConfig struct {
 	Unknown          map[string]jsontext.Value `json:",embed"`
 }
 
+// forTitle is the purpose of the requests that are spared reasoning.
+const forTitle = "session-title"
+
 // maxFallbackTokens keeps a limit that nobody chose from taking much of the window.
 const maxFallbackTokens = 64_000
 
@@ -185,7 +188,7 @@ func (m *model) firstOffered(candidates ...string) string {
 
 func (p *provider) thinking(m *model, request *llm.Request) *llm.Thinking {
 	level := request.ReasoningEffort
-	if request.Purpose == "session-title" {
+	if request.Purpose == forTitle {
 		level = m.firstOffered("off", "low", level)
 	}
 	word, offered := m.efforts[level]

@@ -136,7 +136,7 @@ func (p *provider) passedOver() []string {
 
 func (p *provider) check() error {
 	for name, value := range p.Headers {
-		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '-' && r != '.' && !isNameCharacter(r) }) {
+		if name == "" || strings.ContainsFunc(name, notInID) {
 			return errors.New("headers has a name that is not a header's; write Name: value")
 		}
 		if strings.ContainsFunc(value, unicode.IsControl) {

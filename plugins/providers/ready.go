@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/usage"
 	"github.com/dsh/dsh/internal/catalog"
 	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/keyuse"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -33,31 +34,31 @@ type ready struct {
 var readyEntries = [...]ready{
 	{
 		id: "openai", name: "OpenAI", api: llm.OpenAIResponses, baseURL: "https://api.openai.com/v1", urlVariable: "OPENAI_BASE_URL",
-		keyName: "OPENAI_API_KEY", keyURL: "https://platform.openai.com/api-keys", catalog: "openai", defaultModel: "gpt-5.6-sol", sole: true,
+		keyName: keyuse.OpenAIKey, keyURL: "https://platform.openai.com/api-keys", catalog: "openai", defaultModel: "gpt-5.6-sol", sole: true,
 	},
 	{
 		id: "anthropic", name: "Anthropic", api: llm.AnthropicMessages, baseURL: "https://api.anthropic.com", urlVariable: "ANTHROPIC_BASE_URL",
-		keyName: "ANTHROPIC_API_KEY", keyURL: "https://platform.claude.com/settings/keys", catalog: "anthropic", defaultModel: "claude-sonnet-5", sole: true,
+		keyName: keyuse.AnthropicKey, keyURL: "https://platform.claude.com/settings/keys", catalog: "anthropic", defaultModel: "claude-sonnet-5", sole: true,
 	},
 	{
 		id: "openrouter", name: "OpenRouter", api: llm.ChatCompletions, baseURL: "https://openrouter.ai/api/v1",
-		keyName: "OPENROUTER_API_KEY", keyURL: "https://openrouter.ai/keys", catalog: "openrouter", defaultModel: "anthropic/claude-sonnet-5",
+		keyName: keyuse.OpenRouterKey, keyURL: "https://openrouter.ai/keys", catalog: "openrouter", defaultModel: "anthropic/claude-sonnet-5",
 	},
 	{
 		id: "google", name: "Gemini", api: llm.ChatCompletions, baseURL: "https://generativelanguage.googleapis.com/v1beta/openai",
-		keyName: "GEMINI_API_KEY", keyURL: "https://aistudio.google.com/apikey", catalog: "gemini", defaultModel: "gemini-3.7-flash", sole: true,
+		keyName: keyuse.GeminiKey, keyURL: "https://aistudio.google.com/apikey", catalog: "gemini", defaultModel: "gemini-3.7-flash", sole: true,
 		imageBytes: 14 << 20,
 	},
 	{
 		id: "volcengine", name: "Volcengine Ark", api: llm.ChatCompletions, baseURL: "https://ark.cn-beijing.volces.com/api/v3",
-		keyName: "ARK_API_KEY", keyURL: "https://console.volcengine.com/ark", defaultModel: "doubao-seed-2-1-pro-260628",
+		keyName: keyuse.ArkKey, keyURL: "https://console.volcengine.com/ark", defaultModel: "doubao-seed-2-1-pro-260628",
 	},
 	{id: "ollama", name: "Ollama", api: llm.ChatCompletions, baseURL: "http://127.0.0.1:11434/v1"},
 	{id: "llama-cpp", name: "llama.cpp", api: llm.ChatCompletions, baseURL: "http://127.0.0.1:8080/v1"},
 
-	{id: "deepseek", name: "DeepSeek", api: llm.ChatCompletions, baseURL: deepSeekURL, keyName: "DEEPSEEK_API_KEY", catalog: "deepseek", onRequest: true},
-	{id: "xai", name: "xAI", api: llm.ChatCompletions, baseURL: "https://api.x.ai/v1", keyName: "XAI_API_KEY", catalog: "xai", onRequest: true},
-	{id: "groq", name: "Groq", api: llm.ChatCompletions, baseURL: "https://api.groq.com/openai/v1", keyName: "GROQ_API_KEY", catalog: "groq", onRequest: true},
+	{id: "deepseek", name: "DeepSeek", api: llm.ChatCompletions, baseURL: deepSeekURL, keyName: keyuse.DeepSeekKey, catalog: "deepseek", onRequest: true},
+	{id: "xai", name: "xAI", api: llm.ChatCompletions, baseURL: "https://api.x.ai/v1", keyName: keyuse.XAIKey, catalog: "xai", onRequest: true},
+	{id: "groq", name: "Groq", api: llm.ChatCompletions, baseURL: "https://api.groq.com/openai/v1", keyName: keyuse.GroqKey, catalog: "groq", onRequest: true},
 }
 
 // readyEntry returns the zero entry for a provider of the user's own.
@@ -111,7 +112,7 @@ func otherKey(ctx context.Context, c *kernel.Context) string {
 		if r.defaultModel == "" {
 			continue
 		}
-		if found, _ := credential(ctx, c, r.keyName); found != nil { // a key that can't be read is not suggested
+		if found, _ := keyuse.Credential(ctx, c, r.keyName); found != nil { // a key that can't be read is not suggested
 			return "; or, as " + r.keyName + " is set, run: dsh models use " + r.id
 		}
 	}

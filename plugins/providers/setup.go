@@ -157,8 +157,7 @@ func (s *setup) Discover(ctx context.Context, draft llm.ProviderDraft) ([]llm.Di
 func (s *setup) Test(ctx context.Context, draft llm.ProviderDraft, model string) (llm.TestResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, testWait)
 	defer cancel()
-	// A title's request is the kind that is spared reasoning.
-	request := &llm.Request{Messages: []*llm.Message{llm.UserText("Reply with the word OK.")}, Purpose: "session-title"}
+	request := &llm.Request{Messages: []*llm.Message{llm.UserText("Reply with the word OK.")}, Purpose: forTitle}
 	request.Provider, request.Model, request.MaxTokens = draft.Provider, model, 32
 	started := time.Now()
 	reply, err := s.ask(ctx, draft, request)
