@@ -78,9 +78,9 @@ func (f *frame) fault(data []byte) error {
 		return modelhttp.Reported(data)
 	case len(f.Choices) > 0 || f.Usage != nil && kind == "" && f.Object.text() != "response":
 	case kind == "message" || kind == "message_start":
-		other = "anthropic-messages"
+		other = llm.AnthropicMessages
 	case strings.HasPrefix(kind, "response.") || f.Object.text() == "response":
-		other = "openai-responses"
+		other = llm.OpenAIResponses
 	case f.Candidates.set():
 		other = "Gemini's own protocol"
 	case f.Message.raw.Kind() == '{':

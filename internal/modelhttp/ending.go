@@ -1,14 +1,12 @@
 package modelhttp
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/transcript"
 )
 
@@ -66,20 +64,4 @@ func badEnding(reason string) *llm.Failure {
 		return llm.Fail("CONTENT_FILTER", "the provider's content filter stopped the reply")
 	}
 	return llm.Fail(strings.ToUpper(transcript.PlainName(reason)), "the reply was stopped with the reason %q", reason)
-}
-
-// Misfit explains a frame that a protocol could not decode.
-func Misfit(protocol string, data []byte, err error) error {
-	switch value := jsontext.Value(data); {
-	case !value.IsValid(jsonx.Options):
-		return ErrNotJSON
-	case value.Kind() == '[' && bytes.Contains(data, []byte(`"error"`)):
-		return Reported(data)
-	}
-	return llm.Fail(CodeWrongProtocol, "the reply is not in the %s protocol (%v)", protocol, err)
-}
-
-// WrongProtocol is the failure for a reply in another known protocol.
-func WrongProtocol(got, want string) error {
-	return llm.Fail(CodeWrongProtocol, "the server answers in %s, not %s", got, want)
 }

@@ -1,7 +1,6 @@
 package modelhttp
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -185,11 +184,4 @@ func retryAfter(h http.Header) float64 {
 		return ms
 	}
 	return 0
-}
-
-// pageTitle is the gist of an HTML page.
-func pageTitle(page []byte) string {
-	_, rest, _ := bytes.Cut(page, []byte("<title>"))
-	title, _, _ := bytes.Cut(rest, []byte("<"))
-	return string(title)
 }

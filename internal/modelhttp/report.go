@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/jsonx"
 )
@@ -116,4 +118,27 @@ func (r *report) isBilling() bool {
 	return r.mentions("insufficient balance", "insufficient quota", "insufficient credit", "insufficient funds", "insufficient user quota",
 		"exceeded your current quota", "exceeded current quota", "credit balance", "out of credits", "billing hard limit", "billing error",
 		"billing not active", "quota exhausted", "usage limit", "spend limit", "overdue", "arrearage", "余额不足", "额度不足", "额度已用尽", "欠费")
+}
+
+// pageTitle is the gist of an HTML page.
+func pageTitle(page []byte) string {
+	_, rest, _ := bytes.Cut(page, []byte("<title>"))
+	title, _, _ := bytes.Cut(rest, []byte("<"))
+	return string(title)
+}
+
+// Misfit explains a frame that a protocol could not decode.
+func Misfit(protocol string, data []byte, err error) error {
+	switch value := jsontext.Value(data); {
+	case !value.IsValid(jsonx.Options):
+		return ErrNotJSON
+	case value.Kind() == '[' && bytes.Contains(data, []byte(`"error"`)):
+		return Reported(data)
+	}
+	return llm.Fail(CodeWrongProtocol, "the reply is not in the %s protocol (%v)", protocol, err)
+}
+
+// WrongProtocol is the failure for a reply in another known protocol.
+func WrongProtocol(got, want string) error {
+	return llm.Fail(CodeWrongProtocol, "the server answers in %s, not %s", got, want)
 }
