@@ -36,6 +36,7 @@ var Plugin = kernel.Define(kernel.Spec[usage.Limits]{
 		b := &budgets{c: c, config: config}
 		// First, so as to see the model that the other listeners have chosen.
 		agent.Request.On(c, b.admit, kernel.Prepend)
+		agent.InUse.On(c, limited)
 		return usage.BudgetService.Provide(c, b)
 	},
 })
@@ -79,6 +80,14 @@ func (b *budgets) Limit(c *kernel.Context, a agent.Agent, budget usage.Budget) (
 		defer own.Unlock()
 		own.bindings = slices.DeleteFunc(own.bindings, func(other *binding) bool { return other == added })
 	}), nil
+}
+
+// limited keeps an agent with a plugin's budget in memory, as leaving would lift the limit.
+func limited(_ context.Context, subject agent.Subject) (bool, error) {
+	own := accounts.Of(subject.Agent.Session())
+	own.Lock()
+	defer own.Unlock()
+	return len(own.bindings) > 0, nil
 }
 
 func (b *budgets) admit(ctx context.Context, step agent.Step, next kernel.Next[llm.CallConfig]) (llm.CallConfig, error) {

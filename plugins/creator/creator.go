@@ -15,10 +15,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 
-	"github.com/evanw/esbuild/pkg/api"
-
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/prompt"
@@ -26,11 +24,7 @@ import (
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/treeview"
 	"github.com/dsh/dsh/kernel"
-	"github.com/dsh/dsh/sdk"
 )
-
-// maxCode is about as much as a person will read before approving.
-const maxCode = 64 << 10
 
 //go:embed guide.md
 var guide string
@@ -71,37 +65,6 @@ type runArgs struct {
 
 func (a runArgs) card() *tool.Card {
 	return &tool.Card{Card: tool.DiffCard, Title: "Run plugin " + a.Name, Diffs: []tool.Diff{{Path: a.Name + ".ts", NewText: a.Code}}}
-}
-
-// check refuses code that would do other than it shows.
-func (a runArgs) check() error {
-	if a.Name == "" || len(a.Name) > 64 || strings.Trim(a.Name, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
-		return errors.New("the name must be up to 64 lower-case letters, digits and dashes")
-	}
-	if len(a.Code) > maxCode {
-		return fmt.Errorf("the code is longer than %d KiB; write a bundle and install it", maxCode>>10)
-	}
-	for _, r := range strings.ReplaceAll(a.Code, "\r\n", "\n") {
-		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp) {
-			return fmt.Errorf("the code holds the invisible character %U; write it as an escape", r)
-		}
-	}
-	imports := func(build api.PluginBuild) {
-		build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
-			if strings.Contains(args.Path, "..") || !strings.HasPrefix(args.Path, "node:") && !sdk.Reserved(args.Path) {
-				return api.OnResolveResult{}, fmt.Errorf("%s can't be imported, as the user would not have seen it; only node: modules and dsh's own can", args.Path)
-			}
-			return api.OnResolveResult{External: true}, nil
-		})
-	}
-	result := api.Build(api.BuildOptions{
-		Stdin:  &api.StdinOptions{Contents: a.Code, Sourcefile: a.Name + ".ts", Loader: api.LoaderTS},
-		Bundle: true, Format: api.FormatESModule, Plugins: []api.Plugin{{Name: "imports", Setup: imports}},
-	})
-	if len(result.Errors) > 0 {
-		return errors.New(strings.TrimSpace(api.FormatMessages(result.Errors[:1], api.FormatMessagesOptions{})[0]))
-	}
-	return nil
 }
 
 type workshop struct {
@@ -159,6 +122,7 @@ func (w *workshop) mount(ctx context.Context, call *tool.Call, args runArgs) (er
 	c.Defer("source", func() { _ = os.RemoveAll(dir) })
 	made, file := &creation{runArgs: args, fiber: c.Fiber()}, filepath.Join(dir, args.Name+".ts")
 	w.running[keyOf(call, args.Name)] = made
+	w.tie(c, call, made)
 	if err = os.WriteFile(file, []byte(args.Code), 0o400); err == nil {
 		made.rows, _, err = launch.LoaderService.Get(w.c).Mount(ctx, c, file, jsonx.Must([]map[string]string{{"id": args.Name, "name": file}}))
 	}
@@ -169,6 +133,22 @@ func (w *workshop) mount(ctx context.Context, call *tool.Call, args runArgs) (er
 		w.unload(ctx, call, args.Name)
 	}
 	return err
+}
+
+// tie keeps the agent in memory while its creation runs, which no log could bring back, and ends that with the agent.
+func (w *workshop) tie(c *kernel.Context, call *tool.Call, made *creation) {
+	if call.Agent == nil {
+		return
+	}
+	agent.InUse.On(c, func(context.Context, agent.Subject) (bool, error) { return true, nil })
+	untie := context.AfterFunc(call.Agent.Ctx().Lifetime(), func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.running[keyOf(call, made.Name)] == made {
+			w.unload(context.Background(), call, made.Name)
+		}
+	})
+	c.Defer("tie to the agent", func() { untie() })
 }
 
 func (w *workshop) unload(ctx context.Context, call *tool.Call, name string) *creation {
