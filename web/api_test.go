@@ -236,6 +236,22 @@ func TestAModelIsChosenForOneSession(t *testing.T) {
 	dshtest.Lacks(t, c.stream("session.follow", args{"sessionId": "b"})("projections"), "deepseek-v4-pro")
 }
 
+func TestCancelStopsSubagentsAndDeleteTakesThem(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Model.When(dshtest.Asked("child's task"), dshtest.Hang())
+	w.Model.Script(dshtest.Call("subagent", args{"description": "d", "prompt": "child's task"}), dshtest.Say("Started"))
+	s, id := serve(t, w), args{"sessionId": "s"}
+	c := signIn(t, s)
+	c.call("session.create", id)
+	c.prompt("s", "go")
+	s.WaitRequests(3)
+	c.call("session.cancel", id)
+	dshtest.Eventually(t, "the child to stop", func() bool { return strings.Contains(c.call("subagent.tree", id), `"inactive"`) })
+	c.call("session.delete", id)
+	dshtest.Contains(t, c.call("session.list", args{}), `"items":[]`)
+}
+
 func TestWorkspacesKeepTheirFileAsTheyFoundIt(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)

@@ -1,8 +1,9 @@
-// Package idle tells a long-lived interface when an agent may leave memory, to
-// be resumed from its log on the next use with nothing cut short.
+// Package idle knows when an agent is at rest: when an unattended run may end, and
+// when a long-lived interface may close it, to resume it later with nothing cut short.
 package idle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -53,7 +54,8 @@ func (ms Ms) Sweep(c *kernel.Context, sweep func(context.Context)) {
 // Rested reports whether an agent is stored, has logged nothing for that long, and is not [Needed].
 func (ms Ms) Rested(ctx context.Context, c *kernel.Context, a agent.Agent) bool {
 	log := a.Session().Log()
-	if last := log.At(log.Len() - 1); last != nil && !ms.Passed(time.UnixMilli(last.Time)) || Needed(ctx, c, a) {
+	last := log.At(log.Len() - 1)
+	if recent := last != nil && !ms.Passed(time.UnixMilli(last.Time)); recent || Needed(ctx, c, a) {
 		return false
 	}
 	store, ok := session.Persistence.Lookup(c)
@@ -83,6 +85,19 @@ func Needed(ctx context.Context, c *kernel.Context, a agent.Agent) bool {
 		}
 	}
 	return a.WhenIdle(ctx) != nil
+}
+
+// Await returns when an agent is idle and nothing is going to wake it, or is idle and failed says so.
+func Await(ctx context.Context, c *kernel.Context, a agent.Agent, failed func() bool) error {
+	for {
+		if err := a.WhenIdle(ctx); err != nil || failed() {
+			return err
+		}
+		waited, err := agent.Lingering.Run(ctx, c, agent.Subject{Agent: a})
+		if err = cmp.Or(err, context.Cause(ctx)); err != nil || !waited && a.Status() == agent.Idle {
+			return err
+		}
+	}
 }
 
 func hasJobs(c *kernel.Context, a agent.Agent) bool {

@@ -77,9 +77,11 @@ func (t *thread) choose(ctx context.Context, call object, shown bool, buttons []
 		err = errDismissed
 	}
 	chosen = slices.IndexFunc(buttons, func(b button) bool { return err == nil && b.ID == answer.Outcome.OptionID })
-	status := "failed"
-	if chosen >= 0 && buttons[chosen].Kind != "reject_once" {
-		status = map[bool]string{true: "in_progress", false: "completed"}[shown]
+	status := "completed"
+	if chosen < 0 || buttons[chosen].Kind == "reject_once" {
+		status = "failed"
+	} else if shown {
+		status = "in_progress" // its result ends it
 	}
 	t.feed.Then(func() { t.view.update("tool_call_update", object{"toolCallId": call["toolCallId"], "status": status}) })
 	return chosen, err

@@ -9,6 +9,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/inert"
 )
 
@@ -23,10 +24,8 @@ type output struct {
 
 func (v *view) showCall(call session.Call) {
 	v.calls[call.CallID] = call
-	arguments, card := tool.ParseArguments(call.Arguments), &tool.Card{Title: call.Name}
-	if tools, ok := tool.Service.Lookup(v.thread.c); ok {
-		card = tools.PresentCall(call.Name, arguments, v.thread.Agent)
-	}
+	arguments := tool.ParseArguments(call.Arguments)
+	card := v.thread.cards().Call(call.Name, arguments)
 	update := v.thread.describe(call.CallID, card)
 	update["name"], update["status"], update["rawInput"] = call.Name, "in_progress", arguments
 	update["title"] = cmp.Or(card.Title, call.Name)
@@ -34,11 +33,7 @@ func (v *view) showCall(call session.Call) {
 }
 
 func (v *view) showResult(result session.Result) {
-	if len(result.Message.Content) == 0 {
-		return
-	}
-	block := result.Message.Content[0]
-	id := block.ToolCallID
+	id, shown := driver.Outcome(result)
 	call, announced := v.calls[id]
 	if !announced {
 		return
@@ -48,10 +43,10 @@ func (v *view) showResult(result session.Result) {
 	delete(v.output, id)
 	v.outputMu.Unlock()
 
-	update := object{"toolCallId": id, "status": "completed", "content": v.thread.blocks(printed(block.Content))}
-	if block.IsError {
+	update := object{"toolCallId": id, "status": "completed", "content": v.thread.blocks(printed(shown.Content))}
+	if shown.IsError {
 		update["status"] = "failed"
-	} else if diffs := v.changes(call, tool.Shown{Content: block.Content, Meta: result.Meta}); len(diffs) > 0 {
+	} else if diffs := v.changes(call, shown); len(diffs) > 0 {
 		update["content"] = diffs
 	}
 	v.update("tool_call_update", update)
@@ -59,17 +54,15 @@ func (v *view) showResult(result session.Result) {
 
 // changes is the diffs that a finished call made.
 func (v *view) changes(call session.Call, shown tool.Shown) []object {
-	tools, ok := tool.Service.Lookup(v.thread.c)
-	if !ok {
-		return nil
-	}
-	arguments := tool.ParseArguments(call.Arguments)
-	card := tools.PresentResult(call.Name, arguments, shown, v.thread.Agent)
+	cards, arguments := v.thread.cards(), tool.ParseArguments(call.Arguments)
+	card := cards.Result(call.Name, arguments, shown)
 	if card == nil {
-		card = tools.PresentCall(call.Name, arguments, v.thread.Agent)
+		card = cards.Call(call.Name, arguments)
 	}
 	return v.thread.diffs(card)
 }
+
+func (t *thread) cards() driver.Cards { return driver.CardsOf(t.c, t.Agent) }
 
 // progress keeps one update queued for a call, however fast it prints.
 func (v *view) progress(partial tool.Partial) {

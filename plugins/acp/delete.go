@@ -2,9 +2,9 @@ package acp
 
 import (
 	"context"
-	"errors"
+	"slices"
 
-	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/rpc"
 )
 
@@ -16,11 +16,17 @@ func (s *server) noteMove(id, to string) {
 	s.moves[id] = append(s.moves[id], to)
 }
 
-// forgetMoves is for an id that is loaded anew, and so means its own session again.
-func (s *server) forgetMoves(id string) {
+// detach is for an id that is deleted, or is loaded anew and so means its own
+// session. Deleting the thread that it was forked from no longer deletes it.
+func (s *server) detach(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.moves, id)
+	for known, moves := range s.moves {
+		if s.moves[known] = slices.DeleteFunc(moves, func(to string) bool { return to == id }); len(s.moves[known]) == 0 {
+			delete(s.moves, known)
+		}
+	}
 }
 
 // behind returns the stored sessions that the client has seen under an id, and the ids under which any may be open.
@@ -45,16 +51,16 @@ func (s *server) deleteSession(ctx context.Context, request *rpc.Request, p targ
 			}
 		}
 	}
-	store, ok := session.Persistence.Lookup(s.c)
-	if !ok {
-		return nil, nil
-	}
 	stored, _ := s.behind(p.SessionID) // a rewind may have ended meanwhile
-	for _, id := range stored {
-		if err := store.Remove(ctx, id); err != nil && !errors.Is(err, session.ErrNotFound) {
+	family, err := driver.Family(ctx, s.c, stored...)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range family {
+		if err := driver.Remove(ctx, s.c, id); err != nil {
 			return nil, err
 		}
 	}
-	s.forgetMoves(p.SessionID)
+	s.detach(p.SessionID)
 	return nil, nil
 }

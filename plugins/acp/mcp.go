@@ -2,10 +2,14 @@ package acp
 
 import (
 	"cmp"
+	"context"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/mcp"
+	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/internal/rpc"
 	"github.com/dsh/dsh/kernel"
@@ -73,4 +77,18 @@ func identifier(name string) string {
 		}
 		return '_'
 	}, cmp.Or(name, "server")), 28)
+}
+
+// keepUsedServers holds the agent once it has called a server of the client's,
+// which would end with it and may have state, such as a browser's pages.
+func keepUsedServers(own *kernel.Context, names map[string]bool) {
+	var used atomic.Bool
+	tool.Finished.On(own, func(outcome tool.Outcome) {
+		for name := range names {
+			if strings.HasPrefix(outcome.Call.Name, "mcp__"+name+"__") {
+				used.Store(true)
+			}
+		}
+	})
+	agent.InUse.On(own, func(context.Context, agent.Subject) (bool, error) { return used.Load(), nil })
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/plan"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/rpc"
 )
 
@@ -122,22 +123,15 @@ func (t *thread) options() []option {
 	if !offers(model.choices, model.current) {
 		model.choices = append(model.choices, choice{id: model.current})
 	}
-	model.set = func(id string) error { return t.use(selections[id]) }
+	model.set = func(id string) error { return driver.ChooseModel(t.Agent, selections[id]) }
 	effort.set = func(id string) error {
-		return t.use(llm.Selection{Provider: now.Provider, Model: now.Model, ReasoningEffort: id})
+		return driver.ChooseModel(t.Agent, llm.Selection{Provider: now.Provider, Model: now.Model, ReasoningEffort: id})
 	}
 	options := []option{{"mode", "Mode", "mode", t.mode(), t.modes(), t.enter}, model}
 	if offers(effort.choices, effort.current) {
 		options = append(options, effort)
 	}
 	return options
-}
-
-func (t *thread) use(chosen llm.Selection) error {
-	options := t.Agent.Options()
-	options.Provider, options.Model, options.ReasoningEffort = chosen.Provider, chosen.Model, chosen.ReasoningEffort
-	t.Agent.SetOptions(options)
-	return nil
 }
 
 func (t *thread) configOptions() (list []object) {

@@ -3,29 +3,11 @@ package acp
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 
-	"github.com/dsh/dsh/core/attachment"
-	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/rpc"
 )
-
-// part is a content block of the protocol, or the resource within one.
-type part struct {
-	Type     string `json:"type"`
-	Text     string `json:"text"`
-	Data     []byte `json:"data"`
-	Blob     []byte `json:"blob"`
-	MimeType string `json:"mimeType"`
-	URI      string `json:"uri"`
-	Resource *part  `json:"resource"`
-}
 
 type promptParams struct {
 	target
@@ -95,17 +77,8 @@ func (t *thread) submit(ctx context.Context, parts []part) error {
 	if err != nil {
 		return err
 	}
-	if commands, ok := human.CommandService.Lookup(t.c); ok {
-		images := slices.DeleteFunc(slices.Clone(content), func(b llm.Block) bool { return b.Type != llm.ImageBlock })
-		ran, err := commands.Execute(ctx, t.Agent, llm.TextOf(content), images)
-		if err != nil {
-			return err
-		}
-		if ran != nil {
-			return t.Agent.Session().Commit(session.Synced)
-		}
-	}
-	return t.Agent.Followup(llm.NewMessage(llm.User, llm.Source{Kind: llm.FromUser}, content...))
+	_, err = driver.Submit(ctx, t.c, t.Agent, content...)
+	return err
 }
 
 // verdict says how the last turn since the event with seq from ended.
@@ -137,62 +110,4 @@ func (place *seat) interrupt(t *thread) {
 	if t != nil {
 		driver.Cancel(t.Agent)
 	}
-}
-
-// content turns a prompt into a message's blocks: its text, then its images.
-func (t *thread) content(ctx context.Context, parts []part) ([]llm.Block, error) {
-	var text, attached strings.Builder
-	var images []attachment.Image
-	for i, p := range parts {
-		switch r := p.Resource; {
-		case p.Type == "text":
-			text.WriteString(p.Text)
-		case p.Type == "image":
-			images = append(images, attachment.Image{Data: p.Data})
-		case p.Type == "resource_link":
-			text.WriteString(mention(p.URI))
-		case p.Type != "resource" || r == nil:
-			return nil, rpc.Invalid("prompt[%d]: expected text, an image, a resource or a resource link, got %q", i, p.Type)
-		case r.Blob == nil:
-			text.WriteString(mention(r.URI))
-			fmt.Fprintf(&attached, "\n\nContent of %s:\n%s", mention(r.URI), fenced(r.Text))
-		case strings.HasPrefix(r.MimeType, "image/"):
-			images = append(images, attachment.Image{Data: r.Blob, Name: r.URI})
-		default:
-			text.WriteString(mention(r.URI))
-			fmt.Fprintf(&attached, "\n\nThe content of %s is left out, as it is neither text nor an image.", mention(r.URI))
-		}
-	}
-	blocks, err := attachment.Blocks(ctx, t.c, images...)
-	if err != nil {
-		return nil, rpc.Invalid("prompt: %v", err)
-	}
-	if whole := text.String() + attached.String(); strings.TrimSpace(whole) != "" {
-		blocks = slices.Insert(blocks, 0, llm.Text(whole))
-	}
-	if len(blocks) == 0 {
-		return nil, rpc.Invalid("the prompt is empty")
-	}
-	return blocks, nil
-}
-
-// mention names a file by the path that tools take.
-func mention(uri string) string {
-	if u, err := url.Parse(uri); err == nil && u.Scheme == "file" {
-		uri = strings.TrimSuffix(u.Path+"#"+u.Fragment, "#")
-	}
-	return "[" + uri + "]"
-}
-
-// fenced keeps text literal in Markdown, whatever it holds.
-func fenced(text string) string {
-	longest, run := 2, 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

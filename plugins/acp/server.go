@@ -8,6 +8,8 @@ package acp
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -157,13 +159,10 @@ func (s *server) thread(id string) *thread {
 	return s.threads[id]
 }
 
-func (s *server) all() (threads []*thread) {
+func (s *server) all() []*thread {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, t := range s.threads {
-		threads = append(threads, t)
-	}
-	return threads
+	return slices.Collect(maps.Values(s.threads))
 }
 
 // threadOf finds the thread of an agent or of the one that delegated to it.

@@ -2,7 +2,6 @@ package acp
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 
@@ -88,7 +87,7 @@ func (s *server) reopen(withHistory bool) rpc.Handler {
 func (s *server) resume(ctx context.Context, p opening) (*thread, error) {
 	place, err := s.seat(p.SessionID)
 	if err != nil {
-		s.forgetMoves(p.SessionID)
+		s.detach(p.SessionID)
 		place = &seat{id: p.SessionID, servers: p.Servers, stored: p.SessionID}
 	}
 	return s.hold(ctx, place)
@@ -151,45 +150,14 @@ func (t *thread) followRewind(ctx context.Context) error {
 	if fork == nil {
 		return nil
 	}
+	t.moving.Lock()
+	defer t.moving.Unlock()
+	if t.thread(t.id) != t { // the client has closed it meanwhile
+		return nil
+	}
 	next := &thread{server: t.server, seat: t.seat}
 	if err := next.resume(ctx, *fork, t.Agent.Options()); err != nil {
 		return err
 	}
 	return t.Dispose(ctx)
-}
-
-// vacate closes a session for good.
-func (s *server) vacate(ctx context.Context, place *seat) error {
-	place.moving.Lock()
-	s.mu.Lock()
-	t := s.threads[place.id]
-	delete(s.threads, place.id)
-	delete(s.seats, place.id)
-	s.mu.Unlock()
-	place.stored = ""
-	place.moving.Unlock()
-	place.interrupt(t)
-	var err error
-	if t != nil {
-		err = t.Dispose(context.WithoutCancel(ctx))
-	}
-	if last := place.latest.Load(); last != nil {
-		select {
-		case <-last.answered:
-		case <-ctx.Done():
-		}
-	}
-	if t == nil {
-		return nil
-	}
-	return errors.Join(err, t.feed.CatchUp(ctx))
-}
-
-func (s *server) closeSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
-	place, err := s.seat(p.SessionID)
-	if err != nil {
-		return nil, err
-	}
-	request.Yield()
-	return nil, s.vacate(ctx, place)
 }

@@ -3,9 +3,7 @@ package acp_test
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +18,11 @@ type client struct {
 }
 
 func connect(w *dshtest.World) *client {
-	c := &client{Process: w.Start("acp")}
+	command := []string{"acp"}
+	for _, patch := range w.Patches {
+		command = append(command, "--patch", patch)
+	}
+	c := &client{Process: w.Start(command...)}
 	c.Send(c.frame("new", "session/new", args{"cwd": w.Workspace}))
 	c.WaitOutput("available_commands_update")
 	c.session = regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(c.Stdout())[1]
@@ -35,6 +37,20 @@ func (c *client) frame(id, method string, params args) string {
 
 func (c *client) prompt(id, text string) string {
 	return c.frame(id, "session/prompt", args{"prompt": []args{{"type": "text", "text": text}}})
+}
+
+// ask sends a request and waits for its answer.
+func (c *client) ask(id, method string, params args) {
+	c.Send(c.frame(id, method, params))
+	c.WaitOutput(fmt.Sprintf(`"id":%q`, id))
+}
+
+// say sends prompts in turn, each under its text as the id.
+func (c *client) say(texts ...string) {
+	for _, text := range texts {
+		c.Send(c.prompt(text, text))
+		c.WaitOutput(stopped(text, "end_turn"))
+	}
 }
 
 func stopped(id, reason string) string {
@@ -101,40 +117,5 @@ func TestColourCodesReachNoReader(t *testing.T) {
 	c.WaitOutput(stopped("a", "end_turn"))
 	for _, shown := range []*dshtest.Process{c.Process, w.Run("sessions", "show", c.session), w.Run("sessions", "export", c.session)} {
 		dshtest.Contains(t, shown.Stdout(), "FAIL here")
-	}
-}
-
-func TestDeleteAfterARewind(t *testing.T) {
-	t.Parallel()
-	for _, how := range []string{"open", "closed", "by the fork's id"} {
-		w := dshtest.New(t)
-		c := connect(w)
-		for i, text := range []string{"One", "Two", "/rewind 2", "Three"} {
-			c.Send(c.prompt(fmt.Sprint(i), text))
-			c.WaitOutput(stopped(fmt.Sprint(i), "end_turn"))
-		}
-		stored := func() (ids []string) {
-			dirs, _ := filepath.Glob(filepath.Join(w.Home, "sessions/*/*"))
-			for _, dir := range dirs {
-				ids = append(ids, filepath.Base(dir))
-			}
-			return ids
-		}
-		var want []string
-		switch forks := slices.DeleteFunc(stored(), func(id string) bool { return id == c.session }); {
-		case len(forks) != 1:
-			t.Fatalf("the forks are %q: %v", forks, c)
-		case how == "closed":
-			c.Send(c.frame("close", "session/close", args{}))
-			c.WaitOutput(`"id":"close"`)
-		case how != "open":
-			want, c.session = []string{c.session}, forks[0]
-		}
-		c.Send(c.frame("delete", "session/delete", args{}))
-		c.WaitOutput(`"id":"delete"`)
-		dshtest.Contains(t, c.Stdout(), `"id":"delete","result"`)
-		if left := stored(); !slices.Equal(left, want) {
-			t.Errorf("%s: %q are left, want %q", how, left, want)
-		}
 	}
 }

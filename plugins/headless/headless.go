@@ -14,8 +14,9 @@ import (
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/usage"
+	"github.com/dsh/dsh/internal/driver"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -77,10 +78,10 @@ func (r *runner) main(ctx context.Context) error {
 	a := handle.Agent
 	finishWatching := r.watch(a)
 	if err = r.submit(ctx, a, task); err == nil {
-		err = r.awaitRest(ctx, a)
+		err = idle.Await(ctx, r.c, a, func() bool { return r.report.verdict() != nil })
 	}
 	if ctx.Err() != nil {
-		a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{})
+		driver.Cancel(a)
 	}
 	err = cmp.Or(err, handle.Dispose(context.WithoutCancel(ctx)), finishWatching())
 	if answer := r.report.lastAnswer(); answer != "" && !r.JSON {
@@ -89,34 +90,14 @@ func (r *runner) main(ctx context.Context) error {
 	return cmp.Or(err, r.report.verdict())
 }
 
-// submit runs the task as a slash command if it is one.
+// submit fails for a slash command that does.
 func (r *runner) submit(ctx context.Context, a agent.Agent, task string) error {
-	if commands, ok := human.CommandService.Lookup(r.c); ok {
-		ran, err := commands.Execute(ctx, a, task, nil)
-		switch {
-		case err != nil:
-			return err
-		case ran != nil && ran.Result.Kind == human.CommandFailed:
-			return errors.New(ran.Result.Text)
-		case ran != nil:
-			r.report.command = &ran.Result
-			return a.Session().Commit(session.Synced)
-		}
+	ran, err := driver.Submit(ctx, r.c, a, llm.Text(task))
+	if ran != nil && ran.Kind == human.CommandFailed {
+		return errors.New(ran.Text)
 	}
-	return a.Followup(llm.UserText(task))
-}
-
-// awaitRest returns when the agent is idle and nothing is going to wake it.
-func (r *runner) awaitRest(ctx context.Context, a agent.Agent) error {
-	for {
-		if err := a.WhenIdle(ctx); err != nil || r.report.verdict() != nil {
-			return err
-		}
-		waited, err := agent.Lingering.Run(ctx, r.c, agent.Subject{Agent: a})
-		if err != nil || !waited && a.Status() == agent.Idle {
-			return err
-		}
-	}
+	r.report.command = ran
+	return err
 }
 
 func (r *runner) open(ctx context.Context) (agent.Handle, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/internal/jsonx"
 )
@@ -65,14 +66,12 @@ func (r *runner) showProgress(out io.Writer, a agent.Agent, e *session.Event) {
 		fmt.Fprintln(out, mark, inert.Text(first))
 	}
 	if call, ok := session.ToolCall.Of(e); ok {
-		title := call.Name
-		if tools, ok := tool.Service.Lookup(r.c); ok {
-			title = tools.PresentCall(call.Name, tool.ParseArguments(call.Arguments), a).Title
-		}
-		line("•", title)
+		line("•", driver.CardsOf(r.c, a).Call(call.Name, tool.ParseArguments(call.Arguments)).Title)
 	}
-	if result, ok := session.ToolResult.Of(e); ok && len(result.Message.Content) > 0 && result.Message.Content[0].IsError {
-		line("  ✗", inert.Output(llm.TextOf(result.Message.Content[0].Content)))
+	if result, ok := session.ToolResult.Of(e); ok {
+		if _, shown := driver.Outcome(result); shown.IsError {
+			line("  ✗", inert.Output(llm.TextOf(shown.Content)))
+		}
 	}
 	if retry, ok := agent.RetryScheduled.Of(e); ok {
 		line("↻", fmt.Sprintf("retry %d in %.1f s: %s", retry.Retry, retry.DelayMs/1000, retry.Failure.Message))

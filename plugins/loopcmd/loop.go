@@ -16,6 +16,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -174,12 +175,9 @@ func (r *runner) run(l *loop, a agent.Agent) error {
 
 // send runs the prompt as if the user had typed it.
 func (r *runner) send(l *loop, a agent.Agent) error {
-	ran, err := human.CommandService.Get(r.c).Execute(l.ctx, a, l.prompt, nil)
-	switch {
-	case err == nil && ran == nil:
-		err = a.Followup(llm.UserText(l.prompt))
-	case err == nil && ran.Result.Kind == human.CommandFailed:
-		err = errors.New(ran.Result.Text)
+	ran, err := driver.Submit(l.ctx, r.c, a, llm.Text(l.prompt))
+	if ran != nil && ran.Kind == human.CommandFailed {
+		err = errors.New(ran.Text)
 	}
 	select {
 	case l.sent <- struct{}{}:

@@ -18,6 +18,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -121,13 +122,8 @@ func (p *player) playTurn(ctx context.Context, t *turn) error {
 	p.locked(func() { p.due = nil })
 	brief, stop := context.WithTimeout(ctx, patience)
 	defer stop()
-	for again := true; again && brief.Err() == nil; {
-		again, _ = agent.Lingering.Run(brief, p.c, agent.Subject{Agent: p.root}) // unfinished work shows as a difference
-		if err := p.root.WhenIdle(ctx); err != nil {
-			return err
-		}
-	}
-	return ctx.Err()
+	_ = idle.Await(brief, p.c, p.root, func() bool { return false }) // unfinished work shows as a difference
+	return cmp.Or(p.root.WhenIdle(ctx), ctx.Err())
 }
 
 // admit ends a turn that has outlasted its recording, and finds a new subagent's tape by its task.

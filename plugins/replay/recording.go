@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +16,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/realfile"
 	"github.com/dsh/dsh/kernel"
@@ -53,19 +52,19 @@ func load(ctx context.Context, c *kernel.Context, name string) (r recording, err
 		return r, err
 	}
 	r.stored = true
-	listed, err := store.List(ctx)
-	slices.SortStableFunc(listed, func(a, b session.Listing) int { return int(a.CreatedAt - b.CreatedAt) })
-	family := map[string]bool{id: true}
-	for _, one := range listed {
-		if one.DelegationDepth > 0 && family[one.ParentSession] {
-			child, err := store.Read(ctx, one.ID)
-			if err != nil {
-				return r, err
-			}
-			family[one.ID], r.children = true, append(r.children, child)
-		}
+	family, err := driver.Family(ctx, c, id)
+	if err != nil {
+		return r, err
 	}
-	return r, err
+	for _, id := range family[1:] {
+		child, err := store.Read(ctx, id)
+		if err != nil {
+			return r, err
+		}
+		r.children = append(r.children, child)
+	}
+	slices.SortStableFunc(r.children, func(a, b *session.History) int { return cmp.Compare(a.Header().CreatedAt, b.Header().CreatedAt) })
+	return r, nil
 }
 
 // readText measures a log before it holds any of it. Only a pipe has to be read to be measured.
@@ -110,75 +109,4 @@ func readFile(path string) (*session.History, error) {
 	}
 	history := session.NewHistory(header)
 	return history, history.ReadLines(rest)
-}
-
-// tape is what one session's model said, and what came of it.
-type tape struct {
-	id    string
-	turns []*turn
-	calls []*call
-}
-
-type turn struct {
-	prompt  *llm.Message // nil if a plugin began the turn
-	replies []reply
-}
-
-type reply struct {
-	blocks   []llm.Block
-	planning bool
-}
-
-type call struct {
-	llm.Block
-	then *tool.Shown // nil if it never came to an end
-	now  *tool.Shown
-	// reused marks a call that was not run, as its result stands.
-	reused bool
-}
-
-func newTape(h *session.History, from int) *tape {
-	t, current, planning := &tape{id: h.Header().ID}, new(turn), false
-	open := map[string]*call{}
-	for e := range h.Log().Since(from, string(session.TurnStart), string(session.UserMessage),
-		string(session.AssistantMessage), string(session.ToolResult), string(plan.ModeSet)) {
-		if e.Op != nil && e.Op.Replace {
-			continue
-		}
-		if e.Type == string(session.TurnStart) {
-			current = new(turn)
-		}
-		if mode, ok := plan.ModeSet.Of(e); ok {
-			planning = mode.Active
-		}
-		if message, ok := session.UserMessage.Of(e); ok && current.prompt == nil && message.Source.Kind != llm.FromPlugin && message.Source.Form == "" {
-			current.prompt = message
-		}
-		if said, ok := session.AssistantMessage.Of(e); ok && len(said.Message.Content) > 0 {
-			if current.replies = append(current.replies, reply{said.Message.Content, planning}); len(current.replies) == 1 {
-				t.turns = append(t.turns, current)
-			}
-			for _, block := range said.Message.Content {
-				if block.Type == llm.ToolCallBlock {
-					open[block.ID] = &call{Block: block}
-					t.calls = append(t.calls, open[block.ID])
-				}
-			}
-		}
-		if id, shown, cutShort := resultOf(e); open[id] != nil && !cutShort {
-			open[id].then = shown
-		}
-	}
-	return t
-}
-
-func resultOf(e *session.Event) (callID string, shown *tool.Shown, cutShort bool) {
-	result, ok := session.ToolResult.Of(e)
-	if !ok || len(result.Message.Content) == 0 {
-		return "", nil, true
-	}
-	block := result.Message.Content[0]
-	cutShort = result.Error != nil && slices.Contains(
-		[]string{tool.CodeAborted, tool.CodeNotDispatched, "TOOL_NOT_STARTED", "TOOL_OUTCOME_UNKNOWN"}, result.Error.Code)
-	return block.ToolCallID, &tool.Shown{IsError: block.IsError, Content: block.Content, Meta: result.Meta}, cutShort
 }

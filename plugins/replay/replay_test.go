@@ -3,16 +3,29 @@ package replay_test
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
 )
 
+// recorded returns the start of the id of the one session that is no subagent's.
+func recorded(t *testing.T, w *dshtest.World) string {
+	t.Helper()
+	list := w.Run("sessions", "list")
+	for line := range strings.Lines(list.Stdout()) {
+		if id, ok := strings.CutPrefix(line, "session-"); ok && !strings.Contains(line, "(subagent)") {
+			return id[:8]
+		}
+	}
+	t.Fatal(list)
+	return ""
+}
+
 func replay(t *testing.T, w *dshtest.World, wantCode int, args ...string) string {
 	t.Helper()
 	if len(args) == 0 {
-		args = []string{regexp.MustCompile(`[0-9a-f]{8}`).FindString(w.Run("sessions", "list").Stdout())}
+		args = []string{recorded(t, w)}
 	}
 	delete(w.Env, "DEEPSEEK_API_KEY")
 	run := w.Run(append([]string{"replay"}, args...)...)
@@ -99,7 +112,7 @@ func TestStartsNoOutsideAgent(t *testing.T) {
 `, dshtest.Binary(t), other.Home, other.Model.URL))
 	w.Model.Script(dshtest.Call("outside", args{"description": "d", "prompt": "task"}))
 	w.Run("run", "--patch", patch, "Go").Wait()
-	id := regexp.MustCompile(`[0-9a-f]{8}`).FindString(w.Run("sessions", "list").Stdout())
+	id := recorded(t, w)
 	dshtest.Contains(t, replay(t, w, 0, id, "--patch", patch), "0 different, 1 skipped")
 	if asked := len(other.Model.Requests()); asked != 1 {
 		t.Errorf("the other agent's model was asked %d times", asked)

@@ -13,6 +13,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/title"
 	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/snapshot"
 )
@@ -102,7 +103,7 @@ func event[T any](kind session.Kind[T], data T) *session.Event {
 // log records the rewind in both sessions, and tells the model where the files no longer match the conversation.
 func (r *rewind) log(a agent.Agent, d *destination, outcome undo.Outcome) error {
 	if d != nil {
-		if err := d.add(r.handover(d.log())); err != nil {
+		if err := d.add(r.handover(d.log(), a.Model())); err != nil {
 			return err
 		}
 	} else if len(outcome.Restored) > 0 {
@@ -118,7 +119,7 @@ func (r *rewind) log(a agent.Agent, d *destination, outcome undo.Outcome) error 
 }
 
 // handover is what the other session, with this log, needs of the one that is left.
-func (r *rewind) handover(other session.Log) (events []*session.Event) {
+func (r *rewind) handover(other session.Log, model llm.Selection) (events []*session.Event) {
 	if !r.Redo {
 		events = append(events, event(session.EndSeed, struct{}{}))
 	}
@@ -128,6 +129,7 @@ func (r *rewind) handover(other session.Log) (events []*session.Event) {
 			events = append(events, e)
 		}
 	}
+	events = append(events, event(driver.ModelSelected, model))
 	if e := r.session.Latest(string(title.Changed)); e != nil && !r.Redo && e.Seq >= other.Len() {
 		if named, _ := title.Changed.Of(e); !slices.ContainsFunc(named.MessageSeqs, func(seq int) bool { return seq >= other.Len() }) {
 			events = append(events, e)

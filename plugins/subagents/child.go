@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/idle"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -159,17 +160,12 @@ func (b blueprint) present(handle agent.Handle, err error) (agent.Handle, error)
 // rest returns when the child is idle and nothing is going to wake it, or has
 // been stopped because ctx ended.
 func rest(ctx context.Context, child agent.Agent) {
-	for child.WhenIdle(ctx) == nil {
-		if end, _ := session.TurnEnd.Latest(child.Session()); end.Reason.Kind != session.Completed {
-			return
-		}
-		waited, err := agent.Lingering.Run(ctx, child.Ctx(), agent.Subject{Agent: child})
-		if ctx.Err() != nil {
-			break
-		}
-		if err != nil || !waited && child.Status() == agent.Idle {
-			return
-		}
+	failed := func() bool {
+		end, _ := session.TurnEnd.Latest(child.Session())
+		return end.Reason.Kind != session.Completed
+	}
+	if idle.Await(ctx, child.Ctx(), child, failed) == nil || ctx.Err() == nil {
+		return
 	}
 	child.Cancel(session.Cause{Kind: "parent"}, agent.CancelOptions{})
 	_ = child.WhenIdle(context.Background()) // fails only when cancelled

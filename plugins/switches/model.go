@@ -12,13 +12,10 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/kernel"
 )
-
-// selected holds a choice until a request's header does.
-const selected session.Kind[llm.Selection] = "model/selected"
 
 // Model is the row command-model.
 var Model = kernel.Define(kernel.Spec[kernel.NoConfig]{
@@ -46,30 +43,22 @@ var modelCommands = kernel.Define(kernel.Spec[kernel.NoConfig]{
 
 // restore applies a choice that no request has used yet, unless the agent's creator named a model.
 func restore(c *kernel.Context, a agent.Agent) {
-	s, options := a.Session(), a.Options()
-	event, header := s.Latest(string(selected)), s.Latest(string(session.RequestHeader))
-	choice, ok := selected.Of(event)
-	if !ok || header != nil && header.Seq > event.Seq || options.Provider != "" || options.Model != "" {
+	options := a.Options()
+	choice, ok := driver.PendingModel(a.Session())
+	if !ok || options.Provider != "" || options.Model != "" {
 		return
 	}
 	models, ok := llm.Service.Lookup(c)
 	if ok && llm.Serves(models, choice.Provider) {
 		choice.ReasoningEffort = cmp.Or(options.ReasoningEffort, choice.ReasoningEffort)
-		apply(a, choice)
+		driver.SetModel(a, choice)
 	}
-}
-
-func apply(a agent.Agent, choice llm.Selection) {
-	options := a.Options()
-	options.Provider, options.Model, options.ReasoningEffort = choice.Provider, choice.Model, choice.ReasoningEffort
-	a.SetOptions(options)
 }
 
 func choose(a agent.Agent, choice llm.Selection, text string) (human.CommandResult, error) {
-	if _, err := selected.Append(a.Session(), choice); err != nil {
+	if err := driver.ChooseModel(a, choice); err != nil {
 		return human.CommandResult{}, err
 	}
-	apply(a, choice)
 	return human.Success(text)
 }
 

@@ -30,7 +30,7 @@ func (u *ui) approve(ctx context.Context, request human.ApprovalRequest, _ kerne
 	d.options = append(d.options, option{key: "n", label: "No", value: string(human.Rejected)})
 	outcome, err := u.choose(ctx, d)
 	if errors.Is(err, errDismissed) {
-		return human.Rejected, u.interrupt(ctx, nil)
+		return human.Rejected, u.interrupt(ctx)
 	} else if err != nil {
 		return human.Cancelled, nil
 	}
@@ -87,7 +87,7 @@ func (u *ui) Ask(ctx context.Context, request human.QuestionRequest) (all human.
 		}
 		a, err := u.ask(ctx, d)
 		if errors.Is(err, errDismissed) {
-			err = errors.Join(err, u.interrupt(ctx, nil))
+			err = errors.Join(err, u.interrupt(ctx))
 		}
 		if err != nil {
 			return human.Answers{}, err

@@ -2,7 +2,6 @@ package tui
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,7 +10,7 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/opening"
 	"github.com/dsh/dsh/plugins/tui/cards"
 	"github.com/dsh/dsh/plugins/tui/paint"
@@ -71,8 +70,7 @@ func lastOf[T any](log session.Log, kind session.Kind[T], n int) (seq, earlier i
 }
 
 func (u *ui) transcript(a agent.Agent) *transcript.Transcript {
-	tools, _ := tool.Service.Lookup(u.c)
-	return &transcript.Transcript{Pen: cards.Pen{Width: u.width(), Cwd: agent.Cwd(a)}, Agent: a, Tools: tools}
+	return &transcript.Transcript{Pen: cards.Pen{Width: u.width(), Cwd: agent.Cwd(a)}, Cards: driver.CardsOf(u.c, a)}
 }
 
 func (u *ui) publish(a agent.Agent, t *transcript.Transcript) {
@@ -141,18 +139,15 @@ func (u *ui) unfold(whole bool) {
 // nothing was said is not kept, or --continue would find it.
 func (u *ui) close(c *conversation) (stored bool, err error) {
 	ctx, s := context.WithoutCancel(u.ctx), c.Agent.Session()
-	c.Agent.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{KeepInbox: true})
-	store, stored := session.Persistence.Lookup(u.c)
+	driver.Stop(c.Agent)
+	_, stored = session.Persistence.Lookup(u.c)
 	if err = c.Dispose(ctx); err != nil || !stored {
 		return false, err
 	}
 	if s.FirstLiveSeq() > 0 || s.Latest(string(agent.Spliced)) != nil {
 		return true, nil
 	}
-	if err = store.Remove(ctx, s.ID()); errors.Is(err, session.ErrNotFound) {
-		err = nil
-	}
-	return false, err
+	return false, driver.Remove(ctx, u.c, s.ID())
 }
 
 // leave closes the session, and says how to come back to it.

@@ -181,7 +181,11 @@ func (d *dialog) view(width, height int) (p panel) {
 	if d.several {
 		options = slices.Clone(options)
 		for i, o := range options {
-			options[i].label = map[bool]string{true: "[x] ", false: "[ ] "}[slices.Contains(d.ticked, o.value)] + o.label
+			box := "[ ] "
+			if slices.Contains(d.ticked, o.value) {
+				box = "[x] "
+			}
+			options[i].label = box + o.label
 		}
 	}
 	rows, row := drawOptions(options, d.at, min(10, height-8), width)

@@ -124,11 +124,7 @@ func (m *model) interrupt() {
 		m.tasks[len(m.tasks)-1].cancel()
 		return
 	}
-	var children []child
-	for _, c := range m.children {
-		children = append(children, *c)
-	}
-	m.u.inTurn(func(ctx context.Context) error { return m.u.interrupt(ctx, children) })
+	m.u.inTurn(m.u.interrupt)
 }
 
 // editOutside hands the draft to the user's editor.

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
@@ -15,11 +14,15 @@ import (
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/inert"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/tui/paint"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
+
+// outputTail is how much of a running call's output is kept for the screen.
+const outputTail = 4 << 10
 
 // listen hears what is not in the log, for as long as the screen is ours.
 func (u *ui) listen(c *kernel.Context, _ kernel.NoConfig) error {
@@ -38,7 +41,7 @@ func (u *ui) listen(c *kernel.Context, _ kernel.NoConfig) error {
 	human.Approving.On(c, u.approve)
 	tool.Progress.On(c, func(p tool.Partial) {
 		if p.Call.Agent == u.agent() && !p.Call.InBackground() {
-			u.outputs.add(cmp.Or(p.Call.RootID, p.Call.ID), p.Text)
+			u.outputs.Add(cmp.Or(p.Call.RootID, p.Call.ID), p.Text, outputTail)
 		}
 	})
 	tool.Finished.On(c, func(o tool.Outcome) { u.finished(o.Call) })
@@ -86,11 +89,11 @@ type child struct {
 
 func (u *ui) finished(call *tool.Call) {
 	if call.Agent == u.agent() {
-		u.outputs.drop(call.ID)
+		u.outputs.Drop(call.ID)
 		return
 	}
-	if tools, ok := tool.Service.Lookup(u.c); ok && call.Agent != nil {
-		id, title := call.Agent.ID(), tools.PresentCall(call.Name, call.Arguments, call.Agent).Title
+	if call.Agent != nil {
+		id, title := call.Agent.ID(), driver.CardsOf(u.c, call.Agent).Call(call.Name, call.Arguments).Title
 		u.post(func(m *model) {
 			if i := slices.IndexFunc(m.children, func(c *child) bool { return c.ID == id }); i >= 0 {
 				m.children[i].calls++
@@ -98,32 +101,4 @@ func (u *ui) finished(call *tool.Call) {
 			}
 		})
 	}
-}
-
-// outputs keeps the end of what running calls have printed. Frames read it, so
-// a flood of output costs no frames of its own.
-type outputs struct {
-	mu    sync.Mutex
-	tails map[string]string
-}
-
-func (o *outputs) add(id, text string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.tails == nil {
-		o.tails = map[string]string{}
-	}
-	o.tails[id] = cut.Tail(o.tails[id]+text, 4<<10)
-}
-
-func (o *outputs) of(id string) string {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.tails[id]
-}
-
-func (o *outputs) drop(id string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	delete(o.tails, id)
 }

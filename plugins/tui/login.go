@@ -9,9 +9,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/plugins/tui/editor"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
@@ -165,12 +165,15 @@ func (u *ui) adopt(ctx context.Context, setup llm.Setup, p llm.ProviderStatus, d
 			return err
 		}
 	}
+	chosen := llm.Selection{Provider: p.ID, Model: model}
 	if defaults, ok := llm.DefaultModel.Lookup(u.c); ok {
-		if err := defaults.SaveSelection(ctx, llm.Selection{Provider: p.ID, Model: model}); err != nil {
+		if err := defaults.SaveSelection(ctx, chosen); err != nil {
 			return err
 		}
 	}
-	u.agent().SetOptions(agent.Options{Provider: p.ID, Model: model})
+	if err := driver.ChooseModel(u.agent(), chosen); err != nil {
+		return err
+	}
 	u.note(fmt.Sprintf("%s works, and %s is now the default model.", p.Name, model))
 	u.refresh()
 	return nil

@@ -12,9 +12,8 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/plan"
-	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/subagent"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/plugins/tui/transcript"
 )
@@ -118,12 +117,12 @@ func (u *ui) runShell(ctx context.Context, id, command string) error {
 	if !ok {
 		return errors.New("!command needs a shell, and no plugin provides that service")
 	}
-	defer u.outputs.drop(id)
+	defer u.outputs.Drop(id)
 	a := u.agent()
 	result, err := shell.Run(ctx, machine.ShellRequest{
 		Command: command, Workdir: agent.Cwd(a), TimeoutMs: shellTimeoutMs,
 		Confined: machine.Confined{Policy: &machine.Policy{Mode: machine.FullAccess, WorkspaceRoot: agent.Cwd(a)}},
-		OnOutput: func(text string) { u.outputs.add(id, text) },
+		OnOutput: func(text string) { u.outputs.Add(id, text, outputTail) },
 	})
 	if err != nil {
 		return err
@@ -154,16 +153,10 @@ func (u *ui) takeBack(context.Context) error {
 	return nil
 }
 
-// interrupt stops the turn, and the given subagents, which may outlast one.
-func (u *ui) interrupt(ctx context.Context, children []child) error {
-	err := u.takeBack(ctx)
-	u.agent().Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{KeepInbox: true})
-	if subagents, ok := subagent.Service.Lookup(u.c); ok {
-		for _, c := range children {
-			_ = subagents.Interrupt(c.ID, subagent.Authority{Kind: "user", ParentSessionID: c.Parent.ID()}) // it may have ended
-		}
-	}
-	return err
+// interrupt stops the turn and the subagents, and returns what waits to the editor.
+func (u *ui) interrupt(ctx context.Context) error {
+	defer driver.Stop(u.agent())
+	return u.takeBack(ctx)
 }
 
 func (u *ui) togglePlan(context.Context) error {

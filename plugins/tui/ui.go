@@ -15,6 +15,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/plugins/tui/paint"
 	"github.com/dsh/dsh/plugins/tui/transcript"
@@ -34,7 +35,7 @@ type ui struct {
 	current atomic.Pointer[conversation]
 	movedTo atomic.Pointer[undo.Move]
 	doubted atomic.Pointer[string] // the last line that was taken for a mistyped command
-	outputs outputs
+	outputs driver.Tails
 	// switching is held while the conversation is replaced.
 	switching sync.Mutex
 

@@ -82,13 +82,14 @@ func (m *model) activity(width int) []string {
 	if len(m.unprinted) > m.height { // it would be shown ahead of its place
 		return nil
 	}
+	outputs := m.u.outputs.All()
 	for _, call := range m.live.Calls {
-		lines = append(append(lines, ""), pen.Running(paint.Accent.On("○ "), call.Card, m.u.outputs.of(call.ID))...)
+		lines = append(append(lines, ""), pen.Running(paint.Accent.On("○ "), call.Card, outputs[call.ID])...)
 	}
 	for _, t := range m.tasks {
 		if command, ok := strings.CutPrefix(t.label, "!"); ok {
 			card := &tool.Card{Card: tool.TerminalCard, Title: command}
-			lines = append(append(lines, ""), pen.Running(paint.Accent.On("○ "), card, m.u.outputs.of(t.label))...)
+			lines = append(append(lines, ""), pen.Running(paint.Accent.On("○ "), card, outputs[t.label])...)
 		}
 	}
 	return lines

@@ -12,7 +12,7 @@ import (
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
-	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/driver"
 )
 
 // pageSteps is how many steps the page gets at a time.
@@ -138,6 +138,7 @@ func (h *hub) entries(log session.Log, from, end int, a agent.Agent) (list []ent
 		}
 	}
 	var line []byte
+	cards := driver.CardsOf(h.c, a)
 	for seq := from; seq < end; {
 		for len(replies) > 0 && replies[0].Seq < seq {
 			replies = replies[1:]
@@ -154,7 +155,7 @@ func (h *hub) entries(log session.Log, from, end int, a agent.Agent) (list []ent
 		at, kind := seq, ""
 		line, kind, seq = log.AppendLine(line[:0], at, len(replies) == 0 || at != replies[0].Sources[0])
 		if kind != string(session.AssistantChunk) {
-			list = append(list, entry{Event: slices.Clone(line), View: h.card(log, log.At(at), a)})
+			list = append(list, entry{Event: slices.Clone(line), View: cardOf(cards, log, log.At(at))})
 		} else if !covered {
 			list = append(list, entry{Event: slices.Clone(line)})
 		}
@@ -162,36 +163,23 @@ func (h *hub) entries(log session.Log, from, end int, a agent.Agent) (list []ent
 	return list
 }
 
-// card comes from the log and the tool alone, so it is the same live and in replay.
-func (h *hub) card(log session.Log, e *session.Event, a agent.Agent) *view {
-	tools, ok := tool.Service.Lookup(h.c)
-	if !ok {
-		return nil
-	}
+// cardOf returns nil for an event that has none.
+func cardOf(cards driver.Cards, log session.Log, e *session.Event) *view {
 	if call, ok := session.ToolCall.Of(e); ok {
-		return &view{"call", tools.PresentCall(call.Name, tool.ParseArguments(call.Arguments), a)}
+		return &view{"call", cards.Call(call.Name, tool.ParseArguments(call.Arguments))}
 	}
-	if e.Type == string(code.DispatchStarted) {
-		var call struct {
-			Name      string         `json:"name"`
-			Arguments jsontext.Value `json:"arguments"`
-		}
-		if jsonx.Unmarshal(e.Data, &call) == nil {
-			return &view{"call", tools.PresentCall(call.Name, call.Arguments, a)}
-		}
+	if call, ok := code.DispatchStarted.Of(e); ok {
+		return &view{"call", cards.Call(call.Name, call.Arguments)}
 	}
 	result, ok := session.ToolResult.Of(e)
-	if !ok || len(e.Sources) == 0 || result.Message == nil || len(result.Message.Content) == 0 {
+	if !ok || len(e.Sources) == 0 {
 		return nil
 	}
-	call, ok := session.ToolCall.Of(log.At(e.Sources[0]))
-	if !ok {
-		return nil
-	}
-	block := result.Message.Content[0]
-	shown := tool.Shown{IsError: block.IsError, Content: block.Content, Meta: result.Meta}
-	if card := tools.PresentResult(call.Name, tool.ParseArguments(call.Arguments), shown, a); card != nil {
-		return &view{"result", card}
+	if call, ok := session.ToolCall.Of(log.At(e.Sources[0])); ok {
+		_, shown := driver.Outcome(result)
+		if card := cards.Result(call.Name, tool.ParseArguments(call.Arguments), shown); card != nil {
+			return &view{"result", card}
+		}
 	}
 	return nil
 }

@@ -3,9 +3,6 @@ package webapi
 import (
 	"cmp"
 	"errors"
-	"maps"
-	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,7 +15,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/core/usage"
-	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
@@ -87,9 +84,8 @@ func (h *hub) modelOf(s *session.Session, a agent.Agent) any {
 	if a != nil {
 		return a.Model()
 	}
-	chosen, used := s.Latest("model/selected"), s.Latest(string(session.RequestHeader))
-	if chosen != nil && (used == nil || chosen.Seq > used.Seq) {
-		return chosen.Data
+	if chosen, ok := driver.PendingModel(s); ok {
+		return chosen
 	}
 	if frame := s.RequestHeader(); frame != nil {
 		return frame.Config.Selection
@@ -143,84 +139,19 @@ func (h *hub) usageOf(s *session.Session, _ agent.Agent) any {
 	return nil
 }
 
-// mail is the inbox as the log has it, so that a session that is only read shows it too.
-type mail struct {
-	queues map[agent.Target][]*llm.Message
-	// accepted holds the id of every message that the user has sent.
-	accepted map[string]bool
-}
-
-var inbox = session.Fold[mail]{
-	Kinds: []string{string(agent.Spliced)},
-	From:  func(s *session.Session) int { return s.Header().SeedLength },
-	Apply: func(m *mail, e *session.Event) {
-		if m.queues == nil {
-			m.queues, m.accepted = map[agent.Target][]*llm.Message{}, map[string]bool{}
-		}
-		splice, _ := agent.Spliced.Of(e)
-		queue := m.queues[splice.Target]
-		start := min(max(splice.Start, 0), len(queue))
-		inserted := slices.DeleteFunc(splice.Inserted, func(message *llm.Message) bool { return message == nil })
-		m.queues[splice.Target] = slices.Replace(queue, start, min(start+max(splice.RemovedCount, 0), len(queue)), inserted...)
-		for _, message := range inserted {
-			m.accepted[message.ID] = true
-		}
-	},
-}
-
-type queued struct {
-	ID        string      `json:"id"`
-	Placement string      `json:"placement"`
-	Content   []llm.Block `json:"content"`
-}
-
-func queueOf(s *session.Session, _ agent.Agent) any {
-	var items []queued
-	inbox.Read(s, func(m *mail) {
-		add := func(target agent.Target, placement string) {
-			for _, message := range m.queues[target] {
-				if message.Source.Kind == llm.FromUser {
-					items = append(items, queued{message.ID, placement, message.Content})
-				}
-			}
-		}
-		add(agent.NextStep, "steering")
-		add(agent.NextTurn, "queued")
-	})
-	return items
-}
-
-// liveOutput is the end of what each running call has printed.
-type liveOutput struct {
-	mu    sync.Mutex
-	calls map[string]string
-}
-
+// watchOutput projects the end of what each running call has printed.
 func watchOutput(h *hub) projection {
-	var outputs session.Local[liveOutput]
-	edit := func(call *tool.Call, change func(calls map[string]string)) {
-		if call.Agent == nil {
-			return
-		}
-		o := outputs.Of(call.Agent.Session())
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		if o.calls == nil {
-			o.calls = map[string]string{}
-		}
-		change(o.calls)
-	}
+	var outputs session.Local[driver.Tails]
 	tool.Progress.On(h.c, func(p tool.Partial) {
-		if !p.Call.InBackground() {
-			edit(p.Call, func(calls map[string]string) { calls[p.Call.ID] = cut.Tail(calls[p.Call.ID]+p.Text, outputTail) })
+		if p.Call.Agent != nil && !p.Call.InBackground() {
+			outputs.Of(p.Call.Agent.Session()).Add(p.Call.ID, p.Text, outputTail)
 			h.Refresh()
 		}
 	})
-	tool.Finished.On(h.c, func(o tool.Outcome) { edit(o.Call, func(calls map[string]string) { delete(calls, o.Call.ID) }) })
-	return func(s *session.Session, _ agent.Agent) any {
-		o := outputs.Of(s)
-		o.mu.Lock()
-		defer o.mu.Unlock()
-		return maps.Clone(o.calls)
-	}
+	tool.Finished.On(h.c, func(o tool.Outcome) {
+		if o.Call.Agent != nil {
+			outputs.Of(o.Call.Agent.Session()).Drop(o.Call.ID)
+		}
+	})
+	return func(s *session.Session, _ agent.Agent) any { return outputs.Of(s).All() }
 }

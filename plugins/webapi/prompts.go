@@ -13,7 +13,7 @@ import (
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/subagent"
+	"github.com/dsh/dsh/internal/driver"
 )
 
 func (h *hub) servePrompts() error {
@@ -95,63 +95,12 @@ func (h *hub) deliver(a agent.Agent, message *llm.Message, steer bool) error {
 
 // runCommand returns nil if the line is no command. A command outlives a page that reloads.
 func (h *hub) runCommand(a agent.Agent, line string, images []llm.Block) (*human.CommandResult, error) {
-	commands, ok := human.CommandService.Lookup(h.c)
-	if !ok {
-		return nil, nil
-	}
-	ran, err := commands.Execute(h.c.Lifetime(), a, line, images)
-	if ran == nil {
-		return nil, err
-	}
-	return &ran.Result, err
+	return driver.RunCommand(h.c.Lifetime(), h.c, a, line, images)
 }
 
-type queueRequest struct {
-	ref
-	ItemID string `json:"itemId"`
-	Action struct {
-		// Kind is edit, remove or steer.
-		Kind    string      `json:"kind"`
-		Content []llm.Block `json:"content"`
-	} `json:"action"`
-}
-
-func updateQueue(_ context.Context, a agent.Agent, request queueRequest) (any, error) {
-	waiting := slices.Concat(a.Inbox().NextStep(), a.Inbox().NextTurn())
-	i := slices.IndexFunc(waiting, func(m *llm.Message) bool { return m.ID == request.ItemID })
-	found, err := false, error(nil)
-	switch action := request.Action; {
-	case i < 0:
-	case action.Kind == "edit" && len(action.Content) > 0:
-		edited := *waiting[i]
-		edited.Content = action.Content
-		found, err = a.Inbox().Replace(request.ItemID, &edited)
-	case action.Kind == "remove" || action.Kind == "steer":
-		if found, err = a.Inbox().Remove(request.ItemID); found && err == nil && action.Kind == "steer" {
-			err = a.Steer(waiting[i])
-		}
-	default:
-		return nil, server.Errorf("bad-request", "an action is edit with content, remove or steer")
-	}
-	if !found && err == nil {
-		err = server.Errorf("queue-item-not-found", "the message is no longer waiting")
-	}
-	return accepted, err
-}
-
-// cancel keeps what the user has queued, and also stops children that run in the background.
 func (h *hub) cancel(_ context.Context, request ref) (any, error) {
-	a := h.agents.Get(request.SessionID)
-	if a == nil {
-		return accepted, nil
-	}
-	a.Cancel(session.Cause{Kind: "user"}, agent.CancelOptions{KeepInbox: true})
-	if subagents, ok := subagent.Service.Lookup(h.c); ok {
-		for _, child := range h.agents.List() {
-			if agent.Parent(child) == a {
-				_ = subagents.Interrupt(child.ID(), subagent.Authority{Kind: "user", ParentSessionID: a.ID()}) // it may have ended
-			}
-		}
+	if a := h.agents.Get(request.SessionID); a != nil {
+		driver.Stop(a)
 	}
 	return accepted, nil
 }

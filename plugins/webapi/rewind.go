@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/sessiontext"
 	"github.com/dsh/dsh/core/undo"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/jsonx"
 )
 
@@ -97,7 +98,7 @@ func (h *hub) moveOn(ctx context.Context, move undo.Move, resend bool) error {
 	if err != nil {
 		return err
 	}
-	next.SetOptions(move.Agent.Options())
+	driver.SetModel(next, move.Agent.Model()) // it may have been live already
 	if resend && move.Prompt != nil {
 		if err = next.Followup(llm.NewMessage(llm.User, move.Prompt.Source, move.Prompt.Content...)); err == nil {
 			move.Prompt = nil

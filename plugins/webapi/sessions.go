@@ -14,6 +14,7 @@ import (
 	"github.com/dsh/dsh/core/server"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/title"
+	"github.com/dsh/dsh/internal/driver"
 )
 
 func (h *hub) serveSessions() error {
@@ -111,21 +112,14 @@ func (h *hub) fork(ctx context.Context, request forkRequest) (ref, error) {
 
 // remove deletes a session for good, with its subagents' sessions.
 func (h *hub) remove(ctx context.Context, request ref) (any, error) {
-	all, err := h.list(ctx, struct{}{})
+	family, err := driver.Family(ctx, h.c, request.SessionID)
 	if err != nil {
 		return nil, err
 	}
-	for doomed := []string{request.SessionID}; len(doomed) > 0; doomed = doomed[1:] {
-		if err := h.removeOne(ctx, doomed[0]); err != nil {
+	for _, id := range family {
+		if err := h.removeOne(ctx, id); err != nil {
 			return nil, err
 		}
-		all.Items = slices.DeleteFunc(all.Items, func(item summary) bool {
-			child := item.Origin == session.FromSubagent && item.Parent == doomed[0]
-			if child {
-				doomed = append(doomed, item.SessionID)
-			}
-			return child
-		})
 	}
 	return accepted, h.unlist(ctx, request.SessionID)
 }
@@ -138,10 +132,8 @@ func (h *hub) removeOne(ctx context.Context, id string) error {
 	if err := p.close(ctx); err != nil {
 		return err
 	}
-	if store, ok := session.Persistence.Lookup(h.c); ok {
-		if err := store.Remove(ctx, id); err != nil && !errors.Is(err, session.ErrNotFound) {
-			return err
-		}
+	if err := driver.Remove(ctx, h.c, id); err != nil {
+		return err
 	}
 	p.deleted.Store(true)
 	h.touch(summary{SessionID: id, Removed: true})

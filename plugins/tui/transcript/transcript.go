@@ -19,6 +19,7 @@ import (
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/cut"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/plugins/tui/cards"
 	"github.com/dsh/dsh/plugins/tui/paint"
 )
@@ -26,9 +27,7 @@ import (
 // Transcript is for one goroutine.
 type Transcript struct {
 	cards.Pen
-	Agent agent.Agent
-	// Tools gives the cards. It may be nil.
-	Tools tool.Tools
+	Cards driver.Cards
 
 	out      []string
 	reply    reply
@@ -140,34 +139,25 @@ func (t *Transcript) call(call session.Call) {
 }
 
 func (t *Transcript) newCall(id, name string, arguments jsontext.Value) Call {
-	call := Call{ID: id, name: name, arguments: arguments, Card: &tool.Card{Card: tool.GenericCard, Title: name, RawInput: arguments}}
-	if t.Tools != nil {
-		call.Card = t.Tools.PresentCall(name, arguments, t.Agent)
-	}
-	return call
+	return Call{ID: id, name: name, arguments: arguments, Card: t.Cards.Call(name, arguments)}
 }
 
 func (t *Transcript) result(result session.Result) {
-	for _, block := range result.Message.Content {
-		i := slices.IndexFunc(t.calls, func(c Call) bool { return c.ID == block.ToolCallID })
-		if i < 0 {
-			continue
-		}
-		if call := t.calls[i]; call.todos != nil && !block.IsError {
-			t.block(append([]string{paint.Green.On("● ") + paint.Bold.On("To-dos")}, Todos(call.todos, t.Width)...)...)
-		} else {
-			t.block(t.finished(t.Pen, call, tool.Shown{IsError: block.IsError, Content: block.Content, Meta: result.Meta})...)
-		}
-		t.calls = slices.Delete(t.calls, i, i+1)
+	id, shown := driver.Outcome(result)
+	i := slices.IndexFunc(t.calls, func(c Call) bool { return c.ID == id })
+	if i < 0 {
+		return
 	}
+	if call := t.calls[i]; call.todos != nil && !shown.IsError {
+		t.block(append([]string{paint.Green.On("● ") + paint.Bold.On("To-dos")}, Todos(call.todos, t.Width)...)...)
+	} else {
+		t.block(t.finished(t.Pen, call, shown)...)
+	}
+	t.calls = slices.Delete(t.calls, i, i+1)
 }
 
 func (t *Transcript) finished(pen cards.Pen, call Call, shown tool.Shown) []string {
-	var card *tool.Card
-	if t.Tools != nil {
-		card = t.Tools.PresentResult(call.name, call.arguments, shown, t.Agent)
-	}
-	return pen.Finished(call.Card, card, shown)
+	return pen.Finished(call.Card, t.Cards.Result(call.name, call.arguments, shown), shown)
 }
 
 // dispatched draws a call that a program has made.

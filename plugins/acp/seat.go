@@ -2,15 +2,13 @@ package acp
 
 import (
 	"context"
-	"strings"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/rpc"
-	"github.com/dsh/dsh/kernel"
 )
 
 // seat is a session that the client has open, in memory or not. Editors seldom close one.
@@ -50,7 +48,7 @@ func (s *server) hold(ctx context.Context, place *seat) (*thread, error) {
 		place.stored = ""
 	}
 	t := s.thread(place.id)
-	if t == nil {
+	if t == nil || t.seat != place {
 		return nil, notOpen(place.id)
 	}
 	place.users++
@@ -62,6 +60,42 @@ func (place *seat) release() {
 	defer place.moving.Unlock()
 	place.users--
 	place.used = time.Now()
+}
+
+// vacate closes a session for good.
+func (s *server) vacate(ctx context.Context, place *seat) error {
+	place.moving.Lock()
+	s.mu.Lock()
+	t := s.threads[place.id]
+	delete(s.threads, place.id)
+	delete(s.seats, place.id)
+	s.mu.Unlock()
+	place.stored = ""
+	place.moving.Unlock()
+	place.interrupt(t)
+	var err error
+	if t != nil {
+		err = t.Dispose(context.WithoutCancel(ctx))
+	}
+	if last := place.latest.Load(); last != nil {
+		select {
+		case <-last.answered:
+		case <-ctx.Done():
+		}
+	}
+	if t == nil {
+		return nil
+	}
+	return errors.Join(err, t.feed.CatchUp(ctx))
+}
+
+func (s *server) closeSession(ctx context.Context, request *rpc.Request, p target) (any, error) {
+	place, err := s.seat(p.SessionID)
+	if err != nil {
+		return nil, err
+	}
+	request.Yield()
+	return nil, s.vacate(ctx, place)
 }
 
 func (s *server) sweep(ctx context.Context) {
@@ -84,18 +118,4 @@ func (t *thread) leaveIfRested(ctx context.Context) error {
 	delete(t.threads, t.id)
 	t.mu.Unlock()
 	return t.Dispose(ctx)
-}
-
-// keepUsedServers holds the agent once it has called a server of the client's,
-// which would end with it and may have state, such as a browser's pages.
-func keepUsedServers(own *kernel.Context, names map[string]bool) {
-	var used atomic.Bool
-	tool.Finished.On(own, func(outcome tool.Outcome) {
-		for name := range names {
-			if strings.HasPrefix(outcome.Call.Name, "mcp__"+name+"__") {
-				used.Store(true)
-			}
-		}
-	})
-	agent.InUse.On(own, func(context.Context, agent.Subject) (bool, error) { return used.Load(), nil })
 }

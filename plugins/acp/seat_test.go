@@ -18,6 +18,63 @@ func hasLeft(w *dshtest.World, session string) bool {
 	return other.Attempt().ExitCode() == 0
 }
 
+// outlast waits for a younger session to leave, which shows that c's has had its chance.
+func outlast(t *testing.T, w *dshtest.World, c *client) {
+	t.Helper()
+	c.ask("younger", "session/new", args{"cwd": w.Workspace})
+	_, answer, _ := strings.Cut(c.Stdout(), `"id":"younger"`)
+	younger := &client{c.Process, regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(answer)[1]}
+	younger.say("Hello from the younger")
+	dshtest.Eventually(t, "the younger session to leave", func() bool { return hasLeft(w, younger.session) })
+}
+
+func TestWhatNoLogHoldsKeepsASessionUntilItEnds(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	const plugin = `export const inject = ['commands', 'budget']
+export function apply(ctx) {
+  let lift
+  const command = (name, act) => ctx.commands.register({ name, description: name, handler: ({ agent }) => (act(agent), { kind: 'success', text: '' }) })
+  command('limit', (agent) => (lift = ctx.budget.limit(agent, { maxSteps: 50 })))
+  command('lift', () => lift())
+  ctx.on('approval/request', () => 'allowed-once', { prepend: true })
+}`
+	for name, steps := range map[string]struct{ begin, end []string }{
+		"an armed goal": {[]string{"/plan", "/goal o"}, []string{"/goal pause"}}, // in plan mode it waits after one round
+		"a budget":      {[]string{"/limit"}, []string{"/lift"}},
+		"a creation":    {[]string{"/preset cordis", "Mount it"}, []string{"Unload it"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := dshtest.New(t)
+			w.WriteHome("cordis.patch.yml", "- {id: acp, config: {idleMs: 20}}")
+			w.Plugin("user", plugin)
+			c := connect(w)
+			if name == "a creation" {
+				w.Model.Script(dshtest.Call("cordis_run", args{"name": "mine", "code": "export function apply() {}"}))
+			}
+			c.say(steps.begin...)
+			outlast(t, w, c)
+			if hasLeft(w, c.session) {
+				t.Fatalf("it has left: %v", c)
+			}
+			w.Model.Script(dshtest.Call("cordis_stop", args{"name": "mine"}))
+			c.say(steps.end...)
+			dshtest.Eventually(t, "it to leave", func() bool { return hasLeft(w, c.session) })
+		})
+	}
+}
+
+func TestAChosenModelOutlastsTheProcess(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	c := connect(w)
+	c.say("One")
+	c.ask("model", "session/set_config_option", args{"configId": "model", "value": "deepseek-official/deepseek-v4-pro"})
+	c.ask("close", "session/close", args{})
+	dshtest.Contains(t, w.With("--resume", c.session).Task().Last().Model, "deepseek-v4-pro")
+}
+
 func TestASessionThatHasUsedItsClientsServerStays(t *testing.T) {
 	t.Parallel()
 	server, _ := filepath.Abs("../../node_modules/@modelcontextprotocol/server-everything/dist/index.js")
@@ -43,15 +100,7 @@ func TestASessionThatHasUsedItsClientsServerStays(t *testing.T) {
 		c.WaitOutput(stopped(strconv.Itoa(n), "end_turn"))
 		return strings.Contains(c.Stdout(), "Echo: ping")
 	})
-	// A younger session's leaving shows that this one has had its chance.
-	before := len(c.Stdout())
-	c.Send(c.frame("younger", "session/new", args{"cwd": w.Workspace}))
-	c.WaitOutput(`"id":"younger"`)
-	_, answer, _ := strings.Cut(c.Stdout()[before:], `"id":"younger"`)
-	younger := &client{c.Process, regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(answer)[1]}
-	c.Send(younger.prompt("last", "Hello"))
-	c.WaitOutput(stopped("last", "end_turn"))
-	dshtest.Eventually(t, "the younger session to leave", func() bool { return hasLeft(w, younger.session) })
+	outlast(t, w, c)
 	if hasLeft(w, c.session) {
 		t.Error("it has left, and its server's state with it")
 	}
