@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"sync/atomic"
 	"time"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/internal/bridge"
 	"github.com/dsh/dsh/internal/compile"
-	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -88,21 +84,12 @@ func (h *host) api() kernelAPI {
 		Service: known.serviceOrNamesake, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,
 		Fiber: func(c *kernel.Context) fiber { return c.Fiber() },
-		Yield: (*kernel.Context).Yield, Agent: agentOf, Settle: h.resolver.c.Kernel().Settle,
+		Yield: (*kernel.Context).Yield, Agent: agent.Of, Settle: h.resolver.c.Kernel().Settle,
 		Compile: func(_ context.Context, path string) (compile.Script, error) {
 			script, _, err := compile.Plugin(path)
 			return script, err
 		},
 	}
-}
-
-func agentOf(c *kernel.Context) agent.Agent {
-	for scope := c.Scope(); scope != nil; scope = scope.Parent {
-		if a, ok := scope.Owner.(agent.Agent); ok {
-			return a
-		}
-	}
-	return nil
 }
 
 func log(c *kernel.Context, name, message string) {
@@ -172,78 +159,4 @@ func (h *host) mount(c *kernel.Context, plugin child) fiber {
 			return err
 		},
 	}), kernel.Options{})
-}
-
-// untyped is a service that TypeScript provides and Go has no type for.
-type untyped struct {
-	Object   *bridge.Object                 `json:"object"`
-	Snapshot func() (jsontext.Value, error) `json:"snapshot"`
-}
-
-// snapshotted gives an untyped service's data to `!!js` expressions.
-type snapshotted struct{ untyped }
-
-func (s snapshotted) MarshalJSON() ([]byte, error) {
-	data, err := s.Snapshot()
-	if len(data) == 0 {
-		return []byte("null"), err
-	}
-	return data, err
-}
-
-func (known points) service(c *kernel.Context, name string, declared bool) (bridge.Any, error) {
-	find := kernel.Key[any]{Name: name}.Lookup
-	if declared {
-		find = kernel.Key[any]{Name: name}.Declared
-	}
-	service, ok := find(c)
-	if !ok {
-		return bridge.Any{}, nil
-	}
-	if ours, ok := service.(snapshotted); ok {
-		return bridge.Any{Value: reflect.ValueOf(ours.Object)}, nil
-	}
-	if mark, ok := service.(*hosted); ok {
-		return bridge.Any{Value: reflect.ValueOf(hostedService{jsonx.Must(*mark.config.Load())})}, nil
-	}
-	t := known.services[name].Payload
-	if t == nil || !reflect.TypeOf(service).AssignableTo(t) {
-		return bridge.Any{}, fmt.Errorf("the service %s is for Go plugins alone: its plugin does not list it in Exposes", name)
-	}
-	typed := reflect.New(t).Elem()
-	typed.Set(reflect.ValueOf(service))
-	return bridge.Any{Value: typed}, nil
-}
-
-// provider is the way to provide one service.
-type provider struct {
-	Typed bool `json:"typed"`
-	// Namesake is set if only dsh has a service of this name: see [namesakes].
-	Namesake string `json:"namesake,omitzero"`
-	// Provide is a func(*kernel.Context, T) (kernel.Dispose, error).
-	Provide bridge.Any `json:"provide"`
-}
-
-func (h *host) provider(name string, t reflect.Type) provider {
-	typed, namesake := t != nil, ""
-	if typed {
-		namesake = namesakeOf(name)
-	} else {
-		t = reflect.TypeFor[untyped]()
-	}
-	provide := function([]reflect.Type{callerType, t}, []reflect.Type{disposeType}, func(args []reflect.Value) (any, error) {
-		c, service := args[0].Interface().(*kernel.Context), args[1].Interface()
-		if ours, ok := service.(untyped); ok {
-			service = snapshotted{ours}
-		}
-		if service == nil {
-			return nil, fmt.Errorf("the service %s needs a value", name)
-		}
-		dispose, err := kernel.Key[any]{Name: name}.Offer(c, service)
-		if err == nil {
-			h.endWithHost(c, dispose)
-		}
-		return dispose, err
-	})
-	return provider{typed, namesake, bridge.Any{Value: provide}}
 }

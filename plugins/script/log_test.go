@@ -10,11 +10,12 @@ func TestALongLogCrossesWholeAndFrozen(t *testing.T) {
 	t.Parallel()
 	dshtest.Require(t, "node")
 	w := dshtest.New(t)
+	// Without a timeoutMs, a loaded machine could make the appends look like an endless loop.
 	w.Plugin("reader", `import assert from 'node:assert/strict'
 import { defineTool } from '@deepseek-ai/dsh-tools'
 export const inject = ['tools']
 export function apply(ctx) {
-  ctx.tools.register(defineTool({ name: 'look', description: 'Looks.', execute(_, { agent: { session } }) {
+  ctx.tools.register(defineTool({ name: 'look', description: 'Looks.', timeoutMs: 60_000, execute(_, { agent: { session } }) {
     for (const length of [8192, 8193]) {
       while (session.seq < length) session.append('mine/note', { list: [{ n: session.seq }] })
       assert.deepEqual(session.events, session.eventsFrom(0))

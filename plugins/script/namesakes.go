@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/dsh/dsh/internal/bridge"
-	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -21,7 +20,7 @@ systemPrompt terminals tokenMeter toolResultPruner tools userQuestions web webRu
 // such as usage. Their authors never knew of ours, so they live under another
 // key: TypeScript finds the plugin's, and Go keeps its own.
 type namesakes struct {
-	providers sync.Map // the names that each main file was seen to provide
+	providers sync.Map // the names that each *version in use was seen to provide
 }
 
 const namesakePrefix = "plugin:"
@@ -38,11 +37,11 @@ var provisions = sync.OnceValue(func() []*regexp.Regexp {
 	return []*regexp.Regexp{regexp.MustCompile(`\.provide\("(\w+)"`), regexp.MustCompile(`super\(\w+, "(\w+)"`)}
 })
 
-// note reads what a script will provide, so that its consumers wait for that and don't start with ours.
-func (n *namesakes) note(script compile.Script, catalog *bridge.Catalog) {
+// note reads what a version will provide, so that its consumers wait for that and don't start with ours.
+func (n *namesakes) note(v *version, catalog *bridge.Catalog) {
 	var names []string
 	for _, pattern := range provisions() {
-		for _, found := range pattern.FindAllStringSubmatch(script.Code, -1) {
+		for _, found := range pattern.FindAllStringSubmatch(v.script.Code, -1) {
 			typed := slices.ContainsFunc(catalog.Points, func(point bridge.Point) bool {
 				described := point.Describe()
 				return described.Name == found[1] && described.Mode == kernel.ModeService
@@ -52,7 +51,7 @@ func (n *namesakes) note(script compile.Script, catalog *bridge.Catalog) {
 			}
 		}
 	}
-	n.providers.Store(script.Path, names)
+	n.providers.Store(v, names)
 }
 
 // need is an injected service. The kernel asks for its name when every row has been compiled.
