@@ -96,6 +96,8 @@ func (r *runner) command(_ context.Context, in human.Invocation) (human.CommandR
 		return human.Success(r.stop(in.Agent))
 	case input == "" && previous.running():
 		return human.Success(previous.describe())
+	case input == "":
+		return human.Success("No loop is running. /loop [interval] <prompt> starts one.")
 	}
 	l, err := parse(input)
 	if err != nil {

@@ -33,4 +33,5 @@ func TestEndsAtTheLimitOrAFailure(t *testing.T) {
 	}
 	w.Prompt = "/loop 5m"
 	dshtest.Contains(t, w.Attempt().Stderr(), "usage")
+	dshtest.Contains(t, w.Run("run", "/loop").Stdout(), "No loop is running")
 }
