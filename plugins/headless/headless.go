@@ -46,7 +46,7 @@ var Runner = kernel.Define(kernel.Spec[Config]{
 		o.Task = cmp.Or(config.Task, o.Task)
 		return launch.Run(c, func(ctx context.Context, run *launch.Launch, _ []string) error {
 			if errors.Is(o.problem, pflag.ErrHelp) {
-				_, err := fmt.Fprint(run.Stdout, help, o.flags.FlagUsages())
+				_, err := fmt.Fprint(run.Stdout, help, launch.FlagHelp(o.flags))
 				return err
 			}
 			if o.problem != nil {

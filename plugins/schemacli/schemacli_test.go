@@ -23,10 +23,10 @@ func TestSchemasTellGoodFilesFromBad(t *testing.T) {
 			`[{"id": "system-prompt", "merge": {"persoan": "x"}}]`:                                                                     false,
 			`[{"insert": [{"id": "rules", "name": "./mine.ts", "config": {"any": 1}}]}]`:                                               true,
 			`[{"insert": [{"name": "@deepseek-ai/dsh-lsp-stdio", "config": {"servers": {"go": {"comand": "gopls"}}}}]}]`:               false,
-			`[{"insert": [{"name": "cordis:group", "config": [{"nmae": "./mine.ts"}]}]}]`:                                              false,
+			`[{"insert": [{"name": "cordis:group", "config": [{"names": "./mine.ts"}]}]}]`:                                             false,
 		},
 		"settings": {
-			`{"sandbox": {"netwrok": false}}`: false,
+			`{"sandbox": {"networks": false}}`: false,
 			`{"llm-pi-ai": {"providers": {"relay": {"baseURL": "u", "models": [{"id": "big"}]}}}}`: true,
 			`{"llm-pi-ai": {"providers": {"relay": {"baseUrl": "u"}}}}`:                            false,
 			`{"agent-default-model": {"model": "m"}, "a-plugin": {"any": 1}}`:                      true,
