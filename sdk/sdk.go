@@ -11,7 +11,7 @@ import (
 
 // Files is the sources. An editor needs only the paths that [Modules] gives.
 //
-//go:embed api.ts adapt cordis host hosted llm modules tools vendor
+//go:embed api.ts client.d.ts adapt cordis host hosted llm modules tools vendor
 var Files embed.FS
 
 //go:embed reserved.txt

@@ -122,7 +122,7 @@ function Entry({ entry, owner, session }: { entry: SlotEntry; owner: object; ses
   return <View {...provided} {...standard} {...text} {...owner} />
 }
 
-export class Boundary extends Component<{ name: string; children: ReactNode }, { failure?: { error: unknown } }> {
+class Boundary extends Component<{ name: string; children: ReactNode }, { failure?: { error: unknown } }> {
   state: { failure?: { error: unknown } } = {}
 
   static getDerivedStateFromError = (error: unknown) => ({ failure: { error } })

@@ -16,7 +16,7 @@ export interface MenuItem {
 const MARGIN = 8
 
 /** A button that opens a panel beside itself, which Escape or a click elsewhere closes. */
-export function Popover({ panel, ...button }: ButtonProps & { panel(close: () => void): ReactNode }) {
+function Popover({ panel, ...button }: ButtonProps & { panel(close: () => void): ReactNode }) {
   const id = useId()
   const ref = useRef<HTMLDivElement>(null)
   const [open, setOpen] = useState(false)
