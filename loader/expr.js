@@ -26,6 +26,7 @@
     path: { sep: facts.sep, ...Object.fromEntries(pathFunctions) },
     os: { homedir: bound("homedir"), tmpdir: () => facts.tmpdir, platform: () => facts.platform, arch: () => facts.arch },
     url: { URL, fileURLToPath: (url) => host("toPath", String(url)), pathToFileURL: (path) => new URL(host("toURL", path)) },
+    module: { createRequire: (from) => ({ resolve: (name) => host("findFile", String(from), name) }) },
     fs: { existsSync: (file) => host("exists", pathOf(file)), readFileSync: (file) => host("read", pathOf(file)) },
   };
 

@@ -69,6 +69,8 @@ func (e *evaluator) operate(operation string, args []string) (any, error) {
 		return exists(first), nil
 	case "read":
 		return readText(first)
+	case "findFile":
+		return findFile(first, args[1])
 	case "url":
 		return parseURL(first, args[1])
 	case "toURL":
@@ -139,6 +141,22 @@ func resolvePath(parts []string) (string, error) {
 		}
 	}
 	return filepath.Abs(filepath.Join(parts...))
+}
+
+// findFile is Node's require.resolve for a file that is named in full, such as NAME/package.json.
+func findFile(from, name string) (string, error) {
+	if path, ok := paths.FromURL(from); ok {
+		from = path + from[len(strings.TrimSuffix(from, "/")):]
+	}
+	for dir := filepath.Dir(from); ; dir = filepath.Dir(dir) {
+		file := filepath.Join(dir, "node_modules", name)
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
+			return filepath.EvalSymlinks(file)
+		}
+		if dir == filepath.Dir(dir) {
+			return "", fmt.Errorf("no installed package has the file %s; name one in full, such as NAME/package.json", name)
+		}
+	}
 }
 
 func readText(path string) (string, error) {

@@ -297,6 +297,11 @@ func TestExpressions(t *testing.T) {
 		b.must(b.load(rows(source)))
 		dshtest.Contains(t, strings.Join(b.taken(), "\n"), fmt.Sprintf(`+note{"a":[1,{"b":%s}]}`, jsonx.Must(want)))
 	}
+	b.write("node_modules/bird/package.json", "heron")
+	const resolve = "process.getBuiltinModule('node:module').createRequire(baseUrl).resolve"
+	b.must(b.load(rows("process.getBuiltinModule('fs').readFileSync(" + resolve + "('bird/package.json'))")))
+	dshtest.Contains(t, strings.Join(b.taken(), "\n"), `"heron"`)
+	b.refuses(rows(resolve+"('fish/package.json')"), "no installed package has the file fish/package.json")
 	b.must(b.load(rows("undefined")))
 	dshtest.Contains(t, strings.Join(b.taken(), "\n"), `+note{"a":[1,{}]}`)
 	b.refuses(rows("ctx.tools.x"), "add tools to the row's inject")
