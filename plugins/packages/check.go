@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -41,13 +42,18 @@ func (cmd *command) check(context.Context) error {
 	if cmd.json {
 		return errors.Join(cmd.printJSON(r), r.verdict())
 	}
+	here := cmd.run.Cwd + string(filepath.Separator)
 	for _, failure := range r.Failures {
-		cmd.printf("error: %s", failure)
+		cmd.printf("error: %s", strings.TrimPrefix(failure, here))
 	}
 	for _, doubt := range r.Doubts {
-		cmd.printf("warning: %s", doubt)
+		cmd.printf("warning: %s", strings.TrimPrefix(doubt, here))
 	}
-	if len(r.Failures) == 0 {
+	switch {
+	case len(r.Failures) > 0:
+	case len(r.Doubts) > 0:
+		cmd.printf("The plugin should load, but what the warnings name may not work. It was read, not run.")
+	default:
 		cmd.printf("dsh has all that the plugin needs to load. It was read, not run.")
 	}
 	return r.verdict()
@@ -55,7 +61,7 @@ func (cmd *command) check(context.Context) error {
 
 func (r *report) verdict() error {
 	if len(r.Failures) > 0 {
-		return errors.New("it would not load")
+		return errors.New("the plugin, or one of its rows, would not start")
 	}
 	return nil
 }
@@ -86,7 +92,34 @@ func (r *report) path(given string) error {
 		r.module(main)
 	}
 	r.browserHalf(in)
+	r.presets(in)
 	return err
+}
+
+// presets checks the rows of the presets that a package ships. Their faults don't stop its load.
+func (r *report) presets(in *install) {
+	for _, pattern := range []string{"agent.cordis.yml", "*/agent.cordis.yml", "*/*/agent.cordis.yml"} {
+		files, _ := fs.Glob(os.DirFS(in.path), pattern) // the patterns are valid
+		for _, file := range files {
+			file = filepath.Join(in.path, file)
+			names, err := rowNames(file, true)
+			preset := &report{builtIn: r.builtIn}
+			if err != nil {
+				note(&preset.Failures, "%v", err)
+			}
+			for _, name := range names {
+				if strings.HasPrefix(name, ".") {
+					name = filepath.Join(filepath.Dir(file), name)
+				}
+				if main := preset.fileOf(in, name); main != "" {
+					preset.module(main)
+				}
+			}
+			for _, failure := range preset.Failures {
+				note(&r.Doubts, "%s: this preset would not start: %s", file, failure)
+			}
+		}
+	}
 }
 
 // mains lists the package's files that its rows run.
@@ -98,7 +131,7 @@ func (r *report) mains(in *install) (files []string, err error) {
 		names = nil
 	}
 	if patch := in.own.DSH.Bundle.Patch; patch != "" {
-		if names, err = rowNames(filepath.Join(in.path, patch)); err != nil {
+		if names, err = rowNames(filepath.Join(in.path, patch), false); err != nil {
 			return nil, err
 		}
 	}
@@ -110,8 +143,8 @@ func (r *report) mains(in *install) (files []string, err error) {
 	return files, nil
 }
 
-// rowNames lists the plugins that a patch inserts and leaves on.
-func rowNames(patch string) (names []string, err error) {
+// rowNames lists the plugins that a patch inserts, or a plain list of rows has, and leaves on.
+func rowNames(patch string, plain bool) (names []string, err error) {
 	root, err := yamlfile.Read(patch)
 	if err != nil {
 		return nil, err
@@ -134,7 +167,7 @@ func rowNames(patch string) (names []string, err error) {
 			}
 		}
 	}
-	walk(yamlfile.Value(root), false)
+	walk(yamlfile.Value(root), plain)
 	return names, nil
 }
 
@@ -174,20 +207,25 @@ func (r *report) module(main string) {
 		note(&r.Failures, "%v", problem)
 	}
 	const injected = `\s*\[[^\]]*?['"](` + lackedServices + `)['"]`
+	reported := map[string]bool{}
 	for _, search := range []struct {
 		pattern string
 		list    *[]string
 		text    string
 	}{
-		{`(?m)^(?:export )?(?:const|var|let) inject\b[^=\n]*=` + injected, &r.Failures, "it needs the service %s, which dsh does not have"},
+		{`(?m)^(?:(?:export )?(?:const|var|let) inject\b[^=\n]*=|export default \{[^{}]*?\binject:)` + injected, &r.Failures, "it needs the service %s, which dsh does not have"},
 		{`(?:\.inject\(|\binject:|static inject =)` + injected, &r.Doubts, "a part of it waits for the service %s, which dsh does not have"},
 		{`\.get\(['"](` + lackedServices + `)['"]`, &r.Doubts, "it looks for the service %s, which dsh does not have"},
+		{`[sS]erver\.(prefixes|upgrades)\b`, &r.Doubts, "it uses the web server's private table %s, which dsh does not have"},
 	} {
 		pattern := regexp.MustCompile(search.pattern)
 		for _, file := range files {
 			text, _ := readText(file) // the compiler has reported a file that can't be read
 			for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
-				note(search.list, "%s:%d: "+search.text, file, 1+strings.Count(text[:at[2]], "\n"), text[at[2]:at[3]])
+				if name := text[at[2]:at[3]]; !reported[file+name] {
+					reported[file+name] = true
+					note(search.list, "%s:%d: "+search.text, file, 1+strings.Count(text[:at[2]], "\n"), name)
+				}
 			}
 		}
 	}

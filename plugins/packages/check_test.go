@@ -17,7 +17,7 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 		export const apply = (ctx) => ctx.sessionPersistence.readRaw('id')`
 	w.Write("mine/src/index.ts", sound)
 	run := w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.readRaw", "all that the plugin needs")
+	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.readRaw", "should load, but")
 	if run.ExitCode() != 0 || w.Exists("ran") {
 		t.Fatal(run)
 	}
@@ -29,4 +29,27 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 	if run.ExitCode() != 1 {
 		t.Fatal(run)
 	}
+}
+
+func TestCheckReadsPresetsAndDefaultExports(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Write("mine/package.json", `{"name": "mine", "main": "index.js"}`)
+	w.Write("mine/index.js", "export default {\n  inject: ['dynamicCordisRunner'],\n  apply: (ctx) => ctx.webServer.prefixes.clear() }")
+	w.Write("mine/presets/bird/agent.cordis.yml", "- name: '@deepseek-ai/dsh-persona'\n- name: ./row.js")
+	w.Write("mine/presets/bird/row.js", "export { Heron as default } from '@deepseek-ai/dsh-tools'")
+	out := w.Run("plugin", "check", "mine").Stdout()
+	dshtest.Contains(t, out, "index.js:2: it needs the service", "private table prefixes", "this preset would not start", "row.js:1: dsh does not supply Heron")
+	dshtest.Lacks(t, out, "a part of it waits", "persona")
+}
+
+func TestAddNamesTheRowThatCanNeverStart(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Write("mine/package.json", `{"name": "mine", "main": "index.js", "dsh": {"bundle": {"patch": "patch.yml"}}}`)
+	w.Write("mine/patch.yml", "- insert: [{id: stuck, name: mine}]")
+	w.Write("mine/index.js", "export default { inject: ['dynamicCordisRunner'], apply() {} }")
+	run := w.Run("plugin", "--profile", "web", "add", "./mine")
+	dshtest.Contains(t, run.Stdout()+run.Stderr(), "dsh plugin --profile web disable stuck")
 }

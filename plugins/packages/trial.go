@@ -45,6 +45,9 @@ func (in *install) tryOut(ctx context.Context, rows []launch.Row) error {
 			in.notef("row %s needs a config in the profile's patch before it can start: %s", row.ID, row.Error)
 		case row.State == kernel.Failed.String():
 			faults = append(faults, fmt.Errorf("%s: row %s fails at its start: %s", in.name, row.ID, row.Error))
+		case slices.ContainsFunc(row.WaitsFor, isLacked):
+			in.notef("row %s waits for the service %s, which dsh does not have. Runs will stop or ask before each tool call, until you run: dsh plugin --profile %s disable %[1]s",
+				row.ID, row.WaitsFor[slices.IndexFunc(row.WaitsFor, isLacked)], in.run.Profile)
 		case len(row.WaitsFor) > 0 && in.run.Profile == "headless": // elsewhere the app, which is left out, may provide it
 			in.notef("row %s waits for the service %s; until a row provides it, dsh run won't start", row.ID, strings.Join(row.WaitsFor, ", "))
 		case row.State == kernel.Loading.String():
@@ -55,6 +58,10 @@ func (in *install) tryOut(ctx context.Context, rows []launch.Row) error {
 		faults = append(faults, errors.New("nothing was changed; --no-trial installs it without starting it"))
 	}
 	return errors.Join(faults...)
+}
+
+func isLacked(service string) bool {
+	return slices.Contains(strings.Split(lackedServices, "|"), service)
 }
 
 func (in *install) inspectApart(ctx context.Context) (rows []treeview.Row, err error) {
