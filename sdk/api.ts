@@ -171,6 +171,8 @@ export interface Events {
   'approval/request': (approvalRequest: ApprovalRequest & { signal: AbortSignal }, next: () => Promise<HumanOutcome>) => HumanOutcome | Promise<HumanOutcome>
   /** CommandsChanged fires when a command comes or goes. */
   'commands/change': () => unknown
+  /** Summarizing writes a summary. The default reads the messages in parts that fit the window. */
+  'compaction/summarize': (stretch: Stretch & { signal: AbortSignal }, next: () => Promise<CompactionDraft>) => CompactionDraft | Promise<CompactionDraft>
   /** RecordUpdated fires with the key of a record that was set, changed or removed. */
   'credentials/record-updated': (arg0: string) => unknown
   /** ReferenceUpdated fires with the name of a stored secret that was set, changed or removed. */
@@ -577,6 +579,13 @@ export interface Runtime {
   run(request: CodeRequest, signal?: AbortSignal): Promise<CodeResult>
 }
 
+/** Draft is a summary, of which the text counts, and the model that wrote it. */
+export interface CompactionDraft {
+  summary: Block[]
+  provider?: string
+  model?: string
+}
+
 /** Engine never parts a call from its result. A nil result means that no summary was made. */
 export interface Engine {
   /** CompactIfNeeded prunes, and then summarizes if that was not enough. It is for use within a turn. */
@@ -629,6 +638,14 @@ export interface CompactionResult {
   shadowedRange: Range
   shadowedSeqs: number[]
   shadowedTokenCount: number
+}
+
+/** Stretch is the messages that a summary will replace, with the prompt and tools of the last request. */
+export interface Stretch {
+  agent: Agent
+  system?: string
+  tools?: ToolSchema[]
+  messages: Message[]
 }
 
 /** Trigger is why a history is compacted unasked. */
@@ -1016,6 +1033,25 @@ export interface ConfigFailure {
   error: string
 }
 
+/** Entry is a row as other plugins see it. */
+export interface LaunchEntry {
+  /** its name, if the file gave it no id */
+  id: string
+  name: string
+  /** the ids of the rows around it, outermost first */
+  groups?: string[]
+  /** the bundle or file that inserted it */
+  origin: string
+  /** file:line */
+  place: string
+  patchedBy?: string[]
+  disabled?: boolean
+  /** Written is the config as the files have it, with expressions not evaluated. It may hold secrets. */
+  config?: Json
+  /** State is nil if the row is disabled. */
+  state?: number
+}
+
 /** Launch describes this run. */
 export interface Launch {
   version: string
@@ -1029,10 +1065,14 @@ export interface Launch {
 
 /** Loader keeps the running plugins equal to what the configuration asks for. */
 export interface Loader {
+  /** Entries is Rows with each one's config and state. */
+  entries(): LaunchEntry[]
   /** Files lists the files that the rows come from, or would if they existed. Whoever can write one can run code, as saved changes apply at once. */
   files(): string[]
   /** Mount starts a JSON or YAML list of rows below c, as if the file at path had held it, and does not wait for them. They end with c, or at remove. */
   mount(path: string, rows: Json, signal?: AbortSignal): Promise<[Row[], () => void]>
+  /** MountAndWait also waits for the rows. If one does not start, none stays. */
+  mountAndWait(path: string, rows: Json, signal?: AbortSignal): Promise<() => void>
   /** Plan reads every layer and lists the rows that a start would have. It starts nothing. */
   plan(): Row[]
   /** Reload reads every layer again, the profile's list of bundles too, and restarts only the rows that changed. After an error the old rows run on. It waits for the tree to settle, so a Setup must not call it. */
@@ -1265,6 +1305,10 @@ export interface Models {
   resolveModelInfo(provider: string, model: string, signal?: AbortSignal): Promise<Model>
   /** Stream sends a request. Its last chunk is always a finish; errors arrive there. */
   stream(request: Request, signal?: AbortSignal): AsyncIterable<Chunk>
+  /** Unwrapped passes each call to the provider's registered adapter, past wrappers and [Streaming]. */
+  unwrapped(): Adapter | undefined
+  /** WrapAdapter serves a provider in place of its registered adapter until c unloads. The newest wrapper wins. */
+  wrapAdapter(provider: string, wrapper: Adapter): () => void
 }
 
 /** PreparedCall is a call config that its adapter has completed. */
@@ -3719,6 +3763,8 @@ export interface Web {
   canFetch(): boolean
   /** CanSearch reports whether Search has a provider. */
   canSearch(): boolean
+  /** DeepSeekSearch makes a provider from a config like that of the row web-search-deepseek, and registers nothing. */
+  deepSeekSearch(config: Json): SearchProvider
   /** Fetch gets one page. A status other than 2xx is a result, not an error. */
   fetch(request: FetchRequest, signal?: AbortSignal): Promise<FetchResult>
   /** RegisterFetchProvider adds a provider until c unloads. */

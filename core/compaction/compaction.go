@@ -17,7 +17,25 @@ var (
 	Service = kernel.Key[Engine]{Name: "compaction"}
 	// PrunerService shortens long tool results.
 	PrunerService = kernel.Key[Pruner]{Name: "toolResultPruner"}
+
+	// Summarizing writes a summary. The default reads the messages in parts that fit the window.
+	Summarizing = kernel.Waterfall[Stretch, Draft]{Name: "compaction/summarize"}
 )
+
+// Stretch is the messages that a summary will replace, with the prompt and tools of the last request.
+type Stretch struct {
+	agent.Subject
+	System   string            `json:"system,omitzero"`
+	Tools    []*llm.ToolSchema `json:"tools,omitzero"`
+	Messages []*llm.Message    `json:"messages"`
+}
+
+// Draft is a summary, of which the text counts, and the model that wrote it.
+type Draft struct {
+	Summary  []llm.Block `json:"summary"`
+	Provider string      `json:"provider,omitzero"`
+	Model    string      `json:"model,omitzero"`
+}
 
 // Trigger is why a history is compacted unasked.
 type Trigger string

@@ -41,6 +41,19 @@ type Loader interface {
 	// Mount starts a JSON or YAML list of rows below c, as if the file at path
 	// had held it, and does not wait for them. They end with c, or at remove.
 	Mount(ctx context.Context, c *kernel.Context, path string, rows jsontext.Value) (mounted []Row, remove kernel.Dispose, err error)
+	// MountAndWait also waits for the rows. If one does not start, none stays.
+	MountAndWait(ctx context.Context, c *kernel.Context, path string, rows jsontext.Value) (kernel.Dispose, error)
+	// Entries is Rows with each one's config and state.
+	Entries() []Entry
+}
+
+// Entry is a row as other plugins see it.
+type Entry struct {
+	Row
+	// Written is the config as the files have it, with expressions not evaluated. It may hold secrets.
+	Written jsontext.Value `json:"config,omitzero"`
+	// State is nil if the row is disabled.
+	State *kernel.State `json:"state,omitzero"`
 }
 
 // Row is one configured plugin.

@@ -27,6 +27,10 @@ var (
 type Models interface {
 	// RegisterAdapter serves the given provider ids.
 	RegisterAdapter(c *kernel.Context, providers []string, adapter Adapter) (kernel.Dispose, error)
+	// WrapAdapter serves a provider in place of its registered adapter until c unloads. The newest wrapper wins.
+	WrapAdapter(c *kernel.Context, provider string, wrapper Adapter) (kernel.Dispose, error)
+	// Unwrapped passes each call to the provider's registered adapter, past wrappers and [Streaming].
+	Unwrapped() Adapter
 	// Stream sends a request. Its last chunk is always a finish; errors arrive there.
 	Stream(ctx context.Context, request *Request) iter.Seq[Chunk]
 	// ListProviders returns the providers that have an adapter.

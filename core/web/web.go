@@ -4,6 +4,8 @@ package web
 import (
 	"context"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
@@ -18,6 +20,8 @@ type Web interface {
 	RegisterSearchProvider(c *kernel.Context, provider SearchProvider) (kernel.Dispose, error)
 	// RegisterFetchProvider adds a provider until c unloads.
 	RegisterFetchProvider(c *kernel.Context, provider FetchProvider) (kernel.Dispose, error)
+	// DeepSeekSearch makes a provider from a config like that of the row web-search-deepseek, and registers nothing.
+	DeepSeekSearch(c *kernel.Context, config jsontext.Value) (SearchProvider, error)
 	// CanSearch reports whether Search has a provider.
 	CanSearch() bool
 	// CanFetch reports whether Fetch has a provider.

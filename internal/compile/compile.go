@@ -254,6 +254,8 @@ func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnRes
 func routeReserved(args api.OnResolveArgs) (api.OnResolveResult, error) {
 	_, supplied := sdk.Modules()[args.Path]
 	switch {
+	case strings.HasSuffix(args.Path, "/package.json"):
+		return standIn(args.Path+".cjs", "module.exports = require("+quote(args.Path)+")"), nil
 	case args.Kind == api.ResolveJSImportStatement, supplied && args.Kind == api.ResolveJSDynamicImport:
 		text, err := suppliedModule(args.Path)
 		return standIn(args.Path, text), err

@@ -12,7 +12,7 @@ agents.register agents.enter agents.announce agents.setFactory agentLoop.create
 agentPresets.composeFrom agentPresets.copy agentPresets.remove agentPresets.standingKeyFor
 permissionPresets.selectFor permissionPresets.optionOf settings.prepareDocument
 subagents.drainContinuableChildren subagents.drainContinuableDescendants subprocess.spawnTerminal sandbox.confine
-ctx.loader.create ctx.loader.remove ctx.loader.import apiProxy.respond apiProxy.events.host`
+ctx.loader.import apiProxy.respond apiProxy.events.host`
 
 const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 

@@ -146,7 +146,7 @@ func (e *engine) CompactRegion(ctx context.Context, start, end int, a agent.Agen
 func (e *engine) job(ctx context.Context, a agent.Agent, upcoming bool) job {
 	s := a.Session()
 	own := e.states.Of(s)
-	j := job{engine: e, s: s, state: own, window: e.meter.Context(s).Window}
+	j := job{engine: e, agent: a, s: s, state: own, window: e.meter.Context(s).Window}
 	own.mu.Lock()
 	if header := s.Latest(string(session.RequestHeader)); header != own.header {
 		change, _ := session.RequestHeader.Of(header)

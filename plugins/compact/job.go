@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/compaction"
 	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
@@ -25,6 +27,7 @@ const (
 // job is one effort to shrink a session's history.
 type job struct {
 	*engine
+	agent agent.Agent
 	s     *session.Session
 	state *state
 	rules rules
@@ -147,11 +150,33 @@ func (j *job) replace(ctx context.Context, nodes []session.Node) (*compaction.Re
 	return result, nil
 }
 
+// draft has the nodes, whose transcript is record, summarized by a plugin or else by the model.
+func (j *job) draft(ctx context.Context, nodes []session.Node, record string) (compaction.Draft, error) {
+	stretch := compaction.Stretch{Subject: agent.Subject{Agent: j.agent}}
+	if last := j.s.RequestHeader(); last != nil {
+		stretch.System, stretch.Tools = last.System, last.Tools
+	}
+	for _, node := range nodes {
+		if node.Message != nil {
+			stretch.Messages = append(stretch.Messages, node.Message)
+		}
+	}
+	return compaction.Summarizing.Run(ctx, j.c, stretch, func(ctx context.Context) (compaction.Draft, error) {
+		writer := j.summarizer(ctx)
+		text, err := writer.summarize(ctx, record)
+		if writer.refused && j.rules.provider == "" {
+			j.ceiling = writer.window
+		}
+		return compaction.Draft{Summary: []llm.Block{llm.Text(text)}, Provider: writer.model.Provider, Model: writer.model.Model}, err
+	})
+}
+
 func (j *job) fill(ctx context.Context, nodes []session.Node, result *compaction.Result) error {
-	rewrites, writer, record := j.s.Rewrites(), j.summarizer(ctx), transcript(nodes)
-	text, err := writer.summarize(ctx, record)
-	if writer.refused && j.rules.provider == "" {
-		j.ceiling = writer.window
+	rewrites, record := j.s.Rewrites(), transcript(nodes)
+	draft, err := j.draft(ctx, nodes, record)
+	text := strings.TrimSpace(llm.TextOf(draft.Summary))
+	if err == nil && text == "" {
+		err = errors.New("a plugin gave a summary with no text")
 	}
 	if err != nil && j.urgent && ctx.Err() == nil {
 		j.c.Log().Warn("no summary could be had, so the model gets an excerpt of the earlier conversation", "error", err)
@@ -171,7 +196,8 @@ func (j *job) fill(ctx context.Context, nodes []session.Node, result *compaction
 	defer j.s.Hush()() // no listener may log between the two
 	result.Summary = []llm.Block{llm.Text(text)}
 	logged, err := compaction.Summarized.Append(j.s, compaction.Summary{
-		Identity: result.Identity, Summary: result.Summary, Shadow: result.Shadow, Provider: writer.model.Provider, Model: writer.model.Model,
+		Identity: result.Identity, Summary: result.Summary, Shadow: result.Shadow,
+		Provider: cmp.Or(draft.Provider, j.model.Provider), Model: cmp.Or(draft.Model, j.model.Model),
 	})
 	if err != nil {
 		return err

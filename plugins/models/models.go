@@ -23,10 +23,9 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Name: "@deepseek-ai/dsh-llm",
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 		r := &registry{c: c, defaultRetry: llm.DefaultRetryPolicy()}
-		r.adapters = kernel.NewTable[registration](c, kernel.TableOptions{
-			Kind:    "model adapter",
-			Changed: func() { llm.AdaptersUpdated.Emit(c, kernel.Args{}) },
-		})
+		changed := func() { llm.AdaptersUpdated.Emit(c, kernel.Args{}) }
+		r.adapters = kernel.NewTable[registration](c, kernel.TableOptions{Kind: "model adapter", Changed: changed})
+		r.wrappers = kernel.NewTable[registration](c, kernel.TableOptions{Kind: "adapter wrapper", Changed: changed})
 		r.configurable = kernel.NewTable[[]llm.ConfigurableProvider](c, kernel.TableOptions{Kind: "configurable providers"})
 		r.discoveries = kernel.NewTable[llm.Discovery](c, kernel.TableOptions{Kind: "model discovery"})
 		return llm.Service.Provide(c, r)
@@ -36,6 +35,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 type registry struct {
 	c            *kernel.Context
 	adapters     *kernel.Table[registration]
+	wrappers     *kernel.Table[registration] // nil in the registry of Unwrapped
 	configurable *kernel.Table[[]llm.ConfigurableProvider]
 	discoveries  *kernel.Table[llm.Discovery]
 	defaultRetry *llm.RetryPolicy
@@ -127,6 +127,7 @@ func (r *registry) use(provider string, work func(adapter llm.Adapter, owner *ke
 		return llm.Fail(llm.CodeNoAdapter, "there is no model provider %q (known: %s); add it under llm-pi-ai.providers in settings.yaml",
 			provider, cmp.Or(strings.Join(known, ", "), "none"))
 	}
+	e = cmp.Or(r.wrapper(provider), e)
 	return e.Owner.Call(func() error { return work(e.Value.Adapter, e.Owner) })
 }
 

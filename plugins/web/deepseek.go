@@ -60,6 +60,14 @@ var DeepSeekSearch = kernel.Define(kernel.Spec[DeepSeekConfig]{
 	},
 })
 
+func (*service) DeepSeekSearch(c *kernel.Context, given jsontext.Value) (web.SearchProvider, error) {
+	config, err := kernel.DecodeConfig(DeepSeekSearch.Defaults.(DeepSeekConfig), given)
+	if err != nil {
+		return nil, err
+	}
+	return &deepSeek{c, func() *DeepSeekConfig { return &config }}, nil
+}
+
 type deepSeek struct {
 	c      *kernel.Context
 	config func() *DeepSeekConfig

@@ -1,18 +1,24 @@
-// ctx.loader.entries(): the rows, as plugins that list other plugins read them.
+// ctx.loader: the rows, as plugins that list or start other plugins use them.
 
-import type { Row, Services } from '../api.ts'
+import type { Services } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 import { go } from '../host/go.ts'
 import type { ServiceAdapter } from './index.ts'
+import { rowsFile } from './rows.ts'
 
 type Change = Record<string, unknown>
+type Options = { id?: string; name: string; config?: unknown }
+type Entry = ReturnType<Services['loader']['entries']>[number]
+
+/** What removes each row that `create` has started, by its id. */
+const created = new Map<string, () => void>()
 
 function loader(rows: Services['loader'], context: Context) {
-  const entryOf = ({ id, name, disabled = false }: Row) => ({
+  const entryOf = ({ id, name, disabled = false, config, state }: Entry) => ({
     id,
     disabled,
-    options: { id, name, disabled },
-    fiber: disabled ? undefined : { name },
+    options: { id, name, disabled, config },
+    fiber: disabled ? undefined : { name, state },
     async update(change: Change) {
       const [packages, others] = [context.get('packages'), Object.entries(change).filter(([key]) => key !== 'disabled')]
       const changed = others.find(([key, value]) => value !== { id, name }[key])?.[0]
@@ -22,12 +28,29 @@ function loader(rows: Services['loader'], context: Context) {
     },
   })
   function resolve(id: string): { disabled: boolean; update(change: Change): Promise<void> } {
-    const row = rows.rows().find((one) => one.id === id)
+    const row = rows.entries().find((one) => one.id === id)
     if (!row) throw new Error(`there is no row ${id}`)
     return entryOf(row)
   }
   return {
-    entries: () => rows.rows().map(entryOf),
+    entries: () => rows.entries().map(entryOf),
+    async create({ name, id = name, config }: Options) {
+      if (created.has(id) || rows.rows().some((row) => row.id === id)) throw new Error(`there is a row ${id} already`)
+      const stop = await rows.mountAndWait(rowsFile(context), [{ id, name, config }])
+      created.set(
+        id,
+        context.effect(() => () => {
+          created.delete(id)
+          stop()
+        }),
+      )
+      return id
+    },
+    async remove(id: string) {
+      const remove = created.get(id)
+      if (!remove) throw new Error(`no row ${id} was made by loader.create; a configured row can only be disabled`)
+      await remove()
+    },
     resolve,
     update: async (id: string, change: Change) => resolve(id).update(change),
     await: () => go.settle(),

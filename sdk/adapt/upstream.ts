@@ -98,6 +98,17 @@ let initiators: object | undefined
 
 /** The adapters that TypeScript has registered, by provider id. */
 const adapters = new Map<string, Adapter>()
+/** Those that were assigned over a provider's, oldest first. */
+const wrappers: { id: string; wrapper: Adapter }[] = []
+
+function wrap(llm: Services['llm'], id: string, wrapper: Adapter) {
+  const [entry, withdraw] = [{ id, wrapper }, llm.wrapAdapter(id, completed(wrapper, [id]))]
+  wrappers.push(entry)
+  return () => {
+    wrappers.splice(wrappers.indexOf(entry), 1)
+    withdraw()
+  }
+}
 
 export const services: Record<string, ServiceAdapter | undefined> = {
   ...work,
@@ -125,18 +136,33 @@ export const services: Record<string, ServiceAdapter | undefined> = {
     },
     registerConfigurableProviders: (entries: never[]) => replaceable(entries, (listed) => llm.registerConfigurableProviders(listed)),
     resolveCallConfig: async (config: CallConfig, signal?: AbortSignal) => (await llm.prepareCall(config, signal)).config,
-    /** Adapters that wrap another provider's get it here. */
+    /** Adapters that wrap another provider's get it here, and may assign their own in its place. */
     registration(id: string) {
       const provider = llm.listProviders().find((one) => one.id === id)
       if (!provider) throw new LlmError(`there is no provider ${id}`, 'NO_ADAPTER')
-      const adapter = {
-        providerInfo: () => provider,
-        providerRetryPolicy: () => llm.providerRetryPolicy(id),
-        listModels: () => llm.listModels(id),
-        resolveModel: (_: string, model: string, signal?: AbortSignal) => llm.resolveModelInfo(id, model, signal),
-        stream: (request: Request) => llm.stream({ ...request, provider: id }),
+      const inner = llm.unwrapped() as Adapter
+      const original =
+        wrappers.findLast((one) => one.id === id)?.wrapper ??
+        adapters.get(id) ??
+        ({
+          providerInfo: () => provider,
+          providerRetryPolicy: () => inner.providerRetryPolicy(id),
+          listModels: () => inner.listModels(id),
+          resolveModel: (_: string, model: string, signal?: AbortSignal) => inner.resolveModel(id, model, signal),
+          stream: (request: Request & { signal?: AbortSignal }) => inner.stream({ ...request, provider: id }, request.signal),
+        } as Adapter)
+      let [current, unwrap] = [original, () => {}]
+      return {
+        provider,
+        get adapter() {
+          return current
+        },
+        set adapter(wrapper) {
+          unwrap()
+          current = wrapper
+          if (wrapper !== original) unwrap = context.effect(() => wrap(llm, id, wrapper))
+        },
       }
-      return { provider, adapter: adapters.get(id) ?? adapter }
     },
   }),
   sessions: (sessions: Services['sessions']) => ({

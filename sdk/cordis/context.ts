@@ -101,10 +101,10 @@ export class Context {
     return this[STATE].fiber
   }
 
-  /** The folder of the plugin's file, as a URL. */
-  get baseUrl() {
-    const path = this[OWNER]?.name
-    return pathToFileURL((path ? dirname(path) : process.cwd()) + sep).href
+  /** The profile's folder, as a URL. In a preset or with no profile, that of the plugin's file. */
+  get baseUrl(): string {
+    const [path, profile] = [this[OWNER]?.name, go.agent(this) ? undefined : this.get('launch')?.profileDir]
+    return pathToFileURL((profile ?? (path ? dirname(path) : process.cwd())) + sep).href
   }
 
   get logger() {

@@ -22,7 +22,13 @@ const internals = Module as unknown as { _load: Callback }
 const loadInstalled = internals._load
 // Installed CommonJS packages get the supplied modules too.
 internals._load = (name: string, ...rest: unknown[]) =>
-  Object.hasOwn(supplied, name) ? requireSupplied(name) : loadInstalled(name, ...rest)
+  Object.hasOwn(supplied, name) ? requireSupplied(name) : (manifestOf(name) ?? loadInstalled(name, ...rest))
+
+/** Plugins read the version of DeepSeek Harness from the manifest of one of its packages. */
+function manifestOf(specifier: string) {
+  const name = specifier.match(/^(@deepseek-ai\/dsh-[\w-]+)\/package\.json$/)?.[1]
+  return name && Object.hasOwn(supplied, name) ? { name, version: '0.1.0-rc.8' } : undefined
+}
 
 /** Questions that loaders and inspectors put to any module. */
 const probes = new Set(['then', 'default', 'toJSON', 'inspect', '__esModule'])

@@ -80,6 +80,7 @@ func Core() *bridge.Catalog {
 			{Point: human.CommandService},
 			{Point: human.CommandsChanged},
 			{Point: compaction.Service},
+			{Point: compaction.Summarizing},
 			{Point: server.ConnectionService},
 			{Point: settings.CredentialService},
 			{Point: settings.RecordUpdated},
@@ -1075,6 +1076,11 @@ func (s launchAttendance) TakeOutput(a0 *kernel.Context, a1 func(text string)) {
 
 type launchLoader struct{ *bridge.Object }
 
+func (s launchLoader) Entries() (r0 []launch.Entry) {
+	s.Object.Invoke("Entries", &r0)
+	return
+}
+
 func (s launchLoader) Files() (r0 []string) {
 	s.Object.Invoke("Files", &r0)
 	return
@@ -1082,6 +1088,11 @@ func (s launchLoader) Files() (r0 []string) {
 
 func (s launchLoader) Mount(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 []launch.Row, r1 kernel.Dispose, r2 error) {
 	s.Object.Invoke("Mount", &a0, &a1, &a2, &a3, &r0, &r1, &r2)
+	return
+}
+
+func (s launchLoader) MountAndWait(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("MountAndWait", &a0, &a1, &a2, &a3, &r0, &r1)
 	return
 }
 
@@ -1210,6 +1221,16 @@ func (s llmModels) ResolveModelInfo(a0 context.Context, a1 string, a2 string) (r
 
 func (s llmModels) Stream(a0 context.Context, a1 *llm.Request) (r0 iter.Seq[llm.Chunk]) {
 	s.Object.Invoke("Stream", &a0, &a1, &r0)
+	return
+}
+
+func (s llmModels) Unwrapped() (r0 llm.Adapter) {
+	s.Object.Invoke("Unwrapped", &r0)
+	return
+}
+
+func (s llmModels) WrapAdapter(a0 *kernel.Context, a1 string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error) {
+	s.Object.Invoke("WrapAdapter", &a0, &a1, &a2, &r0, &r1)
 	return
 }
 
@@ -2588,6 +2609,11 @@ func (s webWeb) CanFetch() (r0 bool) {
 
 func (s webWeb) CanSearch() (r0 bool) {
 	s.Object.Invoke("CanSearch", &r0)
+	return
+}
+
+func (s webWeb) DeepSeekSearch(a0 *kernel.Context, a1 jsontext.Value) (r0 web.SearchProvider, r1 error) {
+	s.Object.Invoke("DeepSeekSearch", &a0, &a1, &r0, &r1)
 	return
 }
 
