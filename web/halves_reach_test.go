@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -108,7 +109,7 @@ func TestAPackageManagerMayTakeAPackageBeforeItsRow(t *testing.T) {
 	addHalves(t, w, "leaving", noHost, `return {apply() {}}`)
 	addHalves(t, w, "staying", noHost, `return {apply() {}}`)
 	s := serve(t, w)
-	if err := os.Remove(filepath.Join(w.Home, "profiles", "web", "node_modules", "leaving")); err != nil {
+	if err := errors.Join(os.Remove(filepath.Join(w.Home, "profiles", "web", "node_modules", "leaving")), os.RemoveAll(w.Path("leaving"))); err != nil {
 		t.Fatal(err)
 	}
 	for _, module := range []string{"./first.js", "./second.js"} { // by the second, both plugins have been looked at
