@@ -2,6 +2,7 @@ package script_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -71,12 +72,13 @@ func TestWhatApplyDoesNotAwaitIsInTheFirstRequest(t *testing.T) {
 
 func TestAToolsFilesObeyTheSessionHoweverItGetsThem(t *testing.T) {
 	t.Parallel()
-	for _, service := range []string{"ctx.get('fs')", "exec.agent.ctx.fs"} {
+	for _, service := range []string{"ctx.get('fs')", "exec.agent.ctx.fs", "(({ fs }) => fs)(exec.agent.ctx)", "require('library').filesOf(ctx)"} {
 		t.Run(service, func(t *testing.T) {
 			w := world(t)
-			w.Plugin("mine", "import { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'\n"+probe("",
+			file := w.Plugin("mine", "import { setSandboxMode } from '@deepseek-ai/dsh-sandbox-policy'\n"+probe("",
 				"ctx.on('agent/created', ({ agent }) => setSandboxMode(agent.session, 'read-only'))",
 				"const files = "+service+"\nawait files.writeText(await files.resolve('made.txt'), 'x')\nreturn 'written'"))
+			w.Write(filepath.Join(filepath.Dir(file), "node_modules/library/index.js"), "exports.filesOf = (ctx) => ctx.get('fs')")
 			if wantResults(t, w.Task(callProbe), "read-only"); w.Exists("made.txt") {
 				t.Error("the file was written")
 			}

@@ -4,6 +4,7 @@
 import type { AsyncLocalStorage } from 'node:async_hooks'
 import type { Call, Definition, Policy, Services } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
+import type { Source } from '../host/go.ts'
 import type { Callback } from '../host/serve.ts'
 import type { ServiceAdapter } from './index.ts'
 
@@ -15,8 +16,13 @@ export const policyOfCall = () => current?.getStore()
 /** Any tool may get at these services by ctx.get, by its agent or through another plugin. Until some code names one, none pays for it. */
 let concerned = false
 
-export function noteUseOfMachine(code: string) {
-  concerned ||= /(?<!require\(|import\()["'`.](fs|shell)\b(?![/-])/.test(code)
+const QUOTED_OR_MEMBER = /(?<!require\(|import\()["'`.](fs|shell)\b(?![/-])/
+const DESTRUCTURED = /[{,]\s*(fs|shell)\s*(:\s*[\w$]+\s*)?[,}]/
+/** Installed packages are not compiled in, so their code can't be searched. */
+const INSTALLED = /(require|import)\("[^"]*node_modules/
+
+export function noteUseOfMachine({ code, imports }: Source) {
+  concerned ||= imports.length > 0 || [QUOTED_OR_MEMBER, DESTRUCTURED, INSTALLED].some((sign) => sign.test(code))
 }
 
 function confined(definition: Definition, context: Context) {

@@ -79,7 +79,7 @@ const urlOf = (name: string) => (isAbsolute(name) ? pathToFileURL(name).href : n
 
 async function evaluate(source: Source, filename: string) {
   if (source.imports.length || source.code.includes('child_process')) excuseChildProcesses()
-  noteUseOfMachine(source.code)
+  noteUseOfMachine(source)
   const imported: Fields = {}
   for (const name of source.imports) imported[name] = await importModule(urlOf(name))
   const module = new Module(filename) as Module & { _compile(code: string, filename: string): void }
