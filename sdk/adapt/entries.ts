@@ -3,7 +3,7 @@
 import type { Services } from '../api.ts'
 import type { Context } from '../cordis/context.ts'
 import { go } from '../host/go.ts'
-import type { ServiceAdapter } from './index.ts'
+
 import { rowsFile } from './rows.ts'
 
 type Change = Record<string, unknown>
@@ -13,14 +13,15 @@ type Entry = ReturnType<Services['loader']['entries']>[number]
 /** What removes each row that `create` has started, by its id. */
 const created = new Map<string, () => void>()
 
-function loader(rows: Services['loader'], context: Context) {
+export function loader(rows: Services['loader'], context: Context) {
   const entryOf = ({ id, name, disabled = false, config, state }: Entry) => ({
     id,
     disabled,
     options: { id, name, disabled, config },
     fiber: disabled ? undefined : { name, state },
     async update(change: Change) {
-      const [packages, others] = [context.get('packages'), Object.entries(change).filter(([key]) => key !== 'disabled')]
+      const packages = context.get('packages')
+      const others = Object.entries(change).filter(([key]) => key !== 'disabled')
       const changed = others.find(([key, value]) => value !== { id, name }[key])?.[0]
       if (changed) throw new Error(`dsh does not supply a way to update a row's ${changed}: edit the profile's patch`)
       if (!packages) throw new Error('updating a row needs the service packages')
@@ -56,5 +57,3 @@ function loader(rows: Services['loader'], context: Context) {
     await: () => go.settle(),
   }
 }
-
-export const services: Record<string, ServiceAdapter | undefined> = { loader }

@@ -4,10 +4,10 @@
 import type { Context } from '../cordis/context.ts'
 import type { Callback } from '../host/serve.ts'
 import * as confined from './confined.ts'
-import * as entries from './entries.ts'
-import * as extras from './extras.ts'
+import * as llm from './llm.ts'
 import * as scheduler from './scheduler.ts'
 import * as shorthand from './shorthand.ts'
+import * as tools from './tools.ts'
 import * as upstream from './upstream.ts'
 
 /** Gives the members that replace those of a service, as one context sees it. */
@@ -15,7 +15,8 @@ export type ServiceAdapter = (service: never, context: Context) => object
 export type ListenerAdapter = (listener: Callback, context: Context) => Callback
 
 export function adaptService(name: string, view: object, context: Context) {
-  const adapted = [upstream, shorthand, confined, entries, extras, scheduler].reduce((inner, { services }) => {
+  // Innermost first. The scheduler's key is last, as plugins look for it among the own properties.
+  const adapted = [upstream, llm, tools, shorthand, confined, scheduler].reduce((inner, { services }) => {
     const members = services[name]?.(inner as never, context)
     return members ? Object.create(inner, Object.getOwnPropertyDescriptors(members)) : inner
   }, view)
@@ -40,5 +41,5 @@ function reportingPatches(name: string, view: object, context: Context) {
 }
 
 export function adaptListener(name: string, listener: Callback, context: Context) {
-  return [shorthand, upstream].reduce((inner, { listeners }) => listeners[name]?.(inner, context) ?? inner, listener)
+  return [shorthand, llm, tools].reduce((inner, { listeners }) => listeners[name]?.(inner, context) ?? inner, listener)
 }

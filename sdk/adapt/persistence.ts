@@ -1,0 +1,25 @@
+// Writing a session to the store in DeepSeek Harness's two steps, create and append.
+
+import type { Event, Header, Services } from '../api.ts'
+
+/** Sessions that have been created and have no events yet, so that nothing is stored. */
+const announced = new Map<string, Header>()
+
+export const sessionPersistence = (store: Services['sessionPersistence']) => ({
+  supportsRawArtifacts: false,
+  async create(header: Header) {
+    const stored = await store.resolve(header.id).catch(() => undefined)
+    if (stored === header.id || announced.has(header.id)) throw new Error(`session "${header.id}" already exists`)
+    announced.set(header.id, structuredClone(header))
+  },
+  async append(id: string, events: Event[]) {
+    const header = announced.get(id)
+    if (!events.length) return
+    await (header ? store.import(header, events) : store.append(id, events))
+    announced.delete(id)
+  },
+  listSnapshots: async (signal?: AbortSignal) =>
+    (await store.list(signal)).flatMap(({ updatedAt, title, problem, ...header }) =>
+      problem ? [] : [{ header, revision: String(updatedAt) }],
+    ),
+})

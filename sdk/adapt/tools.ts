@@ -1,0 +1,54 @@
+// The service tools, where DeepSeek Harness's API is not what Go's types give.
+
+import type { Agent, Call, Definition, Services } from '../api.ts'
+import { HarnessError } from '../host/errors.ts'
+import { type Callback, withoutSignal } from '../host/serve.ts'
+import { type JsonSchema, violationsOf } from '../tools/schema.ts'
+import type { ListenerAdapter, ServiceAdapter } from './index.ts'
+
+/** Go checks the values of its own tools by their types, and leaves these to us. */
+function checkingOutput(definition: Definition) {
+  const { name, execute, output } = definition
+  if (typeof execute !== 'function') throw new TypeError(`tool ${name} needs an execute function`)
+  const schema = output?.schema as JsonSchema | undefined
+  const checked = async (args: unknown, exec: Call) => {
+    const value = await execute.call(definition, args, exec)
+    const violations = schema ? violationsOf(schema, value, 'value') : []
+    if (!violations.length) return value
+    const error = new HarnessError(`tool ${name} returned an invalid value: ${violations.join('; ')}`, 'INVALID_TOOL_OUTPUT')
+    throw Object.assign(error, { name: 'ToolOutputError' })
+  }
+  const rendering = async (args: unknown, exec: Call) => {
+    const value = await checked(args, exec)
+    try {
+      const content = output?.render?.(args, typeof value === 'object' ? JSON.parse(JSON.stringify(value)) : value)
+      return { value, content: Array.isArray(content) ? content : void Promise.resolve(content).catch(() => {}) }
+    } catch {
+      return { value } // Go asks again, and words the failure
+    }
+  }
+  return Object.create(definition, { execute: { value: withoutSignal(checked) }, executeAndRender: { value: withoutSignal(rendering) } })
+}
+
+export const services: Record<string, ServiceAdapter | undefined> = {
+  tools: (tools: Services['tools']) => ({
+    register: (definition: Definition) => tools.register(checkingOutput(definition)),
+    guard: (guard: Callback) => tools.guard((exec) => guard(exec) || undefined),
+    get(name: string, scope?: Agent) {
+      const definition = tools.get(name, scope)
+      if (definition?.output) definition.output.schema = (definition.output.schema as Callback | undefined)?.()
+      return definition
+    },
+  }),
+}
+
+export const listeners: Record<string, ListenerAdapter | undefined> = {
+  // A wrapper gives the stages within it another signal by assigning to exec.signal.
+  'tools/execute': (listener) => (exec: Call, next: Callback) => {
+    const outer = exec.signal
+    return listener(exec, () => {
+      const { signal } = exec
+      return next(signal === outer ? undefined : signal).finally(() => Object.assign(exec, { signal }))
+    })
+  },
+}
