@@ -3,9 +3,7 @@ package compile
 import (
 	"encoding/base64"
 	"fmt"
-	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -76,59 +74,4 @@ func assemble(files []api.OutputFile) string {
 	}
 	return fmt.Sprintf("%s\n%sreturn module.exports}});\n//# sourceMappingURL=data:application/json;base64,%s\n",
 		output[".js"], styles, base64.StdEncoding.EncodeToString(output[".js.map"]))
-}
-
-// SourceOf finds what a package's built file is made from, or gives "". It
-// takes lib/a/b.js to src/a/b.ts, a/b.ts, src/b.ts and the like.
-func SourceOf(dir, file string) string {
-	for stem, more := strings.TrimSuffix(file, path.Ext(file)), true; more; _, stem, more = strings.Cut(stem, "/") {
-		for _, base := range []string{"src/" + stem, "src/" + stem + "/index", stem, "src/host/" + stem} {
-			for _, extension := range []string{".ts", ".tsx", ".mts", ".js", ".jsx"} {
-				source := filepath.Join(dir, base+extension)
-				if _, err := os.Stat(source); err == nil && source != filepath.Join(dir, file) {
-					return source
-				}
-			}
-		}
-	}
-	return ""
-}
-
-// Note adds a path as it is now, unless it is there. An absent file is nil.
-func (in Inputs) Note(path string) {
-	if _, known := in[path]; !known {
-		in[path], _ = os.Stat(path)
-	}
-}
-
-// Changed reports whether any path differs from the last look.
-func (in Inputs) Changed() (changed bool) {
-	for path, old := range in {
-		now, _ := os.Stat(path)
-		if !same(now, old) {
-			in[path], changed = now, true
-		}
-	}
-	return changed
-}
-
-func same(a, b fs.FileInfo) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
-}
-
-// Exported gives the file of a target in a package's exports, by the first of the conditions that it has.
-func Exported(target any, conditions ...string) string {
-	choices, _ := target.(map[string]any)
-	for _, condition := range conditions {
-		if choice, ok := choices[condition]; ok {
-			if file := Exported(choice, conditions...); file != "" {
-				return file
-			}
-		}
-	}
-	file, _ := target.(string)
-	return file
 }

@@ -5,11 +5,8 @@
 package compile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +15,6 @@ import (
 
 	"github.com/evanw/esbuild/pkg/api"
 
-	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/paths"
 	"github.com/dsh/dsh/internal/textfile"
@@ -37,19 +33,13 @@ type Script struct {
 	Warnings []string `json:"warnings,omitzero"`
 }
 
-// Inputs is the files that a build read, as they were just before.
-type Inputs map[string]fs.FileInfo
-
 // Find returns the main file of a path, a file: URL, or a package that is installed at or above one of dirs.
 func Find(specifier string, dirs ...string) (string, error) {
 	if sdk.Reserved(specifier) {
 		return "", fmt.Errorf("dsh has no plugin %s", specifier)
 	}
-	if address, err := url.Parse(specifier); err == nil && address.Scheme == "file" {
-		specifier = filepath.FromSlash(address.Path)
-		if filepath.VolumeName(specifier[min(1, len(specifier)):]) != "" {
-			specifier = specifier[1:]
-		}
+	if path, ok := paths.FromURL(specifier); ok {
+		specifier = path
 	}
 	if info, err := os.Stat(specifier); filepath.IsAbs(specifier) && err == nil && !info.IsDir() {
 		return filepath.EvalSymlinks(specifier)
@@ -94,6 +84,9 @@ type build struct {
 }
 
 func (b *build) run(main string) api.BuildResult {
+	if err := checkSurroundings(main); err != nil {
+		return api.BuildResult{Errors: []api.Message{{Text: err.Error()}}}
+	}
 	dir := filepath.Dir(main)
 	options := baseOptions()
 	options.AbsWorkingDir, options.Outfile = dir, filepath.Join(dir, "dsh-output.js")
@@ -114,9 +107,6 @@ func (b *build) run(main string) api.BuildResult {
 // installed beside it is looked for from packageDirs. There are inputs even after an error.
 func Plugin(main string, packageDirs ...string) (Script, Inputs, error) {
 	b := &build{packageDirs: packageDirs, inputs: Inputs{}}
-	if err := checkSurroundings(main); err != nil {
-		return Script{}, b.inputs, err
-	}
 	result := b.run(main)
 	if len(result.Errors) > 0 {
 		return Script{}, b.inputs, describe(filepath.Dir(main), result.Errors)
@@ -187,103 +177,6 @@ func (b *build) load(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		text = fmt.Sprintf("const __dsh_meta = __dsh.metaOf(%s, %s);", quote(args.Path), quote(filepath.Dir(args.Path))) + text
 	}
 	return api.OnLoadResult{Contents: &text, Loader: loader}, nil
-}
-
-// virtual is the namespace of the modules that stand for what is not compiled in.
-const virtual = "dsh"
-
-func standIn(name, text string) api.OnResolveResult {
-	return api.OnResolveResult{Path: name, Namespace: virtual, PluginData: text}
-}
-
-// resolving marks a question that route itself has put to esbuild.
-type resolving struct{}
-
-func resolve(plugin api.PluginBuild, args api.OnResolveArgs, dirs []string) (result api.ResolveResult) {
-	for _, dir := range dirs {
-		result = plugin.Resolve(args.Path, api.ResolveOptions{Importer: args.Importer, ResolveDir: dir, Kind: args.Kind, PluginData: resolving{}})
-		if len(result.Errors) == 0 {
-			break
-		}
-	}
-	return result
-}
-
-// route decides where an import of a package comes from.
-func (b *build) route(plugin api.PluginBuild, args api.OnResolveArgs) (api.OnResolveResult, error) {
-	static := args.Kind == api.ResolveJSImportStatement
-	if name, isNamespace := strings.CutPrefix(args.Path, "namespace:"); isNamespace {
-		// By a name that ends in .mjs, esbuild would take this for an ES module without exports.
-		return standIn(args.Path+".cjs", "module.exports = __dsh.imported["+quote(name)+"]"), nil
-	}
-	if args.PluginData == (resolving{}) || args.Namespace == virtual {
-		return api.OnResolveResult{}, nil
-	}
-	if sdk.Reserved(args.Path) {
-		return routeReserved(args)
-	}
-	found := resolve(plugin, args, append([]string{args.ResolveDir}, b.packageDirs...))
-	switch {
-	case len(found.Errors) > 0 && static && !b.uninstalled:
-		return api.OnResolveResult{}, notInstalled(args.Path)
-	case len(found.Errors) > 0 || found.External && !static:
-		if len(found.Errors) > 0 && args.Kind == api.ResolveJSDynamicImport {
-			b.mu.Lock()
-			b.lazy = append(b.lazy, args.Path)
-			b.mu.Unlock()
-		}
-		return api.OnResolveResult{Path: args.Path, External: true}, nil // it may be optional
-	case found.External:
-		return standIn(args.Path, "module.exports = require("+quote(args.Path)+")"), nil
-	case !staysInstalled(found.Path):
-		return api.OnResolveResult{Path: found.Path}, nil
-	case args.Kind == api.ResolveJSDynamicImport:
-		return api.OnResolveResult{Path: paths.URL(found.Path), External: true}, nil
-	case !static:
-		return api.OnResolveResult{Path: found.Path, External: true}, nil
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if !slices.Contains(b.imports, found.Path) {
-		b.imports = append(b.imports, found.Path)
-	}
-	text := fmt.Sprintf("export * from %s; export default __dsh.imported[%s].default", quote("namespace:"+found.Path), quote(found.Path))
-	return standIn(found.Path, text), nil
-}
-
-func routeReserved(args api.OnResolveArgs) (api.OnResolveResult, error) {
-	_, supplied := sdk.Modules()[args.Path]
-	switch {
-	case strings.HasSuffix(args.Path, "/package.json"):
-		return standIn(args.Path+".cjs", "module.exports = require("+quote(args.Path)+")"), nil
-	case args.Kind == api.ResolveJSImportStatement, supplied && args.Kind == api.ResolveJSDynamicImport:
-		text, err := suppliedModule(args.Path)
-		return standIn(args.Path, text), err
-	case supplied:
-		return api.OnResolveResult{Path: args.Path, External: true}, nil
-	}
-	// It throws when it is reached, as a plugin may have a way to do without it.
-	return standIn("missing:"+args.Path, "module.exports = {}; throw new Error("+quote("dsh does not supply the module "+args.Path)+")"), nil
-}
-
-// staysInstalled reports whether Node can load a dependency from where it is.
-// It can't if that is TypeScript, or may import a module that dsh supplies.
-func staysInstalled(file string) bool {
-	const marker = string(filepath.Separator) + "node_modules" + string(filepath.Separator)
-	at := strings.LastIndex(file, marker)
-	switch extension := filepath.Ext(file); {
-	case extension == ".node":
-		return true
-	case at < 0 || loaders[extension] != api.LoaderJS:
-		return false
-	}
-	for dir := filepath.Dir(file); len(dir) > at+len(marker); dir = filepath.Dir(dir) {
-		manifest, _ := bounded.File(filepath.Join(dir, "package.json"), bounded.Config) // most folders have none
-		if bytes.Contains(manifest, []byte(`"@deepseek-ai/`)) || bytes.Contains(manifest, []byte(`"schemastery"`)) {
-			return false
-		}
-	}
-	return true
 }
 
 const shownErrors = 5

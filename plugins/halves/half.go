@@ -44,8 +44,6 @@ type half struct {
 	missing compile.Inputs
 }
 
-func installed(path string) bool { return strings.Contains(path, "node_modules") }
-
 // refresh builds the half if it is new or has been saved, and reports whether it did.
 func (h *half) refresh() bool {
 	if h.inputs != nil && !h.inputs.Changed() && !h.missing.Changed() {
@@ -70,7 +68,7 @@ func (h *half) build() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file := path.Clean(pkg.client())
+	file := path.Clean(pkg.DSH.BrowserFile(pkg.Exports))
 	if !filepath.IsLocal(file) || file == "." {
 		return "", fmt.Errorf("%s names no file of the package in exports['./client'] or dsh.bundles.client", filepath.Join(h.dir, "package.json"))
 	}
@@ -81,7 +79,7 @@ func (h *half) build() (string, error) {
 	named := filepath.Join(dir, file)
 	h.inputs.Note(named)
 	built := h.inputs[named]
-	if source := compile.SourceOf(dir, file); source != "" && strings.HasSuffix(file, "js") && (built == nil || !installed(dir)) {
+	if source := compile.SourceOf(dir, file); source != "" && strings.HasSuffix(file, "js") && (built == nil || !compile.Installed(dir)) {
 		script, inputs, err := h.compile(pkg, source)
 		for _, info := range inputs {
 			if built == nil || info != nil && info.ModTime().Sub(built.ModTime()) > checkoutTakes {
@@ -95,9 +93,9 @@ func (h *half) build() (string, error) {
 
 // compile follows, and gives, the inputs that are the author's own.
 func (h *half) compile(pkg *manifest, main string) (string, compile.Inputs, error) {
-	script, inputs, err := compile.Browser(h.ID, main, pkg.external()...)
+	script, inputs, err := compile.Browser(h.ID, main, pkg.DSH.External()...)
 	for file := range inputs {
-		if file != main && installed(file) {
+		if file != main && compile.Installed(file) {
 			delete(inputs, file)
 		} else if err != nil {
 			h.missing.Note(filepath.Dir(file))

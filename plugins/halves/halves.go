@@ -18,6 +18,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/server"
+	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/kernel"
 )
@@ -113,7 +114,7 @@ func (m *modules) scan() (entries []entry) {
 
 func (m *modules) Files() []string {
 	if files := m.files.Load(); files != nil {
-		return slices.DeleteFunc(slices.Sorted(slices.Values(*files)), installed)
+		return slices.DeleteFunc(slices.Sorted(slices.Values(*files)), compile.Installed)
 	}
 	return nil
 }
@@ -123,7 +124,7 @@ func (m *modules) Shares(c *kernel.Context) bool {
 	for fiber := c.Fiber(); fiber != nil; fiber = fiber.Parent() {
 		if at := slices.IndexFunc(rows, func(row launch.Row) bool { return row.Fiber == fiber }); at >= 0 {
 			pkg := packageOf(rows[at], m.run.ProfileDir)
-			return pkg != nil && pkg.bundled() != ""
+			return pkg != nil && pkg.DSH.Bundled("client") != ""
 		}
 	}
 	return false

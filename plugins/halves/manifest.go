@@ -13,15 +13,9 @@ import (
 
 // manifest is what a package.json says of a browser half.
 type manifest struct {
-	Name    string `json:"name"`
-	Exports any    `json:"exports"`
-	DSH     struct {
-		Bundles any `json:"bundles"`
-		Client  *struct {
-			Platform string   `json:"platform"`
-			External []string `json:"external"`
-		} `json:"client"`
-	} `json:"dsh"`
+	Name    string         `json:"name"`
+	Exports any            `json:"exports"`
+	DSH     compile.Halves `json:"dsh"`
 
 	dir string
 }
@@ -33,24 +27,6 @@ func readManifest(dir string) (*manifest, error) {
 	}
 	m.Name = cmp.Or(m.Name, filepath.Base(dir))
 	return m, nil
-}
-
-func (m *manifest) bundled() string {
-	halves, _ := m.DSH.Bundles.(map[string]any)
-	file, _ := halves["client"].(string)
-	return file
-}
-
-func (m *manifest) client() string {
-	subpaths, _ := m.Exports.(map[string]any)
-	return cmp.Or(m.bundled(), compile.Exported(subpaths["./client"], "browser", "default", "import", "require"))
-}
-
-func (m *manifest) external() []string {
-	if m.DSH.Client == nil {
-		return nil
-	}
-	return m.DSH.Client.External
 }
 
 // packageOf finds the package that a row's plugin belongs to, if that has a browser half.
@@ -71,13 +47,10 @@ func packageOf(row launch.Row, profileDir string) *manifest {
 		main, _ := compile.Find(name) // the row itself reports a missing file
 		m = nearest(main, "")
 	default:
-		parts := strings.SplitN(name, "/", 3)
-		if name = parts[0]; strings.HasPrefix(name, "@") && len(parts) > 1 {
-			name += "/" + parts[1]
-		}
+		name, _ = compile.SplitSpecifier(name)
 		m = cmp.Or(nearest(profileDir, "node_modules/"+name), nearest(place, "node_modules/"+name))
 	}
-	if m == nil || m.bundled() == "" && (m.DSH.Client == nil || cmp.Or(m.DSH.Client.Platform, "web") != "web") {
+	if m == nil || !m.DSH.InBrowser() {
 		return nil
 	}
 	return m

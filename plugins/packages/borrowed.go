@@ -30,7 +30,7 @@ func (in *install) borrowed() map[string]string {
 	for _, main := range mains {
 		needed, lazy := compile.Absent(main, in.dir)
 		for _, specifier := range slices.Concat(needed, lazy) {
-			name, _ := splitSpecifier(specifier)
+			name, _ := compile.SplitSpecifier(specifier)
 			_, invalid := semver.NewConstraint(in.own.Peers[name])
 			switch {
 			case in.own.Dependencies[name]+in.own.Optional[name] != "" || name == in.name:

@@ -11,17 +11,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/evanw/esbuild/pkg/api"
-
 	"github.com/dsh/dsh/internal/compile"
 )
 
-// The keys of entries for the two halves under dsh.bundles, which no subpath can have.
+// The keys of entries for dsh.bundles.host and for the browser half, which no subpath can have.
 const hostHalf, clientHalf = "host", "client"
 
 // entries maps each subpath that the package exports, such as ".", to its file.
 func (m *manifest) entries() map[string]string {
-	entries := map[string]string{hostHalf: m.half(hostHalf), clientHalf: m.half(clientHalf)}
+	entries := map[string]string{hostHalf: m.DSH.Bundled(hostHalf)}
 	if entries["."] = exported(m.Exports); m.Exports == nil {
 		entries["."] = cmp.Or(m.Main, "index.js")
 	}
@@ -33,6 +31,9 @@ func (m *manifest) entries() map[string]string {
 		if strings.HasPrefix(subpath, ".") && !strings.Contains(subpath, "*") {
 			entries[subpath] = exported(target)
 		}
+	}
+	if m.DSH.InBrowser() {
+		entries[clientHalf] = m.DSH.BrowserFile(m.Exports)
 	}
 	maps.DeleteFunc(entries, func(_, file string) bool { return !filepath.IsLocal(file) })
 	return entries
@@ -64,7 +65,7 @@ func (in *install) build() error {
 			continue // an earlier subpath names it too
 		}
 		build := in.buildForNode
-		if key == clientHalf || key == "./client" && in.own.DSH.Client != nil {
+		if key == clientHalf || key == "./client" && in.own.DSH.InBrowser() {
 			build = in.buildForBrowser
 		}
 		switch err := build(unbuilt[key], filepath.Join(in.path, file)); {
@@ -80,43 +81,14 @@ func (in *install) build() error {
 }
 
 func (in *install) buildForNode(source, file string) error {
-	options := api.BuildOptions{
-		EntryPoints: []string{source}, Outfile: file, AbsWorkingDir: in.path,
-		Bundle: true, Write: true, Packages: api.PackagesExternal, Sourcemap: api.SourceMapLinked,
-		Platform: api.PlatformNode, Target: api.ES2022, Format: api.FormatCommonJS, JSX: api.JSXAutomatic, KeepNames: true,
-	}
-	if extension := filepath.Ext(file); extension == ".mjs" || extension == ".js" && in.own.Type == "module" {
-		options.Format = api.FormatESModule
-	}
-	return firstError(api.Build(options))
+	extension := filepath.Ext(file)
+	return compile.Entry(source, file, extension == ".mjs" || extension == ".js" && in.own.Type == "module")
 }
 
 func (in *install) buildForBrowser(source, file string) error {
-	script, _, err := compile.Browser(in.name, source)
+	script, _, err := compile.Browser(in.name, source, in.own.DSH.External()...)
 	if err != nil {
 		return err
 	}
 	return errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(script), 0o666))
-}
-
-// compiles checks a module and the files that it imports, without running them.
-func compiles(file string) error {
-	if !exists(file) && path.Ext(file) != "" {
-		return fmt.Errorf("%s is missing; the package may need building", file)
-	}
-	return firstError(api.Build(api.BuildOptions{
-		EntryPoints: []string{file}, Bundle: true, Packages: api.PackagesExternal, External: []string{"*.node"},
-		Platform: api.PlatformNode, Format: api.FormatESModule, Outfile: file + ".unwritten",
-	}))
-}
-
-func firstError(result api.BuildResult) error {
-	if len(result.Errors) == 0 {
-		return nil
-	}
-	first := result.Errors[0]
-	if at := first.Location; at != nil {
-		return fmt.Errorf("%s:%d: %s", at.File, at.Line, first.Text)
-	}
-	return errors.New(first.Text)
 }

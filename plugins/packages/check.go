@@ -125,9 +125,9 @@ func (r *report) presets(in *install) {
 // mains lists the package's files that its rows run.
 func (r *report) mains(in *install) (files []string, err error) {
 	names := []string{in.name}
-	if half := in.own.half(hostHalf); half != "" {
+	if half := in.own.DSH.Bundled(hostHalf); half != "" {
 		names = []string{filepath.Join(in.path, half)}
-	} else if in.own.half(clientHalf) != "" {
+	} else if in.own.DSH.Bundled(clientHalf) != "" {
 		names = nil
 	}
 	if patch := in.own.DSH.Bundle.Patch; patch != "" {
@@ -173,7 +173,7 @@ func rowNames(patch string, plain bool) (names []string, err error) {
 
 // fileOf gives "" for a row that runs none of the package's code.
 func (r *report) fileOf(in *install, name string) string {
-	owner, subpath := splitSpecifier(name)
+	owner, subpath := compile.SplitSpecifier(name)
 	file := name
 	switch {
 	case slices.ContainsFunc(r.builtIn, named(name)), strings.HasPrefix(name, "cordis:"), strings.HasPrefix(name, "@deepseek-ai/cordis-"):

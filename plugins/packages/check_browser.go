@@ -12,28 +12,17 @@ import (
 
 // browserHalf reports what the package's browser half, if it has one, asks of the page in vain.
 func (r *report) browserHalf(in *install) {
-	key := clientHalf
-	client, _ := in.own.DSH.Client.(map[string]any)
-	if in.own.half(key) == "" {
-		if platform, _ := client["platform"].(string); client == nil || cmp.Or(platform, "web") != "web" {
-			return
-		}
-		key = "./client"
+	if !in.own.DSH.InBrowser() {
+		return
 	}
-	entry := in.own.entries()[key]
+	entry := in.own.entries()[clientHalf]
 	if entry == "" {
 		note(&r.Failures, "its package.json names no file of the package for the browser half")
 		return
 	}
 	// Its dependencies are not installed yet, and other halves are the page's to give.
-	external := slices.Collect(maps.Keys(in.own.Dependencies))
-	others, _ := client["external"].([]any)
-	for _, other := range others {
-		if name, ok := other.(string); ok {
-			external = append(external, name)
-		}
-	}
-	file := cmp.Or(in.unbuilt()[key], filepath.Join(in.path, entry))
+	external := slices.AppendSeq(in.own.DSH.External(), maps.Keys(in.own.Dependencies))
+	file := cmp.Or(in.unbuilt()[clientHalf], filepath.Join(in.path, entry))
 	script, _, err := compile.Browser(in.name, file, external...)
 	if err != nil {
 		note(&r.Failures, "the browser half: %v", err)

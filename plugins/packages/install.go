@@ -15,6 +15,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/packages"
+	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/plugins/packages/fetch"
 	"github.com/dsh/dsh/sdk"
 )
@@ -174,9 +175,16 @@ func (in *install) checkRows(rows []launch.Row) error {
 	return nil
 }
 
+func compiles(file string) error {
+	if !exists(file) && filepath.Ext(file) != "" {
+		return fmt.Errorf("%s is missing; the package may need building", file)
+	}
+	return compile.Parses(file)
+}
+
 // fileOf finds the file that a row names, or returns "" if that is for Node to say.
 func (in *install) fileOf(specifier string) (string, error) {
-	owner, subpath := splitSpecifier(specifier)
+	owner, subpath := compile.SplitSpecifier(specifier)
 	switch {
 	case filepath.IsAbs(specifier):
 		return specifier, nil
@@ -194,17 +202,6 @@ func (in *install) fileOf(specifier string) (string, error) {
 		return "", fmt.Errorf("it names the package %s, which is not installed", owner)
 	}
 	return "", nil
-}
-
-// splitSpecifier parts "@scope/name/sub" into "@scope/name" and "/sub".
-func splitSpecifier(specifier string) (name, subpath string) {
-	parts := strings.Split(specifier, "/")
-	length := 1
-	if strings.HasPrefix(specifier, "@") {
-		length = min(2, len(parts))
-	}
-	name = strings.Join(parts[:length], "/")
-	return name, specifier[len(name):]
 }
 
 // findPackage looks where Node would, for a file in dir.

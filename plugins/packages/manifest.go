@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/internal/jsonfile"
 	"github.com/dsh/dsh/internal/jsonx"
 	"github.com/dsh/dsh/internal/textfile"
@@ -41,8 +42,7 @@ type manifest struct {
 		Bundle    struct {
 			Patch string `json:"patch"`
 		} `json:"bundle"`
-		Bundles any `json:"bundles"`
-		Client  any `json:"client"`
+		compile.Halves
 	} `json:"dsh"`
 
 	text jsontext.Value
@@ -74,14 +74,9 @@ func readManifest(dir string) (*manifest, error) {
 	return m, jsonfile.Decode(path, m.text, m)
 }
 
-// half is the file under dsh.bundles.host or dsh.bundles.client.
-func (m *manifest) half(which string) string {
-	halves, _ := m.DSH.Bundles.(map[string]any)
-	file, _ := halves[which].(string)
-	return file
+func (m *manifest) isBundle() bool {
+	return m.DSH.Bundle.Patch+m.DSH.Bundled(hostHalf)+m.DSH.Bundled(clientHalf) != ""
 }
-
-func (m *manifest) isBundle() bool { return m.DSH.Bundle.Patch+m.half("host")+m.half("client") != "" }
 
 // set changes the value at a path of keys, or removes it if it is nil. All else keeps its order.
 func (m *manifest) set(value any, path ...string) { m.text = with(m.text, path, value) }

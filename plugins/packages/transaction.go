@@ -15,6 +15,7 @@ import (
 	"github.com/dsh/dsh/core/packages"
 	"github.com/dsh/dsh/internal/atomicfile"
 	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/compile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -191,7 +192,7 @@ func (t *transaction) withdraw(name string) error {
 	t.profile.unlist(name)
 	t.checks = append(t.checks, func(after []launch.Row) error {
 		for _, row := range after {
-			if owner, _ := splitSpecifier(row.Name); owner == name && !row.Disabled {
+			if owner, _ := compile.SplitSpecifier(row.Name); owner == name && !row.Disabled {
 				return fmt.Errorf("row %s (%s) still uses %s; take it out first", row.ID, row.Place, name)
 			}
 		}

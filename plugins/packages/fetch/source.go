@@ -77,8 +77,8 @@ func Parse(text, cwd string) (Source, error) {
 	case scheme == "link":
 		return local(rest, cwd, false)
 	case scheme == "file":
-		if u, err := url.Parse(text); err == nil && strings.HasPrefix(rest, "///") {
-			rest = u.Path
+		if path, ok := paths.FromURL(text); ok && strings.HasPrefix(rest, "///") {
+			rest = path
 		}
 		return local(rest, cwd, true)
 	case scheme == "npm":
