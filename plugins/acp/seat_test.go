@@ -65,6 +65,25 @@ export function apply(ctx) {
 	}
 }
 
+func TestACreationOfAGlobalRowEndsWithItsSession(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "node")
+	w := dshtest.New(t)
+	w.Insert("creator", "@deepseek-ai/dsh-tool-cordis")
+	w.Plugin("user", `export function apply(ctx) { ctx.on('approval/request', () => 'allowed-once', { prepend: true }) }`)
+	w.Model.Script(dshtest.Call("cordis_run", args{"name": "mine", "code": "export function apply() {}"}))
+	mounted := func() bool {
+		sources, _ := os.ReadDir(filepath.Join(w.Home, ".creations"))
+		return len(sources) > 0
+	}
+	c := connect(w)
+	if c.say("Mount it"); !mounted() {
+		t.Fatal(c)
+	}
+	c.ask("close", "session/close", args{})
+	c.WaitFor("the creation to end", func() bool { return !mounted() })
+}
+
 func TestAChosenModelOutlastsTheProcess(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)

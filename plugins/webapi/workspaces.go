@@ -147,9 +147,10 @@ func listFolders(path string) (any, error) {
 			target, err := os.Stat(child)
 			isFolder = err == nil && target.IsDir()
 		}
-		if isFolder && len(folders) < maxFolders {
+		if isFolder && len(folders) <= maxFolders {
 			folders = append(folders, folder{entry.Name(), child, strings.HasPrefix(entry.Name(), ".")})
 		}
 	}
-	return map[string]any{"path": path, "parent": filepath.Dir(path), "entries": folders, "truncated": len(folders) == maxFolders}, nil
+	shown := folders[:min(len(folders), maxFolders)]
+	return map[string]any{"path": path, "parent": filepath.Dir(path), "entries": shown, "truncated": len(shown) < len(folders)}, nil
 }
