@@ -112,9 +112,10 @@ func (x *server) transport(l *link) (_ sdk.Transport, err error) {
 	if !ok {
 		return nil, errors.New("the row subprocess is not running")
 	}
-	pipe := machine.Stream{Pipe: true}
+	now, _ := x.look()
+	pipe, confined := machine.Stream{Pipe: true}, machine.Confined{Policy: x.policy, AcceptGaps: now.accepted}
 	l.process, err = processes.Spawn(x.c, machine.SpawnSpec{
-		Argv: append([]string{config.Command}, config.Args...), Cwd: config.Cwd, Env: config.Env, Confined: machine.Confined{Policy: x.policy},
+		Argv: append([]string{config.Command}, config.Args...), Cwd: config.Cwd, Env: config.Env, Confined: confined,
 		Stdio: machine.Stdio{Stdin: pipe, Stdout: pipe, Stderr: machine.Stream{MaxBytes: stderrBytes}},
 	})
 	if err != nil {

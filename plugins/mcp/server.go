@@ -56,6 +56,9 @@ type view struct {
 	announced, heeded int
 	// waitUntil is when requests stop waiting for a start or a refresh.
 	waitUntil time.Time
+	// gap is what its sandbox can't ensure. It is then held back, except while that is accepted.
+	gap            string
+	held, accepted bool
 }
 
 func milliseconds(ms, fallback float64) time.Duration {
@@ -76,7 +79,7 @@ func (s *service) start(owner *kernel.Context, config mcp.ServerConfig, from ori
 		x.Close()
 		return nil, err
 	}
-	x.c.Go(x.keepUp)
+	x.c.Go(x.run)
 	return x, nil
 }
 
@@ -174,7 +177,9 @@ func (x *server) keepUp(ctx context.Context) {
 			x.warned.Clear()
 		}
 		if attempts++; ctx.Err() != nil || attempts > cmp.Or(retry.MaxAttempts, 10) || retry.Enabled != nil && !*retry.Enabled {
-			x.warn("has failed and is not tried again: %v", err)
+			if ctx.Err() == nil {
+				x.warn("has failed and is not tried again: %v", err)
+			}
 			x.offer(nil)
 			x.update(func(v *view) {
 				v.State, v.Error, v.link, v.prompts, v.Tools, v.Prompts = mcp.Failed, err.Error(), nil, nil, 0, 0

@@ -56,6 +56,7 @@ type service struct {
 	servers       *kernel.Table[*server]
 	roots         session.Local[projectRoot]
 	resourceTools sync.Once
+	consents      sync.Map // by folder
 }
 
 type projectRoot struct {
@@ -119,8 +120,13 @@ func (s *service) List(a agent.Agent) []mcp.ServerStatus {
 
 // settle gives an agent's servers their time to start, or to send the lists that they said have changed.
 func (s *service) settle(ctx context.Context, a agent.Agent) {
-	for _, server := range s.visible(a) {
-		server.settle(ctx)
+	wait := func() {
+		for _, server := range s.visible(a) {
+			server.settle(ctx)
+		}
+	}
+	if wait(); s.admit(ctx, a) {
+		wait()
 	}
 }
 

@@ -159,14 +159,8 @@ func TestAKeyWithAnyNameIsKeptFromCommands(t *testing.T) {
 
 // Without namespaces, as in most containers, a command needs someone's consent.
 func TestAMissingProtectionAsks(t *testing.T) {
-	dshtest.Require(t, "unshare")
-	dshtest.Require(t, "setpriv")
 	w := world(t)
-	w.Binary = w.Write("../limited", `#!/bin/sh
-exec unshare -Ur sh -c 'echo 0 >/proc/sys/user/max_user_namespaces && exec setpriv --bounding-set=-all "$@"' - `+dshtest.Binary(t)+` "$@"`)
-	if err := os.Chmod(w.Binary, 0o755); err != nil {
-		t.Fatal(err)
-	}
+	w.WithoutNamespaces()
 	run := w.With("--json").Task(dshtest.Bash("touch a"))
 	if w.Exists("a") || len(run.Events("approval/asked")) != 1 {
 		t.Errorf("got %q", run.Results())
