@@ -134,3 +134,20 @@ func TestHowACommandReachesItsFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatIsSetAsideAtAServersEndIsReported(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	writeServers(w, args{"s": args{"command": os.Args[0], "startupWaitMs": patient, "env": args{"FAKE_MCP": "0"}}})
+	w.Run("trust")
+	gate := dshtest.NewGate()
+	run := w.StartTask(gate.Then(dshtest.Say("Done.")))
+	gate.Reached(t)
+	w.Write("new/.git/HEAD", "ref: refs/heads/main\n")
+	hook := w.Write("new/.git/hooks/pre-commit", "#!/bin/sh\n")
+	gate.Open()
+	dshtest.Contains(t, run.Wait().Stderr(), hook, "rename it back")
+	if !w.Exists(hook + ".blocked") {
+		t.Error("the hook was not kept")
+	}
+}

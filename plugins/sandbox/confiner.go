@@ -3,6 +3,8 @@ package sandbox
 import (
 	"context"
 	"errors"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -34,6 +36,7 @@ var Confiner = kernel.Define(kernel.Spec[ConfinerConfig]{
 		}
 		defaults := &PolicyConfig{Network: true}
 		s := &confiner{c: c, defaults: &policies{c: c, run: launch.Service.Get(c), config: func() *PolicyConfig { return defaults }}}
+		s.running = map[*machine.Started]func() []string{}
 		c.Defer("confined processes", s.close)
 		tool.Execute.On(c, s.lookAhead, kernel.Prepend)
 		return machine.Confinement.Provide(c, s)
@@ -48,6 +51,7 @@ type confiner struct {
 	ahead    atomic.Pointer[look]
 
 	mu         sync.Mutex
+	running    map[*machine.Started]func() []string // with their reviews
 	unfinished []unfinished
 }
 
@@ -63,8 +67,15 @@ func (s *confiner) close() {
 	for _, command := range s.unfinished {
 		command.started.RevokeWill()
 	}
+	running := maps.Clone(s.running)
 	s.mu.Unlock()
+	for started := range running {
+		started.RevokeWill()
+	}
 	s.runner.Close()
+	for _, review := range running {
+		review()
+	}
 	s.reviewAgain()
 }
 
@@ -74,9 +85,7 @@ func (s *confiner) reviewAgain() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, command := range s.unfinished {
-		for _, path := range command.review() {
-			s.c.Log().Warn(path + " appeared while a command's background process was running, and could run code outside the sandbox, so it was renamed to end in .blocked")
-		}
+		command.review()
 		command.started.RevokeWill()
 	}
 	s.unfinished = nil
@@ -149,17 +158,37 @@ func (s *confiner) Start(policy machine.Policy, command machine.Command) (*machi
 		s.whole.Store(false)
 		err = unavailable(gaps.Error())
 	}
-	review := func() []string { return l.places.review(root, l.layout, began) }
-	return started, func() []string {
-		if started.OthersLeft() {
-			s.mu.Lock()
-			s.unfinished = append(s.unfinished, unfinished{started, review})
-			s.mu.Unlock()
-		} else {
-			defer started.RevokeWill()
+	if err != nil {
+		return nil, nil, err
+	}
+	return started, s.watch(started, func() []string {
+		setAside := l.places.review(root, l.layout, began)
+		for _, path := range setAside {
+			s.c.Log().Warn(path + " appeared while " + filepath.Base(command.Path) + " or its background process was running in the sandbox, " +
+				"and could run code outside it, so it was renamed to end in .blocked. If it is yours, rename it back")
 		}
-		return review()
-	}, err
+		return setAside
+	}), nil
+}
+
+// watch returns the review for a process's end, which close does if that comes first.
+func (s *confiner) watch(started *machine.Started, review func() []string) func() []string {
+	once := sync.OnceValue(review)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running[started] = once
+	return func() []string {
+		othersLeft := started.OthersLeft()
+		setAside := once()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if delete(s.running, started); othersLeft {
+			s.unfinished = append(s.unfinished, unfinished{started, review})
+		} else {
+			started.RevokeWill()
+		}
+		return setAside
+	}
 }
 
 func (s *confiner) Denied(output string) bool {
