@@ -25,6 +25,9 @@ func TestAFallbackGivesWayInEitherOrderAndReturns(t *testing.T) {
 		if _, err := table.Add(owners["fallback"].Fork("child", nil), "x", "third"); err == nil {
 			t.Error("a third plugin took the name")
 		}
+		if _, err := table.Add(root.Fork("c", nil).AsFallback(), "x", "second fallback"); err == nil {
+			t.Error("a second fallback displaced the first")
+		}
 		withdraw["own"]()
 		want("fallback")
 		withdraw["own"], _ = table.Add(owners["own"], "x", "own")

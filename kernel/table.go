@@ -63,10 +63,15 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	if e.Owner.life.closed.Load() {
 		return ErrClosed
 	}
+	if waiting := t.aside[key]; waiting != nil && e.Owner.IsFallback() {
+		if !waiting.givesWayTo(e) {
+			return &DuplicateError{t.options.Kind, e.Name, waiting.Owner.Fiber().id}
+		}
+		delete(t.aside, key)
+	}
 	switch held := t.named[key]; {
 	case held == nil:
-	case held.Owner.life != e.Owner.life && held.Owner.life.doomed():
-		// A holder on its way out gives way, so that a swap does not depend on timing.
+	case held.givesWayTo(e):
 		t.entries.remove(held)
 	case held.Owner.IsFallback() == e.Owner.IsFallback():
 		return &DuplicateError{t.options.Kind, e.Name, held.Owner.Fiber().id}
@@ -82,6 +87,11 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	}
 	t.entries.insert(e, t.options.Policy)
 	return nil
+}
+
+// givesWayTo reports whether e is on its way out, so that a swap does not depend on timing.
+func (e *Entry[T]) givesWayTo(next *Entry[T]) bool {
+	return e.Owner.life != next.Owner.life && e.Owner.life.doomed()
 }
 
 func (t *Table[T]) setAside(key scopedName, e *Entry[T]) {
