@@ -1,6 +1,7 @@
 package skills_test
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,4 +55,21 @@ func TestTheListIsSentAgainOnlyWhenItChanges(t *testing.T) {
 		t.Errorf("the list was sent %d times", n)
 	}
 	dshtest.Contains(t, run.Last().Text(), "- b: SECOND")
+}
+
+func TestALongListLosesWordsBeforeSkills(t *testing.T) {
+	t.Parallel()
+	for count, last := range map[int]string{300: "- s0299: when", 2000: "more do not fit"} {
+		w := dshtest.New(t)
+		for i := range count {
+			w.Write(fmt.Sprintf(".agents/skills/s%04d.md", i), "---\ndescription: "+strings.Repeat("when ", 90)+"\n---\nBODY")
+		}
+		run := w.Task(load(fmt.Sprintf("s%04d", count-1)))
+		list := run.Requests()[0].Text("user")
+		if len(list) > 68<<10 || strings.Count(run.Stderr(), "catalogMaxBytes") != 1 {
+			t.Errorf("%d skills took %d bytes, and the user was told %q", count, len(list), run.Stderr())
+		}
+		dshtest.Contains(t, list, "- s0000: when", last)
+		dshtest.Contains(t, run.Results()[0], "BODY")
+	}
 }

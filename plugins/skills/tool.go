@@ -25,12 +25,16 @@ import (
 // ToolConfig is the config of the row tool-skill.
 type ToolConfig struct {
 	DescriptionMaxLength int `json:"catalogDescriptionMaxLength"`
+	MaxBytes             int `json:"catalogMaxBytes"`
 }
 
-// Validate checks the length.
+// Validate checks the limits.
 func (c *ToolConfig) Validate() error {
 	if c.DescriptionMaxLength < 3 {
 		return errors.New("catalogDescriptionMaxLength must be at least 3")
+	}
+	if c.MaxBytes < 1 {
+		return errors.New("catalogMaxBytes must be positive")
 	}
 	return nil
 }
@@ -42,7 +46,7 @@ var description string
 var Tool = kernel.Define(kernel.Spec[ToolConfig]{
 	Name:     "@deepseek-ai/dsh-tool-skill",
 	Needs:    []kernel.Dep{skill.Service, tool.Service},
-	Defaults: ToolConfig{DescriptionMaxLength: 500},
+	Defaults: ToolConfig{DescriptionMaxLength: 500, MaxBytes: 64 << 10},
 	Setup: func(c *kernel.Context, config ToolConfig) error {
 		l := &loader{ToolConfig: config, c: c, skills: skill.Service.Get(c)}
 		skill.Changed.On(c, func(kernel.Args) { l.changes.Add(1) })
@@ -70,6 +74,7 @@ type loader struct {
 	c       *kernel.Context
 	skills  skill.Skills
 	changes atomic.Int64
+	warned  atomic.Bool
 	listed  session.Local[listedAt]
 }
 
