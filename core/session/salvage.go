@@ -40,13 +40,15 @@ type Salvage struct {
 	untold   bool
 	lostFrom int
 	losses   []string
+	// lastLoss is the length that the log had at the latest loss, or -1.
+	lastLoss int
 }
 
 // NewSalvage goes on from the end of h, which it changes.
 func NewSalvage(h *History) *Salvage {
 	s := &Salvage{
 		h: h, sound: h.log.Len(), next: h.log.Len(), seeded: h.header.SeedLength > h.log.Len(),
-		moved: map[int]int{}, inbox: map[string]int{}, orphans: map[string]Call{},
+		lastLoss: -1, moved: map[int]int{}, inbox: map[string]int{}, orphans: map[string]Call{},
 	}
 	for e := range h.log.Since(h.header.SeedLength, string(spliced)) {
 		s.fitSplice(e)
@@ -90,6 +92,20 @@ func (s *Salvage) Finish() []string {
 	turn, _ := s.h.turn()
 	s.endLoss(turn)
 	return s.losses
+}
+
+// InDoubt reports whether the latest event of a kind may have been lost.
+func (s *Salvage) InDoubt(kind string) bool {
+	latest := s.h.latest[kind]
+	return s.lastLoss >= 0 && (latest == nil || latest.Seq < s.lastLoss)
+}
+
+// Assume ends the history with a record that stands in for one which may have been lost.
+func (s *Salvage) Assume(kind string, data any) {
+	if last := s.h.log.At(s.h.log.Len() - 1); last != nil {
+		s.time = last.Time
+	}
+	s.add(kind, data)
 }
 
 func (s *Salvage) take(l *line) error {
@@ -188,7 +204,7 @@ func (s *Salvage) beginLoss() {
 	if !open {
 		turn++
 	}
-	if s.untold = true; s.lostFrom == 0 {
+	if s.untold, s.lastLoss = true, s.h.log.Len(); s.lostFrom == 0 {
 		s.lostFrom = turn
 	}
 	for _, target := range [...]string{"next-step", "next-turn"} {

@@ -59,6 +59,8 @@ type reading struct {
 	damage  error
 	losses  []string
 	endLost bool
+	// narrowed says that the session was made read-only, as a change of its mode may be lost.
+	narrowed bool
 }
 
 func (r *reading) events() int {

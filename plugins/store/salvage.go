@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/atomicfile"
 	"github.com/dsh/dsh/internal/bounded"
@@ -20,13 +21,17 @@ var errHeader = errors.New("the header is damaged")
 // frameMagic begins each frame (RFC 8878, 3.1.1). It is not UTF-8, so no event holds it.
 var frameMagic = []byte{0x28, 0xB5, 0x2F, 0xFD}
 
+// zeroFill ends a file whose length reached the disk before its data. It is longer than a checksum.
+var zeroFill = make([]byte, 8)
+
 // salvage adds what is intact in stored, which begins with the damage.
 func (r *reading) salvage(p logPath, stored []byte) error {
 	s := session.NewSalvage(r.history)
 	var buffer []byte
+	var unfinished bool
 	for expanded := int64(0); len(stored) > 0; {
 		lines, rest, err := p.nextFrame(stored, buffer, maxFrameBytes)
-		r.endLost = err != nil
+		r.endLost, unfinished = err != nil, errors.Is(err, errTorn) || bytes.HasSuffix(stored, zeroFill)
 		if err != nil && !p.compressed() {
 			lines = stored
 		} else if next := bytes.Index(stored[1:], frameMagic); err != nil && next >= 0 {
@@ -42,7 +47,19 @@ func (r *reading) salvage(p logPath, stored []byte) error {
 		buffer, stored, r.endLost = lines, rest, r.endLost || r.events() == before
 	}
 	r.losses = s.Finish()
+	// An unfinished write was never reported as stored, and costs no more than a kill just before it.
+	if r.events() > 0 && (s.InDoubt(string(machine.ModeSet)) || r.endLost && !unfinished) {
+		r.narrow(s)
+	}
 	return nil
+}
+
+// narrow keeps a lost change of the sandbox mode from leaving a wider one in force.
+func (r *reading) narrow(s *session.Salvage) {
+	if logged, _ := machine.ModeSet.Of(r.history.Latest(string(machine.ModeSet))); logged.Mode != machine.ReadOnly {
+		s.Assume(string(machine.ModeSet), machine.ModeChange{Mode: machine.ReadOnly})
+		r.narrowed = true
+	}
 }
 
 // withoutHeader reads the events of a log whose header is damaged, and makes up a header for them.
@@ -101,6 +118,9 @@ func (r *reading) report() string {
 	}
 	if errors.Is(r.damage, errHeader) {
 		text += "; its new header names no parent session or preset"
+	}
+	if r.narrowed {
+		text += "; a change of permissions may be lost too, so the session is read-only until you choose with /permission or --permission"
 	}
 	return text
 }

@@ -155,3 +155,31 @@ func TestContinuesPastDamageToTheHeaderAndTheMiddle(t *testing.T) {
 	dshtest.Contains(t, run.Stderr(), "the header is damaged", "events are lost in turn 2,", ".damaged-")
 	dshtest.Lacks(t, w.Task().Stderr(), "damaged")
 }
+
+func TestALostChangeOfPermissionsLeavesNoWiderMode(t *testing.T) {
+	t.Parallel()
+	for _, later := range []int{0, 1} { // turns after the change
+		w := dshtest.New(t)
+		w.With("--permission", "danger-full-access").Task()
+		logs, _ := filepath.Glob(filepath.Join(w.Home, "sessions", "*", "*", compressedName))
+		path := logPath(logs[0])
+		start := len(content(t, path))
+		w.Run("run", "-c", "/permission read-only")
+		end := len(content(t, path))
+		for range later {
+			w.With("-c").Task()
+		}
+		stored := content(t, path)
+		copy(stored[start:end], bytes.Repeat([]byte("x"), end-start))
+		check(t, os.WriteFile(logs[0], stored, 0o600))
+
+		write := dshtest.Call("write", dshtest.Args{"file_path": "a", "content": "a"})
+		dshtest.Contains(t, w.With("-c").Task(write).Stderr(), "read-only until you choose")
+		if w.Exists("a") {
+			t.Errorf("with %d later turns, the session could write", later)
+		}
+		if w.With("-c", "--permission", "workspace-write").Task(write); !w.Exists("a") {
+			t.Error("the user could not widen it again")
+		}
+	}
+}
