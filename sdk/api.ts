@@ -1048,6 +1048,8 @@ export interface LaunchEntry {
   disabled?: boolean
   /** Written is the config as the files have it, with expressions not evaluated. It may hold secrets. */
   config?: Json
+  /** Running is the config that the row was last started with: Written, or that of Reconfigure. */
+  running?: Json
   /** State is nil if the row is disabled. */
   state?: number
 }
@@ -1075,6 +1077,8 @@ export interface Loader {
   mountAndWait(path: string, rows: Json, signal?: AbortSignal): Promise<() => void>
   /** Plan reads every layer and lists the rows that a start would have. It starts nothing. */
   plan(): Row[]
+  /** Reconfigure restarts a row with another config, and waits for it. Nothing is saved, so it lasts until the row's files change it. If it fails, the old config is put back. */
+  reconfigure(id: string, config: Json, signal?: AbortSignal): Promise<void>
   /** Reload reads every layer again, the profile's list of bundles too, and restarts only the rows that changed. After an error the old rows run on. It waits for the tree to settle, so a Setup must not call it. */
   reload(signal?: AbortSignal): Promise<void>
   /** Rows lists the configured plugins in order, with groups and includes opened. */
@@ -2748,6 +2752,23 @@ export interface SkillDefinition {
   metadata?: Json
 }
 
+/** Folders says where a provider looks for skills. */
+export interface Folders {
+  providerName: string
+  includeDefaultRoots: boolean
+  dshHome?: string
+  agentsHome?: string
+  customSkillDirs?: string[]
+  bundledSkillDir?: string
+  /** These are accepted and unused: folders are looked at when needed, not watched. */
+  watch?: boolean
+  watchUsePolling?: boolean
+  watchFollowSymlinks?: boolean
+  watchStabilityThresholdMs?: number
+  watchPollIntervalMs?: number
+  watchMaxProjects?: number
+}
+
 /** Invocation says who may load a skill. */
 export interface SkillInvocation {
   modelInvocable: boolean
@@ -2786,6 +2807,8 @@ export interface ResourceBase {
 
 /** Skills merges what providers offer. Of two skills with one name, the lower rank wins. */
 export interface Skills {
+  /** FolderProvider makes a source that reads folders as the row skill-filesystem does. It does not add it. */
+  folderProvider(control: Control, config: Folders): SkillProvider | undefined
   /** Get loads a skill, or returns nil. */
   get(name: string, options?: Lookup, signal?: AbortSignal): Promise<SkillDefinition | undefined>
   /** List describes the skills, by name. A provider that fails is reported and passed over. */

@@ -45,6 +45,9 @@ type Loader interface {
 	MountAndWait(ctx context.Context, c *kernel.Context, path string, rows jsontext.Value) (kernel.Dispose, error)
 	// Entries is Rows with each one's config and state.
 	Entries() []Entry
+	// Reconfigure restarts a row with another config, and waits for it. Nothing is
+	// saved, so it lasts until the row's files change it. If it fails, the old config is put back.
+	Reconfigure(ctx context.Context, id string, config jsontext.Value) error
 }
 
 // Entry is a row as other plugins see it.
@@ -52,6 +55,8 @@ type Entry struct {
 	Row
 	// Written is the config as the files have it, with expressions not evaluated. It may hold secrets.
 	Written jsontext.Value `json:"config,omitzero"`
+	// Running is the config that the row was last started with: Written, or that of Reconfigure.
+	Running jsontext.Value `json:"running,omitzero"`
 	// State is nil if the row is disabled.
 	State *kernel.State `json:"state,omitzero"`
 }

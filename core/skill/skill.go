@@ -27,6 +27,8 @@ type Skills interface {
 	Register(c *kernel.Context, skill Definition) (kernel.Dispose, error)
 	// RegisterProvider adds a source of skills in c's scope.
 	RegisterProvider(c *kernel.Context, create func(Control) Provider) (kernel.Dispose, error)
+	// FolderProvider makes a source that reads folders as the row skill-filesystem does. It does not add it.
+	FolderProvider(c *kernel.Context, control Control, config Folders) Provider
 	// List describes the skills, by name. A provider that fails is reported and passed over.
 	List(ctx context.Context, options Lookup) ([]Summary, error)
 	// Snapshot is List that also says whether every provider answered in full.
@@ -124,4 +126,22 @@ type Definition struct {
 	Content  string         `json:"content"`
 	Path     string         `json:"path,omitzero"`
 	Metadata jsontext.Value `json:"metadata,omitzero"`
+}
+
+// Folders says where a provider looks for skills.
+type Folders struct {
+	ProviderName        string   `json:"providerName"`
+	IncludeDefaultRoots bool     `json:"includeDefaultRoots"`
+	DSHHome             string   `json:"dshHome,omitzero"`
+	AgentsHome          string   `json:"agentsHome,omitzero"`
+	CustomSkillDirs     []string `json:"customSkillDirs,omitzero"`
+	BundledSkillDir     string   `json:"bundledSkillDir,omitzero"`
+
+	// These are accepted and unused: folders are looked at when needed, not watched.
+	Watch                     bool `json:"watch,omitzero"`
+	WatchUsePolling           bool `json:"watchUsePolling,omitzero"`
+	WatchFollowSymlinks       bool `json:"watchFollowSymlinks,omitzero"`
+	WatchStabilityThresholdMs int  `json:"watchStabilityThresholdMs,omitzero"`
+	WatchPollIntervalMs       int  `json:"watchPollIntervalMs,omitzero"`
+	WatchMaxProjects          int  `json:"watchMaxProjects,omitzero"`
 }

@@ -18,22 +18,7 @@ import (
 )
 
 // FoldersConfig is the config of the row skill-filesystem.
-type FoldersConfig struct {
-	ProviderName        string   `json:"providerName"`
-	IncludeDefaultRoots bool     `json:"includeDefaultRoots"`
-	DSHHome             string   `json:"dshHome,omitzero"`
-	AgentsHome          string   `json:"agentsHome,omitzero"`
-	CustomSkillDirs     []string `json:"customSkillDirs,omitzero"`
-	BundledSkillDir     string   `json:"bundledSkillDir,omitzero"`
-
-	// These are accepted and unused: folders are looked at when needed, not watched.
-	Watch                     bool `json:"watch,omitzero"`
-	WatchUsePolling           bool `json:"watchUsePolling,omitzero"`
-	WatchFollowSymlinks       bool `json:"watchFollowSymlinks,omitzero"`
-	WatchStabilityThresholdMs int  `json:"watchStabilityThresholdMs,omitzero"`
-	WatchPollIntervalMs       int  `json:"watchPollIntervalMs,omitzero"`
-	WatchMaxProjects          int  `json:"watchMaxProjects,omitzero"`
-}
+type FoldersConfig = skill.Folders
 
 // Folders is the row skill-filesystem.
 var Folders = kernel.Define(kernel.Spec[FoldersConfig]{
@@ -41,18 +26,24 @@ var Folders = kernel.Define(kernel.Spec[FoldersConfig]{
 	Needs:    []kernel.Dep{skill.Service, launch.Service},
 	Defaults: FoldersConfig{ProviderName: "filesystem", IncludeDefaultRoots: true},
 	Setup: func(c *kernel.Context, config FoldersConfig) error {
-		f := &folders{config, launch.Service.Get(c), briefing.Files(c, promptfile.MaxBytes, parse)}
-		_, err := skill.Service.Get(c).RegisterProvider(c, func(control skill.Control) skill.Provider {
-			machine.Observed.On(c, func(seen machine.Sighting) {
-				if seen.Actor != nil && seen.Actor.Name != "read" && strings.Contains(filepath.ToSlash(seen.Target.DisplayPath), "skills/") {
-					control.Invalidate()
-				}
-			})
-			return f
-		})
+		_, err := skill.Service.Get(c).RegisterProvider(c, func(control skill.Control) skill.Provider { return newFolders(c, control, config) })
 		return err
 	},
 })
+
+func (*registry) FolderProvider(c *kernel.Context, control skill.Control, config skill.Folders) skill.Provider {
+	return newFolders(c, control, config)
+}
+
+func newFolders(c *kernel.Context, control skill.Control, config FoldersConfig) *folders {
+	machine.Observed.On(c, func(seen machine.Sighting) {
+		if seen.Actor != nil && seen.Actor.Name != "read" && strings.Contains(filepath.ToSlash(seen.Target.DisplayPath), "skills/") {
+			control.Invalidate()
+		}
+	})
+	run, _ := launch.Service.Lookup(c)
+	return &folders{config, run, briefing.Files(c, promptfile.MaxBytes, parse)}
+}
 
 const skillFile = "SKILL.md"
 

@@ -43,7 +43,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		c.Mount(workspaceMethods, kernel.Options{})
 		return errors.Join(
 			h.takeRequests(), h.project(), h.serveSessions(), h.servePrompts(), h.serveChoices(), h.serveWork(),
-			h.serveImages(), h.servePast(),
+			h.serveImages(), h.servePast(), h.serveGoals(), h.serveForPlugins(),
 			server.Serve(c, "session.follow", h.follow), server.Handle(c, "session.history", h.history),
 			server.Serve(c, "session.list", h.followList), server.Handle(c, "session.list", h.list),
 			server.SessionService.Provide(c, h))

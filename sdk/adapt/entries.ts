@@ -14,18 +14,26 @@ type Entry = ReturnType<Services['loader']['entries']>[number]
 const created = new Map<string, () => void>()
 
 export function loader(rows: Services['loader'], context: Context) {
-  const entryOf = ({ id, name, disabled = false, config, state }: Entry) => ({
+  async function reconfigure(id: string, config: unknown, noSave = false) {
+    if (!noSave) context.logger.warn(`its change of the row ${id}'s config is not saved: to keep it, edit the profile's patch`)
+    await rows.reconfigure(id, (config ?? {}) as never)
+  }
+  const entryOf = ({ id, name, disabled = false, config, running, state }: Entry) => ({
     id,
     disabled,
     options: { id, name, disabled, config },
-    fiber: disabled ? undefined : { name, state },
+    fiber: disabled ? undefined : { name, state, config: running, update: reconfigure.bind(undefined, id) },
     async update(change: Change) {
       const packages = context.get('packages')
-      const others = Object.entries(change).filter(([key]) => key !== 'disabled')
+      const others = Object.entries(change).filter(([key]) => key !== 'disabled' && key !== 'config')
       const changed = others.find(([key, value]) => value !== { id, name }[key])?.[0]
       if (changed) throw new Error(`dsh does not supply a way to update a row's ${changed}: edit the profile's patch`)
-      if (!packages) throw new Error('updating a row needs the service packages')
-      if ('disabled' in change && Boolean(change.disabled) !== resolve(id).disabled) await packages.setRowEnabled(id, !change.disabled)
+      if ('disabled' in change && Boolean(change.disabled) !== resolve(id).disabled) {
+        if (!packages) throw new Error('switching a row needs the service packages')
+        await packages.setRowEnabled(id, !change.disabled)
+      }
+      if ('config' in change && !require('node:util').isDeepStrictEqual(change.config, running) && !resolve(id).disabled)
+        await reconfigure(id, change.config)
     },
   })
   function resolve(id: string): { disabled: boolean; update(change: Change): Promise<void> } {

@@ -1,6 +1,6 @@
 // The service llm, where DeepSeek Harness's API is not what Go's types give.
 
-import type { Adapter, CallConfig, Chunk, Request, Services } from '../api.ts'
+import type { Adapter, Admission, CallConfig, Chunk, Proposal, Request, Services } from '../api.ts'
 import { flatten } from '../host/calls.ts'
 import type { Fields } from '../host/codec.ts'
 import { HarnessError, LlmError, messageOf } from '../host/errors.ts'
@@ -120,4 +120,15 @@ export const listeners: Record<string, ListenerAdapter | undefined> = {
     const stream = await listener(options, () => flatten(next()))
     return finishing(() => stream)
   },
+  // Plugins find the proposed messages among the admitted ones by identity, which crossing to Go and back loses.
+  'agent/pre-step': (listener) => (proposal: Proposal, next: () => Promise<Admission>) =>
+    listener(proposal, async () => {
+      const admission = await next()
+      const proposed = new Map(proposal.messages?.map((message) => [message.id, message]))
+      admission.messages?.forEach((message, i, all) => {
+        const original = proposed.get(message.id)
+        if (original && require('node:util').isDeepStrictEqual(original, message)) all[i] = original
+      })
+      return admission
+    }),
 }

@@ -18,7 +18,7 @@ import { Owner } from './refs.ts'
 import { type Callback, withoutSignal } from './serve.ts'
 import { scripts } from './stack.ts'
 
-const internals = Module as unknown as { _load: Callback }
+const internals = Module as unknown as { _load: Callback; registerHooks?(hooks: { resolve: Callback }): void }
 const loadInstalled = internals._load
 // Installed CommonJS packages get the supplied modules too.
 internals._load = (name: string, ...rest: unknown[]) =>
@@ -41,6 +41,30 @@ function requireSupplied(name: string) {
       if (typeof key === 'symbol' || key in target || probes.has(key)) return Reflect.get(target, key)
       throw new ReferenceError(`dsh does not supply ${key} from ${name}`)
     },
+  })
+}
+
+let importable = false
+
+/** The compiler links an import() of a literal name. For a computed one, Node must know the supplied modules. */
+function makeSuppliedImportable() {
+  if (importable) return
+  importable = true
+  const key = 'dsh.supplied'
+  Reflect.set(globalThis, Symbol.for(key), supplied)
+  const urlOfSupplied = (name: string) => {
+    const exported = Object.keys(supplied[name]?.() as Fields).map(
+      (member, i) => `const v${i} = all.${member}; export { v${i} as ${member} }`,
+    )
+    const source = [`const all = globalThis[Symbol.for('${key}')]['${name}']()`, ...exported].join('\n')
+    return `data:text/javascript,${encodeURIComponent(source)}`
+  }
+  // Node has these hooks from 22.15. What require.resolve asks must stay a file.
+  internals.registerHooks?.({
+    resolve: (name, context, next) =>
+      Object.hasOwn(supplied, name) && [...context.conditions].includes('import')
+        ? { url: urlOfSupplied(name), shortCircuit: true }
+        : next(name, context),
   })
 }
 
@@ -79,6 +103,7 @@ const urlOf = (name: string) => (isAbsolute(name) ? pathToFileURL(name).href : n
 
 async function evaluate(source: Source, filename: string) {
   if (source.imports.length || source.code.includes('child_process')) excuseChildProcesses()
+  if (/\bimport\((?!"[^"]*"[,)])/.test(source.code)) makeSuppliedImportable()
   noteUseOfMachine(source)
   const imported: Fields = {}
   for (const name of source.imports) imported[name] = await importModule(urlOf(name))

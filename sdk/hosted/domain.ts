@@ -137,6 +137,8 @@ export class Domain {
 }
 
 export class Domains {
+  private readonly closers = new Set<() => unknown>()
+
   constructor(
     private readonly ctx: Context,
     private readonly config: { backend: string; routes?: Record<string, string> },
@@ -165,9 +167,11 @@ export class Domains {
     const forget = () => {
       opened.delete(spec.name)
       ready.delete(spec.name)
+      this.closers.delete(close)
       withdraw() // or the plugin would hold the records of every domain that it has ever opened
     }
     opened.add(spec.name)
+    this.closers.add(close)
     const loading: Promise<Domain> = this.load(spec, forget)
     loading.catch(forget)
     return loading
@@ -175,5 +179,10 @@ export class Domains {
 
   get(name: string) {
     return ready.get(name)
+  }
+
+  /** Closes the domains that were opened through this object. */
+  async closeAll() {
+    await Promise.all([...this.closers].map((close) => close()))
   }
 }

@@ -67,6 +67,9 @@ const adapted: Record<string, (ctx: Context, payload: Fields, signal?: AbortSign
   'llm.models': catalog,
   'host.listDirectory': (ctx, { path }, signal) => listDirectory(ctx, path as string, signal),
   'session.history': (ctx, payload, signal) => call(ctx, 'session.events', payload, signal),
+  'subagent.history': (ctx, { childSessionId: sessionId, ...range }, signal) =>
+    call(ctx, 'session.events', { ...range, sessionId }, signal),
+  'agentPreset.select': (ctx, payload) => call(ctx, 'session.selectPreset', payload).then(() => ({ agentPreset: payload.agentPreset })),
   async 'session.list'(ctx, payload, signal) {
     const { items = [] } = await call<{ items?: Fields[] }>(ctx, 'session.list', payload, signal)
     return { items: items.map((item) => ({ ...item, projections: { asOfSeq: -1, values: { title: item.title ?? null } } })) }

@@ -1106,6 +1106,11 @@ func (s launchLoader) Plugins() (r0 []*kernel.Plugin) {
 	return
 }
 
+func (s launchLoader) Reconfigure(a0 context.Context, a1 string, a2 jsontext.Value) (r0 error) {
+	s.Object.Invoke("Reconfigure", &a0, &a1, &a2, &r0)
+	return
+}
+
 func (s launchLoader) Reload(a0 context.Context) (r0 error) {
 	s.Object.Invoke("Reload", &a0, &r0)
 	return
@@ -2205,6 +2210,11 @@ func (s skillProvider) Name() (r0 string) {
 }
 
 type skillSkills struct{ *bridge.Object }
+
+func (s skillSkills) FolderProvider(a0 *kernel.Context, a1 skill.Control, a2 skill.Folders) (r0 skill.Provider) {
+	s.Object.Invoke("FolderProvider", &a0, &a1, &a2, &r0)
+	return
+}
 
 func (s skillSkills) Get(a0 context.Context, a1 string, a2 skill.Lookup) (r0 *skill.Definition, r1 error) {
 	s.Object.Invoke("Get", &a0, &a1, &a2, &r0, &r1)
