@@ -73,7 +73,8 @@ func (s *Salvage) ReadLines(text []byte) error {
 		starts := append(lineStart().FindAllIndex(stored, -1), []int{len(stored)})
 		for i, start := range starts[:len(starts)-1] {
 			piece := stored[start[0]:starts[i+1][0]]
-			if l.decode(piece[:bytes.LastIndexByte(piece, '}')+1]) != nil {
+			nested := start[0] > 0 && strings.IndexByte(":,[", stored[start[0]-1]) >= 0 // data that only looks like an event
+			if nested || l.decode(piece[:bytes.LastIndexByte(piece, '}')+1]) != nil {
 				continue
 			}
 			if err := s.take(&l); err != nil {
