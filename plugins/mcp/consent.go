@@ -104,8 +104,8 @@ func (s *service) decide(ctx context.Context, a agent.Agent, answer *consent, se
 		yes := free || answer.outcome == human.AllowedOnce
 		if x.accept(yes); !yes && answer.outcome != human.Cancelled {
 			now, _ := x.look()
-			x.warn("is not started: %s, and %s. See why with `dsh doctor`. To start it, approve it when an attended dsh "+
-				"asks, use --permission danger-full-access, or give it a row of your own with a cwd", now.gap, answer.outcome.Refusal())
+			x.warn("is not started: %s. It asks because %s. To start it, run dsh anew in the terminal, the browser or an editor and agree, "+
+				"use --permission danger-full-access, or give it a row of your own with a cwd", answer.outcome.Refusal(), now.gap)
 		}
 	}
 }

@@ -17,7 +17,7 @@ func lock(dir, id string) (*flock.Flock, error) {
 	case err != nil:
 		return nil, err
 	case !ok:
-		return nil, fmt.Errorf("%w: another dsh has %q open; end that one, or fork the session", session.ErrBusy, id)
+		return nil, fmt.Errorf("%w: another dsh has %q open; end that one, or go on in a copy made by `dsh sessions fork`", session.ErrBusy, id)
 	}
 	return held, nil
 }
