@@ -36,6 +36,15 @@ func (s *Session) Commit(durability Durability) error {
 	return fault
 }
 
+// KeepChoice syncs a setting that the user is about to rely on, such as narrower
+// rights, which a kill must not undo. Before the first turn there is nothing to resume.
+func KeepChoice(s *Session) error {
+	if s.Latest(string(TurnStart)) == nil {
+		return nil
+	}
+	return s.Commit(Synced)
+}
+
 func (s *Session) write(log Log, durability Durability) error {
 	if s.writer == nil || log.Len() == 0 {
 		return nil

@@ -147,3 +147,20 @@ func TestAnIdleSessionLeavesAndComesBackAsItWas(t *testing.T) {
 	c.WaitOutput("no such session is open")
 	dshtest.Contains(t, c.Stdout(), "Second answer", `"id":"stop","result"`)
 }
+
+func TestNarrowerRightsOutlastAKill(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"read-only", "plan"} {
+		w := dshtest.New(t)
+		w.Configure("session-persistence-jsonl", args{"writeBatchMaxDelayMs": 60_000})
+		c := connect(w)
+		c.say("One")
+		c.ask("narrow", "session/set_mode", args{"modeId": mode})
+		c.Signal(os.Kill)
+		c.Wait()
+		w.With("--resume", c.session).Task(dshtest.Call("write", args{"file_path": "a", "content": "a"}))
+		if w.Exists("a") {
+			t.Errorf("the mode %s was lost", mode)
+		}
+	}
+}

@@ -147,10 +147,13 @@ func (p *presets) Current(s *session.Session) string {
 
 func (p *presets) Set(s *session.Session, name string) error {
 	preset, err := p.Resolve(name)
+	if err == nil {
+		err = record(s, name, preset)
+	}
 	if err != nil {
 		return err
 	}
-	return record(s, name, preset)
+	return session.KeepChoice(s)
 }
 
 // pin logs what a session has not logged yet. A subagent takes after its parent.

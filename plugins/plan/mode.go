@@ -19,6 +19,7 @@ import (
 	"github.com/dsh/dsh/core/plan"
 	"github.com/dsh/dsh/core/preset"
 	"github.com/dsh/dsh/core/prompt"
+	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/kernel"
 )
@@ -84,7 +85,7 @@ func (m *mode) Set(a agent.Agent, active bool) (string, error) {
 		return "", err
 	}
 	plan.Switched.Emit(m.c, agent.Subject{Agent: a})
-	return "committed", nil
+	return "committed", session.KeepChoice(a.Session())
 }
 
 func (m *mode) confine(ctx context.Context, call *tool.Call, next kernel.Next[machine.Policy]) (machine.Policy, error) {

@@ -72,7 +72,7 @@ func (u *ui) runCommand(ctx context.Context, name, input string, target agent.Ta
 	}
 	images, err := u.images(ctx, input)
 	if err == nil {
-		_, err = commands.Execute(ctx, u.agent(), "/"+name+input, images)
+		_, err = driver.RunCommand(ctx, u.c, u.agent(), "/"+name+input, images)
 	}
 	return errors.Join(err, u.followRewind(context.WithoutCancel(ctx)))
 }
