@@ -83,6 +83,9 @@ func (r *registry) execute(ctx context.Context, run *run) {
 			return result, nil
 		})
 	}
+	if err == nil && !run.result.IsError && run.result.Content == nil && run.result.Value != nil && run.tool != nil {
+		run.result, err = run.withValue(run.result, run.result.Value) // a listener has answered for the tool
+	}
 	if err != nil {
 		run.result = tool.Failure(err)
 	}

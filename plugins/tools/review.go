@@ -49,17 +49,21 @@ func (run *run) revise(result tool.Result, review tool.Review) (tool.Result, err
 	case review.Value != nil && (review.Content != nil || result.IsError || run.tool == nil):
 		return result, errors.New("a tools/post-execute listener may replace the content, or the value of a successful call, but not both")
 	case review.Value != nil:
-		concludes := result.ConcludesTurn
-		err := run.tool.Owner.Call(func() (err error) {
-			result, err = run.present(tool.Rendered{Value: review.Value})
-			return err
-		})
-		result.ConcludesTurn = concludes
-		return result, err
+		return run.withValue(result, review.Value)
 	case review.Content != nil:
 		result.Content = review.Content
 	}
 	return result, nil
+}
+
+// withValue shows a listener's value as the tool would its own.
+func (run *run) withValue(result tool.Result, value any) (tool.Result, error) {
+	err := run.tool.Owner.Call(func() error {
+		presented, err := run.present(tool.Rendered{Value: value})
+		result.Shown, result.Value = presented.Shown, value
+		return err
+	})
+	return result, err
 }
 
 func (run *run) finalize(result tool.Result) tool.Result {

@@ -1,5 +1,6 @@
 // Services that start work and return at once. Such a call has no signal by the general rules, and no Node streams.
 
+import { once } from 'node:events'
 import { Readable, Writable } from 'node:stream'
 import type { Process, Services } from '../api.ts'
 import type { Fields } from '../host/codec.ts'
@@ -45,17 +46,29 @@ function input(child: Process) {
   return stream.on('error', () => {})
 }
 
+const DEFAULT_GRACE_MS = 3000
+
+/** Waits until the streams that are being read have given all they have. A child that was left behind may hold one open. */
+async function drained(streams: (Readable | undefined)[], limitMs: number) {
+  const read = streams.filter((stream): stream is Readable => !!stream && stream.readableFlowing !== null)
+  if (!read.length) return
+  const signal = AbortSignal.timeout(Math.ceil(limitMs))
+  await Promise.allSettled(read.map((stream) => (stream.closed ? undefined : once(stream, 'close', { signal }))))
+}
+
 const subprocess = (service: Services['subprocess']) => ({
   spawn(spec: Stoppable<typeof service.spawn>) {
     const child = service.spawn(spec)
     const piped = (name: string) => (spec.stdio as Fields | undefined)?.[name] === 'pipe'
     const stop = () => child.terminate()
     tie(spec.signal, () => child.done, stop)
-    return Object.assign(child, {
-      stdin: piped('stdin') ? input(child) : undefined,
-      stdout: piped('stdout') ? output(child, 'stdout') : undefined,
-      stderr: piped('stderr') ? output(child, 'stderr') : undefined,
-    })
+    const [stdout, stderr] = ['stdout', 'stderr'].map((name) => (piped(name) ? output(child, name) : undefined))
+    if (stdout || stderr) {
+      const done = child.done.finally(() => drained([stdout, stderr], spec.graceMs || DEFAULT_GRACE_MS))
+      done.catch(() => {}) // the plugin need not await it
+      Object.defineProperty(child, 'done', { value: done })
+    }
+    return Object.assign(child, { stdin: piped('stdin') ? input(child) : undefined, stdout, stderr })
   },
 })
 
