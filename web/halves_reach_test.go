@@ -72,6 +72,7 @@ func TestAHalfDerivesItsOwnViewsOfASession(t *testing.T) {
 		}}`)
 	open(t, serve(t, w)).do(`await send('Write'); await see('usage1 model1 jobs1 ends 1')
 		await send('More'); await see('usage2 model2 jobs2 ends 1,2'); await see('Turn 2')
+		await page.locator('[data-chat-anchor-key="14:assistant-step2:1"]', {hasText: 'Done.'}).waitFor()
 		assert.match(await page.locator('.composer').innerText(), /DeepSeek/)
 		await page.locator('.turn-tail .markdown button').click()
 		assert.match(await page.evaluate(() => opened), /notes.plan\.md$/)`)

@@ -64,7 +64,7 @@ func TestACustomProviderIsDiscoveredTestedChosenAndRemoved(t *testing.T) {
 		await page.keyboard.type('relay'); await page.getByLabel('Address').fill(%q); await page.getByLabel('API key').fill('sk-relay-0123456789')
 		await button('Find models').click(); await see('Models found: 2'); await button('Test').click(); await see(/answered in/); await inspect('provider')
 		await button('Save').click(); await button('Edit relay').waitFor()
-		await page.getByLabel('Default model').selectOption({label: 'large'}); await page.locator('.composer .choice', {hasText: 'large'}).waitFor()
+		await page.getByLabel('Default model').selectOption({label: 'large'}); await page.getByLabel('Current model: large').waitFor()
 		await page.keyboard.press('Escape'); await send('hello'); await see('from the relay')`, relay.URL+"/v1")
 	dshtest.Contains(t, string(w.Model.Last().Body), `"large"`)
 	dshtest.Lacks(t, readHome(t, w, "settings.yaml"), "sk-relay")

@@ -93,7 +93,7 @@ export class Assembler {
 
   private apply(definition: NodeDefinition, id: string, match: Match) {
     const { kind } = definition
-    const key = `${kind}:${id}`
+    const key = conversationContextKey(kind, id)
     let context = this.contexts.get(key)
     if (context) {
       context.matches.push(match)
@@ -167,3 +167,6 @@ function guarded(definition: NodeDefinition, work: () => void) {
 export function rowOf<State>({ key, kind, id, start, state }: NodeContext<State>): ChatNode<State> {
   return { key, kind, id, target: 'chat', anchorSeq: start.event.seq, location: start.location, visibility: 'visible', data: state }
 }
+
+/** Halves parse it, from a row's data-chat-anchor-key, so its form is DeepSeek Harness's. */
+export const conversationContextKey = (kind: string, id: string) => `${kind.length}:${kind}${id}`

@@ -8,7 +8,7 @@ interface Step {
   step: number
 }
 
-const stepOf = ({ turn, step }: Step) => `${turn}.${step}`
+const stepOf = ({ turn, step }: Step) => `${turn}:${step}`
 const starts = (id: unknown) => ({ id: String(id), role: 'start' as const })
 const updates = (id: unknown) => ({ id: String(id), role: 'update' as const })
 const stamp = ({ seq, time }: SessionEvent) => ({ seq, time })

@@ -40,11 +40,12 @@ export function ModelChoice() {
     checked: id === effort,
     run: () => run(session, `/effort ${id}`),
   }))
+  const shown = model?.name || now.model
   const more = { label: t('providers'), icon: Settings, run: () => page.emit('settings/open', 'models') }
   return (
     <>
-      <Menu variant="ghost" className="choice" title={t('model')} items={[...models, more]} onClick={reload}>
-        <span className="clip">{model?.name || now.model}</span>
+      <Menu variant="ghost" className="choice" label={t('model', { name: shown })} items={[...models, more]} onClick={reload}>
+        <span className="clip">{shown}</span>
         <ChevronDown aria-hidden />
       </Menu>
       {efforts && (

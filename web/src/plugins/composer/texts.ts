@@ -16,7 +16,7 @@ export const useText = texts({
   steer: ['Steer this turn', '插入当前轮'],
   sendNow: ['Send now', '立即发送'],
   edit: ['Edit the queued message', '编辑排队的消息'],
-  model: ['Model', '模型'],
+  model: ['Current model: {name}', '选择模型，当前为 {name}'],
   effort: ['Effort', '思考强度'],
   off: ['Off', '不思考'],
   low: ['Low', '低'],

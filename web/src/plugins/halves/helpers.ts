@@ -2,13 +2,12 @@
 
 import type { Block, Message, SessionEvent, SessionSummary } from '../../runtime/index.ts'
 
-export { shallowEqual } from '../../runtime/index.ts'
+export { conversationContextKey, shallowEqual } from '../../runtime/index.ts'
 export { scopeOf } from './sessions.ts'
 export { createSnapshotStore, defineStore } from './stores.ts'
 
 export const isAppendSurfaceEvent = (event: SessionEvent) => event.surfaceOp === 'append'
 export const isReplacementSurfaceEvent = (event: SessionEvent) => typeof event.surfaceOp === 'object'
-export const conversationContextKey = (kind: string, id: string) => `${kind}:${id}`
 export const workspaceTitleOf = (path: string) => path.split(/[\\/]/).findLast(Boolean) ?? ''
 
 export function resolveWorkspacePath(cwd: string | undefined, path: string) {
