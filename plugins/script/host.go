@@ -108,6 +108,7 @@ func (h *host) runProcess(started chan<- error) {
 	}
 	if started <- err; err == nil {
 		_ = h.cmd.Wait() // ProcessState says how it ended
+		envfile.ForgetAssigned()
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/internal/bridge"
 	"github.com/dsh/dsh/internal/compile"
+	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -29,6 +30,7 @@ type kernelAPI struct {
 	Crash  func(file, cause string)                       `json:"crash"`
 	Report func(file, message string)                     `json:"report"`
 	Log    func(c *kernel.Context, level, message string) `json:"log"`
+	SetEnv func(name string, value *string)               `json:"setEnv"`
 
 	Event    func(name string) event                                                                         `json:"event"`
 	Service  func(c *kernel.Context, name string, declared bool) (bridge.Any, error)                         `json:"service"`
@@ -80,6 +82,7 @@ func (h *host) api() kernelAPI {
 		Crash:   func(file, cause string) { h.crash.CompareAndSwap(nil, &crash{plugin: file, cause: cause}) },
 		Report:  func(file, message string) { h.report(file, errors.New(message)) },
 		Log:     log,
+		SetEnv:  envfile.Assign,
 		Event:   func(name string) event { return h.event(known.events[name]) },
 		Service: known.serviceOrNamesake, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,

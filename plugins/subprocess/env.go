@@ -2,7 +2,6 @@ package subprocess
 
 import (
 	"bytes"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/settings"
 	"github.com/dsh/dsh/internal/bounded"
+	"github.com/dsh/dsh/internal/envfile"
 )
 
 // minSecret is the length from which a secret's value is looked for in other variables.
@@ -52,7 +52,7 @@ func sensitive(name string) bool {
 // environment is ours without secrets, copies of them and DSH_*, under extra.
 func environment(keyNames []string, cwd string, extra map[string]string) []string {
 	var secrets []string
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	env := slices.DeleteFunc(envfile.CommandEnviron(), func(entry string) bool {
 		name, value, _ := strings.Cut(entry, "=")
 		secret := sensitive(name) || slices.Contains(keyNames, name)
 		if secret && len(value) >= minSecret && !strings.ContainsAny(value, `/\`) { // not a key file's path

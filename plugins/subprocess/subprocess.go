@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/confine"
+	"github.com/dsh/dsh/internal/envfile"
 	"github.com/dsh/dsh/kernel"
 )
 
@@ -51,7 +52,7 @@ func find(command, cwd string, env map[string]string) (string, error) {
 		}
 		return filepath.Abs(path)
 	}
-	for _, dir := range filepath.SplitList(cmp.Or(env["PATH"], os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")) {
+	for _, dir := range filepath.SplitList(cmp.Or(env["PATH"], envfile.CommandPath(), "/usr/local/bin:/usr/bin:/bin")) {
 		if filepath.IsAbs(dir) {
 			if path, err := exec.LookPath(filepath.Join(dir, command)); err == nil {
 				return path, nil

@@ -40,6 +40,7 @@ export interface Go {
   crash(plugin: string | undefined, cause: string): void
   report(plugin: string | undefined, message: string): void
   log(context: Context, level: string, message: string): void
+  setEnv(name: string, value: string | undefined): void
 
   event(name: string): GoEvent
   service(context: Context, name: string, declared: boolean): unknown

@@ -3,6 +3,7 @@
 import '../cordis/context.ts'
 import { settle } from './calls.ts'
 import { decode } from './codec.ts'
+import { watchEnvironment } from './env.ts'
 import { explain } from './errors.ts'
 import { go } from './go.ts'
 import { connect, type Frame } from './link.ts'
@@ -51,6 +52,7 @@ function start(frame: Frame) {
   process.exit = (code) => crash(`it called process.exit(${code ?? ''})`, new Error())
   process.on('uncaughtException', (error) => crash(`it threw where nothing could catch it: ${error}`, error))
   process.on('unhandledRejection', (error) => report(error))
+  watchEnvironment((name, value) => ending || go.setEnv(name, value))
   setInterval(() => {
     beat()
     failLostCalls()
