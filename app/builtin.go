@@ -74,6 +74,7 @@ import (
 	"github.com/dsh/dsh/plugins/texts"
 	"github.com/dsh/dsh/plugins/timeout"
 	"github.com/dsh/dsh/plugins/title"
+	"github.com/dsh/dsh/plugins/tmux"
 	"github.com/dsh/dsh/plugins/todo"
 	"github.com/dsh/dsh/plugins/toolcli"
 	"github.com/dsh/dsh/plugins/tools"
@@ -110,13 +111,13 @@ func builtInPlugins() []*kernel.Plugin {
 		rules.Plugin,
 		localfs.Confined, localfs.Unconfined, observe.Plugin, files.Plugin, files.Editor,
 		search.Plugin,
-		jobs.Registry, jobs.Tools, terminal.Registry, terminal.Bash, terminal.Tools, terminal.PersistentBash,
+		jobs.Registry, jobs.Tools, terminal.Registry, terminal.Bash, terminal.Tools, terminal.PersistentBash, terminal.PersistentPwsh,
 		lsp.Registry, lsp.Stdio, lsp.Tool,
 		rewind.Plugin, texts.Plugin,
 
 		// Context and plans
 		instructions.Plugin, skills.Registry, skills.Folders, skills.Tool, templates.Plugin, summary.Plugin, clock.Plugin,
-		feedback.Plugin,
+		tmux.Plugin, feedback.Plugin,
 		meter.Plugin, compact.Pruner, compact.Plugin, compact.Command, title.Plugin, title.Model, usage.Plugin,
 		budget.Plugin, switches.Model, switches.Permission,
 		plan.Plugin, todo.Plugin, goal.Service, goal.Driver, goal.Command, goal.Tools, loopcmd.Plugin, schedule.Plugin,

@@ -23,15 +23,19 @@ const (
 	maxCommand = 128 << 10
 	// maxAnswer bounds what is held of one command's output.
 	maxAnswer = 1 << 20
+
+	modeChanged = "[this is a new shell, as the sandbox mode is now %s]\n"
 )
 
-// PersistentConfig is the config of the bash tool that keeps its shell.
+// PersistentConfig is the config of a tool that keeps its shell.
 type PersistentConfig struct {
 	BackendType    string `json:"backendType"`
 	TimeoutMs      int    `json:"timeoutMs"`
 	MaxOutputChars int    `json:"maxOutputChars"`
 	Description    string `json:"description,omitzero"`
 }
+
+var persistentDefaults = PersistentConfig{BackendType: "shell", TimeoutMs: 300_000, MaxOutputChars: 16_000}
 
 // Validate refuses limits that are not positive.
 func (c PersistentConfig) Validate() error {
@@ -45,70 +49,95 @@ type commandArgs struct {
 	Command string `json:"command"`
 }
 
+func (args commandArgs) check(call *tool.Call) error {
+	switch {
+	case call.Agent == nil:
+		return errors.New("the shell belongs to an agent, and this call has none")
+	case strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0):
+		return tool.InvalidArgs("command is empty or holds a NUL character")
+	case len(args.Command) > maxCommand:
+		return tool.InvalidArgs("the command has %d bytes and the limit is %d: put it in a file and run that", len(args.Command), maxCommand)
+	}
+	return nil
+}
+
 // PersistentBash gives the model a bash tool with one shell for each agent.
 var PersistentBash = kernel.Define(kernel.Spec[PersistentConfig]{
 	Name:     "@deepseek-ai/dsh-tool-bash-persistent",
 	Needs:    []kernel.Dep{terminal.Service, tool.Service, machine.Sandbox},
-	Defaults: PersistentConfig{BackendType: "shell", TimeoutMs: 300_000, MaxOutputChars: 16_000},
+	Defaults: persistentDefaults,
 	Setup: func(c *kernel.Context, config PersistentConfig) error {
 		p := &persistent{c: c, config: config, terminals: terminal.Service.Get(c)}
-		_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[commandArgs, string]{
-			Name: "bash", Description: cmp.Or(config.Description, briefing.Line(descriptions, "bash")), Effects: tool.SandboxedEffects, Run: p.run,
-			CallCard: func(args commandArgs) *tool.Card { return &tool.Card{Card: tool.TerminalCard, Title: args.Command} },
-		}))
-		return err
+		return offerShell(c, config, "bash", keeper[keptShell]{p.prepare, p.converse, p.discard})
 	},
 })
 
-type persistent struct {
-	c         *kernel.Context
-	config    PersistentConfig
-	terminals terminal.Terminals
-	shells    session.Local[keptShell]
+// keeper runs commands in one kind of shell. S is what it knows of an agent's shell; the zero value is none.
+type keeper[S any] struct {
+	// prepare makes sure of a live shell under this call's policy, and says if the old one had to go.
+	prepare func(ctx context.Context, call *tool.Call, shell *S) (note string, err error)
+	// converse runs a command, and returns its output and a line about any failure.
+	converse func(ctx context.Context, call *tool.Call, shell *S, command string) (output, ending string, err error)
+	discard  func(call *tool.Call, shell *S)
 }
 
-type keptShell struct {
-	sync.Mutex
-	id string
-}
-
-func (p *persistent) run(ctx context.Context, call *tool.Call, args commandArgs) (string, error) {
-	switch {
-	case call.Agent == nil:
-		return "", errors.New("the shell belongs to an agent, and this call has none")
-	case strings.TrimSpace(args.Command) == "" || strings.ContainsRune(args.Command, 0):
-		return "", tool.InvalidArgs("command is empty or holds a NUL character")
-	case len(args.Command) > maxCommand:
-		return "", tool.InvalidArgs("the command has %d bytes and the limit is %d: put it in a file and run that", len(args.Command), maxCommand)
-	}
-	kept := p.shells.Of(call.Agent.Session())
-	kept.Lock()
-	defer kept.Unlock()
-	note, err := p.prepare(ctx, call, kept)
-	if err != nil {
-		return "", err
-	}
-	limited, cancel := context.WithTimeout(ctx, ms(p.config.TimeoutMs))
-	defer cancel()
-	output, ending, err := p.converse(limited, call, kept.id, args.Command)
-	if err != nil {
-		p.discard(call, kept)
-		if ctx.Err() != nil || limited.Err() == nil {
+// offerShell registers a tool that runs each agent's commands in turn, in a shell of that agent's own.
+func offerShell[S any](c *kernel.Context, config PersistentConfig, name string, kind keeper[S]) error {
+	var shells session.Local[struct {
+		sync.Mutex
+		shell S
+	}]
+	run := func(ctx context.Context, call *tool.Call, args commandArgs) (string, error) {
+		if err := args.check(call); err != nil {
 			return "", err
 		}
-		ending = fmt.Sprintf("[timed out after %dms; the next call gets a new shell]", p.config.TimeoutMs)
+		kept := shells.Of(call.Agent.Session())
+		kept.Lock()
+		defer kept.Unlock()
+		note, err := kind.prepare(ctx, call, &kept.shell)
+		if err != nil {
+			return "", err
+		}
+		limited, cancel := context.WithTimeout(ctx, ms(config.TimeoutMs))
+		defer cancel()
+		output, ending, err := kind.converse(limited, call, &kept.shell, args.Command)
+		if err != nil {
+			kind.discard(call, &kept.shell)
+			if ctx.Err() != nil || limited.Err() == nil {
+				return "", err
+			}
+			ending = fmt.Sprintf("[timed out after %dms; the next call gets a new shell]", config.TimeoutMs)
+		}
+		return note + config.answer(output, ending), nil
 	}
-	if chars := []rune(output); len(chars) > p.config.MaxOutputChars {
-		half := p.config.MaxOutputChars / 2
+	_, err := tool.Service.Get(c).Register(c, tool.Define(tool.Spec[commandArgs, string]{
+		Name: name, Description: cmp.Or(config.Description, briefing.Line(descriptions, name)), Effects: tool.SandboxedEffects, Run: run,
+		CallCard: func(args commandArgs) *tool.Card { return &tool.Card{Card: tool.TerminalCard, Title: args.Command} },
+	}))
+	return err
+}
+
+// answer is a command's output within the limit, and the line about any failure.
+func (c PersistentConfig) answer(output, ending string) string {
+	if chars := []rune(output); len(chars) > c.MaxOutputChars {
+		half := c.MaxOutputChars / 2
 		output = string(chars[:half]) + "\n[output truncated]\n" + string(chars[len(chars)-half:])
 	}
 	if ending != "" {
 		output = strings.TrimSuffix(cmp.Or(output, "(no output)"), "\n") + "\n" + ending
 	}
-	return note + cmp.Or(output, "(no output)"), nil
+	return cmp.Or(output, "(no output)")
 }
 
-// prepare makes sure of a live shell under this call's policy, and says if the old one had to go.
+// persistent keeps a bash in a terminal.
+type persistent struct {
+	c         *kernel.Context
+	config    PersistentConfig
+	terminals terminal.Terminals
+}
+
+type keptShell struct{ id string }
+
 func (p *persistent) prepare(ctx context.Context, call *tool.Call, kept *keptShell) (note string, err error) {
 	policy, err := machine.Sandbox.Get(p.c).ForCall(ctx, call, machine.Escalation{})
 	if err != nil {
@@ -120,7 +149,7 @@ func (p *persistent) prepare(ctx context.Context, call *tool.Call, kept *keptShe
 			if open[i].Mode == policy.Mode {
 				return "", nil
 			}
-			note = fmt.Sprintf("[this is a new shell, as the sandbox mode is now %s]\n", policy.Mode)
+			note = fmt.Sprintf(modeChanged, policy.Mode)
 		}
 		p.discard(call, kept)
 	}
@@ -148,12 +177,11 @@ func (p *persistent) typeIn(ctx context.Context, call *tool.Call, id, text strin
 	return await(ctx, op, func(string) {})
 }
 
-// converse runs a command, and returns its output and a line about any failure.
-func (p *persistent) converse(ctx context.Context, call *tool.Call, id, command string) (output, ending string, err error) {
+func (p *persistent) converse(ctx context.Context, call *tool.Call, kept *keptShell, command string) (output, ending string, err error) {
 	mark := rand.Text()
 	answer := scrollback.Buffer{Limit: maxAnswer}
 	for input := script(command, mark); ; input = "" {
-		result, err := p.typeIn(ctx, call, id, input)
+		result, err := p.typeIn(ctx, call, kept.id, input)
 		if result.Truncated {
 			answer.Add("[output truncated]\n")
 		}
@@ -170,9 +198,13 @@ func (p *persistent) converse(ctx context.Context, call *tool.Call, id, command 
 		case finished:
 			return output, "[exit code: " + status + "]", nil
 		case result.Status.Kind == terminal.Exited:
-			return output, "[the shell " + statusText(result.Status) + "; the next call gets a new one]", nil
+			return output, shellEnded(result.Status), nil
 		}
 	}
+}
+
+func shellEnded(status terminal.Status) string {
+	return "[the shell " + statusText(status) + "; the next call gets a new one]"
 }
 
 // script spells a command in short lines of harmless characters, and runs it between marks.

@@ -114,15 +114,22 @@ func (r *registry) admit(ctx context.Context, owner agent.Agent, request termina
 	if !filepath.IsAbs(spec.Cwd) {
 		spec.Cwd = filepath.Join(call.Cwd(), spec.Cwd)
 	}
-	policy, err := machine.Sandbox.Get(r.c).ForCall(ctx, call, machine.Escalation{})
-	spec.Policy = &policy
-	if confiner, ok := machine.Confinement.Lookup(r.c); ok && err == nil {
-		spec.Confined, err = confiner.Admit(ctx, call, policy)
-	}
-	if variables, ok := machine.ShellEnv.Lookup(r.c); ok && err == nil {
-		spec.DshEnv, err = variables.Collect(call)
-	}
+	var err error
+	spec.Confined, spec.DshEnv, err = confine(ctx, r.c, call)
 	return spec, err
+}
+
+// confine says how a process that a call starts is confined, and gives its DSH_ variables.
+func confine(ctx context.Context, c *kernel.Context, call *tool.Call) (confined machine.Confined, env map[string]string, err error) {
+	policy, err := machine.Sandbox.Get(c).ForCall(ctx, call, machine.Escalation{})
+	confined.Policy = &policy
+	if confiner, ok := machine.Confinement.Lookup(c); ok && err == nil {
+		confined, err = confiner.Admit(ctx, call, policy)
+	}
+	if variables, ok := machine.ShellEnv.Lookup(c); ok && err == nil {
+		env, err = variables.Collect(call)
+	}
+	return confined, env, err
 }
 
 func (r *registry) reserve(spec terminal.SpawnSpec) (*record, error) {

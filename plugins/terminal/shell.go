@@ -38,7 +38,7 @@ type ShellConfig struct {
 
 // Validate refuses other shells and limits that are not positive.
 func (c ShellConfig) Validate() error {
-	if c.ShellDialect != "bash" {
+	if c.ShellDialect != "bash" && c.ShellDialect != "pwsh" {
 		return fmt.Errorf("shellDialect %q is not supported: terminals run bash", c.ShellDialect)
 	}
 	if min(int(c.Rows), int(c.Cols), c.ScrollbackLines, c.ScrollbackMaxBytes, c.MaxReadBytes, c.PollIntervalMs,
@@ -90,6 +90,9 @@ type shell struct {
 }
 
 func openShell(ctx context.Context, c *kernel.Context, config ShellConfig, spec terminal.SpawnSpec) (terminal.Session, error) {
+	if config.ShellDialect == "pwsh" { // accepted, as such a row comes with [PersistentPwsh], which needs no terminal
+		return nil, errors.New("terminals run bash, not pwsh: use the tool pwsh")
+	}
 	pty, tty, err := openPTY(config.Rows, config.Cols)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open a terminal: %w", err)
@@ -162,10 +165,14 @@ func (s *shell) Status() terminal.Status {
 	select {
 	case <-s.process.Ended():
 		exit, _ := s.process.Done(context.Background())
-		return terminal.Status{Kind: terminal.Exited, ExitCode: exit.ExitCode, Signal: exit.Signal, SetAside: exit.SetAside}
+		return exited(exit)
 	default:
 		return terminal.Status{Kind: terminal.Running}
 	}
+}
+
+func exited(exit machine.Exit) terminal.Status {
+	return terminal.Status{Kind: terminal.Exited, ExitCode: exit.ExitCode, Signal: exit.Signal, SetAside: exit.SetAside}
 }
 
 func (s *shell) Read(request terminal.ReadRequest) (terminal.Lines, error) {
