@@ -44,6 +44,29 @@ func (in *install) borrowed() map[string]string {
 	return wanted
 }
 
+// peersOfPeers lists what the peers that were just installed need of their own peers, but for those already tried.
+func (in *install) peersOfPeers(peers, tried map[string]string) map[string]string {
+	wanted := map[string]string{}
+	for peer := range peers {
+		own, err := readManifest(filepath.Join(in.folder, modulesDir, peer))
+		if err != nil || len(own.Peers) == 0 {
+			continue
+		}
+		main, err := compile.Find(peer, in.folder)
+		if err != nil {
+			continue
+		}
+		needed, _ := compile.Absent(main, in.dir)
+		for _, specifier := range needed {
+			name, _ := compile.SplitSpecifier(specifier)
+			if _, invalid := semver.NewConstraint(own.Peers[name]); own.Peers[name] != "" && invalid == nil && tried[name] == "" && name != in.name {
+				wanted[name] = own.Peers[name]
+			}
+		}
+	}
+	return wanted
+}
+
 // lendSchemastery puts dsh's copy beside a package that depends on the unscoped
 // name. DeepSeek Harness lacks that, and may use the profile too.
 func (in *install) lendSchemastery() error {

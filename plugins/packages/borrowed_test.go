@@ -47,3 +47,47 @@ func TestPlainNodeFindsTheUnscopedSchemastery(t *testing.T) {
 	out, _ := exec.Command(node, found...).CombinedOutput()
 	dshtest.Contains(t, string(out), "heron")
 }
+
+// DeepSeek Harness publishes some plugins of its own apart, with libraries as peers.
+func TestASubagentPluginOfUpstreamsScopeRunsWithItsPeersPeers(t *testing.T) {
+	t.Parallel()
+	dshtest.Require(t, "npm")
+	w := dshtest.New(t)
+	r := newRegistry(t, w)
+	publish := func(name, peer, code string) {
+		r.publish(t, files{"index.js": code, "package.json": `{"name": "@deepseek-ai/dsh-` + name + `", "version": "1.0.0", "type": "module",
+			"main": "index.js", "peerDependencies": {"@deepseek-ai/dsh-` + peer + `": "^1"}}`})
+	}
+	publish("sdk-protocol", "llm", "export const bird = 'heron'")
+	publish("sdk-client", "sdk-protocol", "export { bird } from '@deepseek-ai/dsh-sdk-protocol'")
+	publish("subagent-dsh-sdk", "sdk-client", `import { bird } from '@deepseek-ai/dsh-sdk-client'
+		import { environmentOf } from '@deepseek-ai/dsh-environment'
+		import * as s from '@deepseek-ai/dsh-subagent'
+		export const inject = ['subagents']
+		export const apply = (ctx) => void ctx.subagents.registerProvider({
+			name: 'far', capabilities: s.NO_START_CAPABILITIES, inheritsParentContext: false,
+			async start({ signal, prompt, parent }) {
+				const said = new s.AssistantOutputFold(), onAbort = () => {}
+				said.pushText([bird, environmentOf(ctx).get('PLACE').value, s.resolveChildCwd('far', undefined, parent.session.header.cwd)].join(' '))
+				const attempt = async () => {
+					await new Promise((resolve) => setTimeout(resolve, 10))
+					if (prompt[0].text === 'fail') throw new Error('private')
+					return { output: said.collect(), stopReason: 'completed' }
+				}
+				const result = s.settleRunResult({ attempt, signal, onAbort, cancelled: () => signal.aborted, collectOutput: () => [], collectDiagnostic: () => 'no luck' })
+				return s.subprocessRunHandle({ id: crypto.randomUUID(), result, signal, onAbort, requestCancel() {}, async teardown() {} })
+			},
+		})`)
+	plugin(t, w, "add", "@deepseek-ai/dsh-subagent-dsh-sdk")
+	w.WriteHome(".env", "PLACE=marsh")
+	w.Insert("far", "@deepseek-ai/dsh-subagent-dsh-sdk")
+	w.Insert("ask", "@deepseek-ai/dsh-tool-subagent", dshtest.Args{"config": dshtest.Args{"provider": "far", "toolName": "ask", "maxDepth": "provider-managed"}})
+	w.Env["DSH_PERMISSION_MODE"] = "danger-full-access"
+	ask := func(prompt string) dshtest.Reply {
+		return dshtest.Call("ask", dshtest.Args{"description": "d", "prompt": prompt})
+	}
+	results := w.Task(ask("go"), ask("fail")).Results()
+	dshtest.Contains(t, results[0], "heron marsh "+w.Workspace)
+	dshtest.Contains(t, results[1], "no luck")
+	dshtest.Lacks(t, results[1], "private")
+}

@@ -22,10 +22,10 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 		t.Fatal(run)
 	}
 
-	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-sdk-client'\n")
-	w.Write("mine/src/index.ts", sound+"\nimport { DeepSeekHarness } from '@deepseek-ai/dsh-sdk-client'; new DeepSeekHarness()\nexport const inject = ['tools', 'dynamicCordisRunner']")
+	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-app-boot'\n")
+	w.Write("mine/src/index.ts", sound+"\nimport { Boot } from '@deepseek-ai/dsh-app-boot'; new Boot()\nexport const inject = ['tools', 'dynamicCordisRunner']")
 	run = w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply DeepSeekHarness", "index.ts:6: it needs the service dynamicCordisRunner", "names @deepseek-ai/dsh-sdk-client")
+	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply Boot", "index.ts:6: it needs the service dynamicCordisRunner", "names @deepseek-ai/dsh-app-boot")
 	if run.ExitCode() != 1 {
 		t.Fatal(run)
 	}

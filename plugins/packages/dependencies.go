@@ -35,7 +35,19 @@ func (in *install) unresolved(wanted map[string]string) map[string]string {
 // installDependencies has npm fill the package's folder in the store. Of peers, it gets only those that are [install.borrowed].
 func (in *install) installDependencies(ctx context.Context) error {
 	needed, optional := in.unresolved(in.own.Dependencies), in.unresolved(in.own.Optional)
-	maps.Copy(optional, in.borrowed()) // a peer may be a plugin that no registry has
+	peers := in.borrowed()
+	for {
+		maps.Copy(optional, peers) // a peer may be a plugin that no registry has
+		if err := in.fill(ctx, needed, optional); err != nil {
+			return err
+		}
+		if peers = in.peersOfPeers(peers, optional); len(peers) == 0 {
+			return nil
+		}
+	}
+}
+
+func (in *install) fill(ctx context.Context, needed, optional map[string]string) error {
 	for _, wanted := range []map[string]string{needed, optional} {
 		for name, spec := range wanted {
 			if protocol, _, _ := strings.Cut(spec, ":"); slices.Contains([]string{"file", "link", "workspace", "catalog"}, protocol) || strings.HasPrefix(spec, ".") || filepath.IsAbs(spec) {

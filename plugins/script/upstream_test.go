@@ -112,7 +112,14 @@ func TestMoreOfUpstreamsServices(t *testing.T) {
 			const summary = session.append('user/message', createUserMessage({ content: [{ type: 'text', text: 'short' }], source: { kind: 'user' } }),
 				{ surfaceOp: { op: 'replace', start: seq, end: seq }, sourceEventSeqs: [seq] })
 			const trace = await ctx.sessionQuery.traceEvent({ sessionId: session.id, seq })
-			assert.deepEqual([trace.replacedBy, trace.derivedEventSeqs], [summary.seq, [summary.seq]])`},
+			assert.deepEqual([trace.replacedBy, trace.derivedEventSeqs], [summary.seq, [summary.seq]])
+			assert.equal(trace.session.id, session.id)
+			for (const text of ['a (Heron) and a (heron)', 'one\n(heron)']) session.append('user/message', createUserMessage({ content: [{ type: 'text', text }], source: { kind: 'user' } }), { surfaceOp: 'append' })
+			const search = { sessionId: session.id, query: '(heron)', limit: 1 }
+			const first = await ctx.sessionQuery.searchEvents(search), last = await ctx.sessionQuery.searchEvents({ ...search, cursor: first.nextCursor })
+			assert.deepEqual([first.items[0].snippet, last.items[0].snippet, last.nextCursor], ['a (Heron) and a (heron)', 'one (heron)', undefined])
+			const within = async (cwd) => (await ctx.sessionQuery.searchSessions({ query: 'one (heron', sessionFilters: [{ kind: 'cwd', values: [cwd] }] })).items
+			assert.deepEqual([(await within(session.header.cwd))[0].bestMatch.snippet, await within('/elsewhere')], ['one (heron)', []])`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := world(t)

@@ -57,15 +57,76 @@ function recordsOf(sessionId: string, events: Event[]) {
   })
 }
 
-async function noIndex(): Promise<never> {
-  throw new SessionQueryError('dsh keeps no index of sessions: use filterEvents, or sessionText.search', 'SESSION_QUERY_SEARCH_DISABLED')
+interface Search {
+  query: string
+  limit?: number
+  cursor?: string
+}
+
+type Document = ReturnType<typeof recordsOf>[number] & { text: string }
+
+const SNIPPET_CHARS = 240
+
+function phraseOf({ query }: Search) {
+  if (!query?.trim()) throw new SessionQueryError('the query is empty', 'SESSION_QUERY_INVALID_QUERY')
+  return new RegExp(
+    query
+      .trim()
+      .replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
+      .replace(/\s+/g, '\\s+'),
+    'gi',
+  )
+}
+
+/** The documents with the phrase: the most matches first, then the shortest, then the newest. */
+function hitsIn(documents: Document[], phrase: RegExp) {
+  const hits = documents.flatMap(({ text, ...record }) => {
+    const count = text.match(phrase)?.length
+    if (!count) return []
+    const start = Math.max(text.search(phrase) - SNIPPET_CHARS / 3, 0)
+    const snippet = text.slice(start, start + SNIPPET_CHARS).replace(/^\p{Cs}|\p{Cs}$/gu, '')
+    return [{ count, length: text.length, hit: { ...record, snippet: snippet.replace(/\s+/g, ' ') } }]
+  })
+  return hits.sort(byRank)
+}
+
+type Ranked = { count: number; length: number; hit: { time: number } }
+const byRank = (a: Ranked, b: Ranked) => b.count - a.count || a.length - b.length || b.hit.time - a.hit.time
+
+/** Each page is a new scan, so without a limit it is the largest that DeepSeek Harness gives. */
+function pageOf<T>(items: T[], { limit = 100, cursor = '0' }: Search) {
+  if (!Number.isInteger(limit) || limit < 1) throw new SessionQueryError('the limit must be 1 or more', 'SESSION_QUERY_INVALID_LIMIT')
+  if (!/^\d+$/.test(cursor)) throw new SessionQueryError('the cursor is not from a search', 'SESSION_QUERY_INVALID_CURSOR')
+  const end = Number(cursor) + limit
+  return { items: items.slice(Number(cursor), end), ...(end < items.length && { nextCursor: String(end) }) }
+}
+
+function documentsOf(id: string, events: Event[], filters: Filter[] = []): Document[] {
+  const documents = recordsOf(id, events).map((record, i) => ({ ...record, text: extractSessionEventText(events[i] as Event) }))
+  return documents.filter((document) => document.text && fits(document, filters))
 }
 
 export class SessionQuery {
   constructor(private readonly ctx: Context) {}
 
-  readonly searchSessions = noIndex
-  readonly searchEvents = noIndex
+  async searchSessions(search: Search & { sessionFilters?: Filter[]; eventFilters?: Filter[] }, { signal }: { signal?: AbortSignal } = {}) {
+    const phrase = phraseOf(search)
+    const found = []
+    for (const record of await this.filterSessions(search.sessionFilters ?? [], signal)) {
+      const log = await this.readSession(record.header.id, signal).catch(() => undefined) // one bad log hides no other
+      signal?.throwIfAborted()
+      const [best] = hitsIn(documentsOf(record.header.id, log?.events ?? [], search.eventFilters), phrase)
+      if (best) found.push({ ...best, record })
+    }
+    const items = found.sort(byRank).map(({ record, hit }) => ({ ...record, bestMatch: hit }))
+    return pageOf(items, search)
+  }
+
+  async searchEvents(search: Search & { sessionId: string; filters?: Filter[] }, { signal }: { signal?: AbortSignal } = {}) {
+    const { session, events } = await this.readSession(search.sessionId, signal)
+    const items = hitsIn(documentsOf(search.sessionId, events, search.filters), phraseOf(search)).map(({ hit }) => hit)
+    return { session, ...pageOf(items, search) }
+  }
 
   /** The newest first. */
   async listSessions(signal?: AbortSignal) {
@@ -121,9 +182,7 @@ export class SessionQuery {
   }
 
   async filterEvents(id: string, filters: Filter[]) {
-    const { events } = await this.readSession(id)
-    const documents = recordsOf(id, events).map((record, i) => ({ ...record, text: extractSessionEventText(events[i] as Event) }))
-    return documents.filter((document) => document.text && fits(document, filters))
+    return documentsOf(id, (await this.readSession(id)).events, filters)
   }
 
   async readSurface(id: string) {
@@ -140,7 +199,7 @@ export class SessionQuery {
   }
 
   async traceEvent({ sessionId, seq }: { sessionId: string; seq: number }) {
-    const { events } = await this.readSession(sessionId)
+    const { session, events } = await this.readSession(sessionId)
     const target = recordsOf(sessionId, events)[seq]
     if (!target) throw noEvent(sessionId, seq)
     const replacer = new Map<number, number>()
@@ -148,6 +207,7 @@ export class SessionQuery {
     const replacementChain = []
     for (let next = replacer.get(seq); next !== undefined; next = replacer.get(next)) replacementChain.push(next)
     return {
+      session,
       target,
       replacedBy: replacementChain[0],
       replacementChain,

@@ -3,6 +3,17 @@ import type { Agent, Event } from '../api.ts'
 import { HarnessError } from '../host/errors.ts'
 import { brandString } from './dsh-brand.ts'
 
+export {
+  AssistantOutputFold,
+  assertPositiveFinite,
+  assertUsableCwd,
+  NO_START_CAPABILITIES,
+  resolveChildCwd,
+  settleRunResult,
+  subprocessRunHandle,
+  validateConfiguredCwd,
+} from '../adapt/delegates.ts'
+
 export const SubagentRunId = brandString
 
 export class SubagentError extends HarnessError {}
