@@ -72,7 +72,10 @@ export const services: Record<string, ServiceAdapter | undefined> = {
   llm: (llm: Services['llm'], context) => ({
     registerAdapter(providers: string[], adapter: Adapter) {
       return replaceable(providers, (ids) => {
-        const withdraw = llm.registerAdapter(ids, completed(adapter, ids))
+        const complete = completed(adapter, ids)
+        // An adapter that mirrors another's policy registers again, without end, until it has been asked for it.
+        for (const id of ids) complete.providerRetryPolicy?.(id)
+        const withdraw = llm.registerAdapter(ids, complete)
         for (const id of ids) adapters.set(id, adapter)
         return context.effect(() => () => {
           for (const id of ids) adapters.delete(id)
