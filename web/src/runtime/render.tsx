@@ -37,7 +37,18 @@ export const SessionContext = createContext<Session | undefined>(undefined)
 /** The session that is being shown. Only for components below a session's slot. */
 export const useCurrentSession = () => useContext(SessionContext) as Session
 
-export function Slot({ name, owner = {}, ...options }: RenderOptions & { name: string; owner?: object }) {
+type SlotProps = RenderOptions & { name: string; owner?: object }
+
+const boxless = { display: 'contents' }
+
+/** The element takes no part in the layout. Outside plugins find and style a slot by it. */
+export const Slot = (props: SlotProps) => (
+  <div data-slot={props.name} style={boxless}>
+    <Entries {...props} />
+  </div>
+)
+
+function Entries({ name, owner = {}, ...options }: SlotProps) {
   const entries = useStore(entriesOf(name))
   const session = useContext(SessionContext)
   const spec = specOf(name)

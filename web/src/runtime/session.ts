@@ -4,7 +4,7 @@ import { call, connection, type RpcError } from './connection.ts'
 import { Input } from './input.ts'
 import { Assembler, type Chat, definitions } from './nodes.ts'
 import { createStore, type Dispose, hookOf, type Observable, useStore } from './store.ts'
-import type { Block, Header, LogEntry, PendingRequest, Projections, Queued, SessionEvent, Usage } from './types.ts'
+import type { Block, Header, LogEntry, PendingRequest, Projections, Queued, SessionEvent } from './types.ts'
 
 export interface SessionSnapshot {
   sessionId: string
@@ -48,14 +48,6 @@ function unpack(entry: LogEntry): LogEntry {
   return { event: { type: 'assistant/chunk', seq: seq0, time: time0, data: { turn, step, chunk } } }
 }
 
-/** Usage, by the names under which outside plugins read it. */
-function meters({ inputTokens, outputTokens, cacheReadTokens = 0, cacheWriteTokens = 0, context }: Usage) {
-  return {
-    tokenUsage: { uncachedInputTokens: inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens },
-    contextPressure: { pressureTokens: context.tokens, projectedTokens: context.tokens, contextWindow: context.window },
-  }
-}
-
 /** What plugins register with sessionProjections comes under keys of its own, so that they may use any. */
 function pluginsFirst<K extends keyof Projections>(all: Partial<Projections>, key: K): Projections[K] | undefined {
   const theirs = `plugin:${key}` as K
@@ -63,6 +55,8 @@ function pluginsFirst<K extends keyof Projections>(all: Partial<Projections>, ke
 }
 
 export class Session implements Observable<SessionSnapshot> {
+  /** Gives projections the further names that only outside plugins read. */
+  static rename = (_changed: Partial<Projections>): object => ({})
   /** Adds the fields that only outside plugins read. */
   static extend = (snapshot: SessionSnapshot) => snapshot
 
@@ -157,7 +151,7 @@ export class Session implements Observable<SessionSnapshot> {
   }
 
   private receive({ header, from = 0, events = [], projections }: Update) {
-    if (projections) this.values.patch({ ...projections, ...(projections.usage && meters(projections.usage)) })
+    if (projections) this.values.patch({ ...projections, ...Session.rename(projections) })
     if (header) {
       this.from = from
       this.generation++

@@ -38,7 +38,7 @@ function Chat({ useSession }: SessionProps) {
   const loading = useSession((snapshot) => snapshot.openState === 'loading')
   const fresh = useSession((snapshot) => snapshot.blank && snapshot.chat.order.length === 0) && !loading
   return (
-    <div className="chat" data-fresh={fresh}>
+    <div className="chat" data-fresh={fresh} data-phase={fresh ? 'hero' : 'active'}>
       {fresh ? (
         <div className="chat-column hero">
           <Slot name="conversation.hero.brand.mark" owner={{ size: 36 }} />
@@ -60,7 +60,7 @@ function Composer() {
   const session = useStore(useCurrentSession())
   const bar = useMemo(() => <Slot name="conversation.composer.bar" />, [])
   return (
-    <div className="chat-column chat-foot">
+    <div className="chat-column chat-foot" data-composer-seat>
       <Slot name="conversation.composer" owner={{ session, interactions: session.pending }} fallback={bar} />
     </div>
   )
@@ -133,7 +133,7 @@ function Transcript() {
   return (
     <div className="transcript">
       <div ref={ref} className="transcript-scroll" data-conversation-scroll {...handlers}>
-        <div className="chat-column transcript-rows">
+        <div className="chat-column transcript-rows" data-chat-flow>
           {hasMore && (
             <Button variant="ghost" onClick={() => session.loadOlder().catch(report)}>
               {t('earlier')}
@@ -160,7 +160,7 @@ const Row = memo(function Row({ nodeKey, owner }: { nodeKey: string; owner: obje
   const turnData = (key: string) => node?.location.turn?.data.get(key)
   if (!node) return null
   return (
-    <div className="chat-row" data-chat-anchor-key={node.key} data-chat-flow-kind={node.kind}>
+    <div className="chat-row" data-chat-anchor-key={node.key} data-chat-flow-key={node.key} data-chat-flow-kind={node.kind}>
       <Slot name="conversation.chat.node" entryKey={node.kind} owner={{ ...owner, node, useTurnData: turnData }} />
     </div>
   )

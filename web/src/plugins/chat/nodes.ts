@@ -23,7 +23,7 @@ function messages(kind: 'user' | 'context'): NodeDefinition<MessageRow, Message>
     match: (event) => (fits(event) ? starts(event.seq) : null),
     start: (_, { event }) => ({ ...event.data, kind, ...stamp(event) }),
     update: ({ state }) => state,
-    buildViewNode: rowOf,
+    buildViewNode: (context) => ({ ...rowOf(context), id: context.state.id ?? context.id }),
   }
 }
 

@@ -11,6 +11,7 @@ import {
   Service,
   type Session,
   type Store,
+  sessions,
 } from '../../runtime/index.ts'
 import { toast } from '../../ui/index.ts'
 import { loadImage } from '../chat/rows.tsx'
@@ -37,6 +38,10 @@ function inputOf(session: Session) {
   const { state, setDraft, submit, removeImage } = input
   return {
     state,
+    get snapshot() {
+      return state.getSnapshot()
+    },
+    actions: input,
     setDraft,
     submit,
     removeImage,
@@ -64,7 +69,7 @@ const blocks = {
 }
 
 export class Conversation extends Service {
-  readonly input = { for: (ctx: Context) => inputOf(sessionOf(ctx)) }
+  readonly input = { for: (ctx: Context) => inputOf(sessionOf(ctx)), shell: (sessionId: string) => inputOf(sessions.get(sessionId)) }
   readonly blocks = blocks
 
   constructor(ctx: Context) {

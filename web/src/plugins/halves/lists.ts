@@ -4,6 +4,7 @@ import { type Context, type PendingRequest, providers, Session, type SessionList
 import { report } from '../../ui/index.ts'
 import { pickFolder } from '../sessions/folders.tsx'
 import { readAttachment, resultOf, subagentsOf } from './api.ts'
+import { renamed } from './projections.ts'
 import { commands } from './remote.ts'
 import { binding, scope, scopeOf, sessionOf } from './sessions.ts'
 import { extendSnapshot } from './snapshot.ts'
@@ -112,8 +113,12 @@ function provide(provider: Provider) {
 
 export function extendSessions() {
   Session.extend = extendSnapshot
+  Session.rename = renamed
   Object.assign(Session.prototype, sessionMethods)
-  for (const session of [...sessions.known.values()]) session.update()
+  for (const session of [...sessions.known.values()]) {
+    session.values.patch(renamed(session.values.getSnapshot()))
+    session.update()
+  }
   patch({ subagentsByParent: {}, jobsBySession: {} })
   for (const store of [sessions.list, sessions.requests]) store.subscribe(noteInteractions)
   sessions.list.subscribe(noteSubagents)

@@ -90,6 +90,11 @@ const subagentOf = remembered(({ id, parentSession }: { id: string; parentSessio
 
 const viewsOf = remembered((chat: Chat) => ({ get: (target: string) => viewOf(chat, target) }))
 
+function lastErrorOf({ timeline }: Chat) {
+  const end = timeline.turns.get(timeline.turnOrder.at(-1) ?? 0)?.end
+  return (end?.data as Pick<TailRow, 'reason'> | undefined)?.reason?.error?.message ?? null
+}
+
 export function extendSnapshot(own: SessionSnapshot) {
   const { chat, header, pending, queue, blank } = own
   const flat = (['nodes', 'partial', 'runningCalls', 'turnTimings', 'turnEnds'] as const).map((key) => [
@@ -105,7 +110,7 @@ export function extendSnapshot(own: SessionSnapshot) {
     composerPhase: blank ? 'blank' : 'active',
     removed: false,
     promptError: null,
-    lastAgentError: null,
+    lastAgentError: lastErrorOf(chat),
     subagent: header?.origin === 'subagent' ? subagentOf(header) : null,
   }
   return Object.defineProperties(snapshot, Object.fromEntries(flat))

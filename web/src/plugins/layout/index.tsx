@@ -48,7 +48,7 @@ function Frame() {
   }, [])
   return (
     <SessionContext.Provider value={useStore(sessions.current)}>
-      <div className="frame">
+      <div className="frame" data-sidebar-collapsed={!sidebar || undefined}>
         <div className="frame-sidebar" data-open={sidebar}>
           <Slot name="sidebar" />
         </div>
