@@ -17,6 +17,7 @@ import (
 	"github.com/dsh/dsh/internal/stack"
 	"github.com/dsh/dsh/kernel"
 	"github.com/dsh/dsh/loader"
+	"github.com/dsh/dsh/plugins/script"
 )
 
 const (
@@ -82,6 +83,7 @@ func (s *source) assemble(exit func(code int)) (*kernel.Kernel, *loader.Loader, 
 	warnings := &notices{run: &s.Launch, stderr: &s.stderr}
 	log := newLogger(warnings, os.Getenv("DSH_LOG"))
 	k := kernel.New(log)
+	k.Decorate(script.Patchable)
 	tree, err := loader.New(k.Root(), loader.Options{
 		Compose: s.compose, Plugins: s.plugins, Skip: s.skips, Tolerant: s.command != nil,
 		Home: s.Home, ProfileDir: s.ProfileDir, BaseDir: s.dir, Args: s.args, Log: log,

@@ -39,6 +39,7 @@
 //	//dsh:name x        on a method: TypeScript calls it x
 //	//dsh:signal 2      on a method: the signal is the second argument, not the last
 //	//dsh:policy        on a method: what it registers on an agent stays, and denies, after a crash
+//	//dsh:sealed        on a Key: Go gets the very service, and so no method that TypeScript assigns over one
 //	//dsh:nowait        on an Event: the emitter does not wait for TypeScript's listeners
 //	//dsh:mutable       on a Waterfall: next passes on changes to arguments that are pointers
 package core

@@ -32,6 +32,8 @@ type Kernel struct {
 	log  *slog.Logger
 	root *Context
 
+	decorate func(name string, service any) any
+
 	events     sync.Map      // event name → *ordered[listener]
 	orderEpoch atomic.Uint64 // grows when a fiber changes its position
 	policies   policyClock

@@ -42,12 +42,30 @@ func (key Key[T]) Provide(c *Context, service T) error {
 func (key Key[T]) Offer(c *Context, service T) (Dispose, error) {
 	k := c.Kernel()
 	p := &provision{slot: c.slot(key.Name), value: service, owner: c.life}
+	if k.decorate != nil {
+		p.value = k.decorate(key.Name, service)
+	}
 	var err error
 	k.update(func() { err = k.publish(p) })
 	if err != nil {
 		return nil, err
 	}
 	return c.Defer("service "+key.Name, func() { k.update(func() { k.withdraw(p) }) }), nil
+}
+
+// Decorate lets front choose what consumers get in the place of each service.
+// It must be called before anything is mounted.
+func (k *Kernel) Decorate(front func(name string, service any) any) { k.decorate = front }
+
+// Decorated is what stands in front of a service.
+type Decorated interface{ Undecorated() any }
+
+// Undecorated gives a service as it was provided, for a type assertion.
+func Undecorated(service any) any {
+	if front, ok := service.(Decorated); ok {
+		return front.Undecorated()
+	}
+	return service
 }
 
 // Get returns a service that c's plugin, or one that encloses it, needs or

@@ -130,7 +130,7 @@ func (e *evaluator) service(name string) any {
 	if !ok {
 		return nil
 	}
-	return service
+	return kernel.Undecorated(service)
 }
 
 func resolvePath(parts []string) (string, error) {

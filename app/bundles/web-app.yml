@@ -31,6 +31,8 @@
       name: '@deepseek-ai/dsh-session-projection-cache'
     - id: message-feedback
       name: '@deepseek-ai/dsh-message-feedback'
+    - id: cordis-host-runner
+      name: '@deepseek-ai/dsh-cordis-host-runner'
     - id: session-reference
       name: '@deepseek-ai/dsh-session-reference'
     - id: file-reference-local

@@ -9,6 +9,8 @@ import (
 )
 
 // ProtocolService lets a plugin add a value for the api key of providers in settings.
+//
+//dsh:sealed
 var ProtocolService = kernel.Key[Protocols]{Name: "llmProtocols"}
 
 // Protocols is the registry of wire protocols.

@@ -16,6 +16,8 @@ import (
 
 var (
 	// Sandbox says what tools may touch. Commands and file tools share it.
+	//
+	//dsh:sealed
 	Sandbox = kernel.Key[SandboxPolicy]{Name: "sandboxPolicy"}
 	// Permissions names combinations of sandbox mode and approval policy.
 	Permissions = kernel.Key[PermissionPresets]{Name: "permissionPresets"}

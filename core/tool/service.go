@@ -18,6 +18,8 @@ import (
 
 var (
 	// Service registers and runs tools.
+	//
+	//dsh:sealed
 	Service = kernel.Key[Tools]{Name: "tools"}
 
 	// PreExecute decides whether a call may run. An error, or anything but a valid decision, denies.

@@ -285,11 +285,7 @@ func (p *Peer) prepare(f *frame) (run func() (jsontext.Value, error), err error)
 	}
 	return func() (data jsontext.Value, err error) {
 		defer recoverInto(&err)
-		call := function.Call
-		if sig.Type.IsVariadic() {
-			call = function.CallSlice
-		}
-		results := call(args)
+		results := callWith(function, args)
 		if sig.caller >= 0 && sig.results == 1 && sig.Type.Out(0) == disposeType && !results[0].IsNil() {
 			p.hooks.Registered(caller, results[0].Interface().(kernel.Dispose), sig.Policy)
 		}

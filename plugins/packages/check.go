@@ -21,7 +21,7 @@ import (
 )
 
 // lackedServices are those of DeepSeek Harness that dsh has no row for.
-const lackedServices = `dynamicCordisRunner|sessionTelemetry`
+const lackedServices = `sessionTelemetry`
 
 // report is what is known of a plugin from its text. Failures stop it loading; doubts may spoil a feature.
 type report struct {
@@ -217,6 +217,8 @@ func (r *report) module(main string) {
 		{`(?:\.inject\(|\binject:|static inject =)` + injected, &r.Doubts, "a part of it waits for the service %s, which dsh does not have"},
 		{`\.get\(['"](` + lackedServices + `)['"]`, &r.Doubts, "it looks for the service %s, which dsh does not have"},
 		{`[sS]erver\.(prefixes|upgrades)\b`, &r.Doubts, "it uses the web server's private table %s, which dsh does not have"},
+		{`\b((?:sessions|agents)\.(?:store|detachEntered|liveEntryFor)|llm\.(?:adapters|streamWithRegistration)|(?:tools|skills|systemPrompt)\.layers)\b`,
+			&r.Doubts, "it uses the private %s, which dsh does not have"},
 	} {
 		pattern := regexp.MustCompile(search.pattern)
 		for _, file := range files {

@@ -1,7 +1,6 @@
 package script_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
@@ -14,21 +13,6 @@ func TestARendererMayGiveAString(t *testing.T) {
 			finalizeContent: (_, { content }) => (typeof content === 'string' ? [{ type: 'text', text: content }] : undefined) }))
 		ctx.on('tools/post-execute', (exec, _, next) => (exec.arguments.revise ? { kind: 'accept', value: 8 } : next()))`, ""))
 	wantResults(t, w.Task(dshtest.Call("plain", dshtest.Args{}), dshtest.Call("plain", dshtest.Args{"revise": true})), "7 herons", "8 herons")
-}
-
-func TestReplacingAMethodOfGoIsReportedOnce(t *testing.T) {
-	w := world(t)
-	w.Plugin("subject", probe("'llm'", `const { listProviders } = ctx.llm
-		ctx.llm.listProviders = () => []
-		ctx.llm.listProviders = listProviders
-		ctx.inject(['llm'], ({ llm }) => void (llm.listProviders = listProviders))
-		ctx.llm.note = () => 'mine'`, `return ctx.llm.note() + ctx.llm.listProviders()[0].id`))
-	run := w.Task(callProbe)
-	wantResults(t, run, "minedeepseek")
-	dshtest.Contains(t, run.Stderr(), "it replaces llm.listProviders")
-	if strings.Count(run.Stderr(), "it replaces") != 1 {
-		t.Error(run.Stderr())
-	}
 }
 
 func TestTheOriginalOfAServiceIsItsInstance(t *testing.T) {

@@ -76,6 +76,11 @@ type listingConfig struct {
 	ExcludedDirectories []string `json:"excludedDirectories,omitzero"`
 }
 
+// runnerConfig is accepted and has no effect, as the host's own watch ends an endless loop.
+type runnerConfig struct {
+	VMTimeoutMs int `json:"vmTimeoutMs,omitzero"`
+}
+
 type invariantsConfig struct {
 	Enabled bool     `json:"enabled"`
 	Allowed []string `json:"package_allowlist,omitzero" jsonschema:"Regular expressions. If there are any, a package must match one."`
@@ -115,8 +120,10 @@ var Hosted = []*kernel.Plugin{
 	hostedRow("dsh-invariants", "invariants", invariantsConfig{Enabled: true}),
 	hostedRow("dsh-message-feedback", "messageFeedback", feedbackConfig{8192}),
 	hostedRow("dsh-session-reference", "sessionReferenceResolver", referenceConfig{3, 50, 65536}),
+	hostedRow("dsh-cordis-host-runner", "dynamicCordisRunner", runnerConfig{}),
 	hostedRow("dsh-api-remotes", "apiProxy", kernel.NoConfig{}),
 	hostedRow("dsh-file-reference-local", "fileReferences", listingConfig{}),
 	hostedRow("dsh-host-directory-picker-auto", "directoryPicker", kernel.NoConfig{}),
 	hostedRow("dsh-host-directory-picker-browse", "directoryPicker", listingConfig{}),
+	hostedRow("dsh-client-ui-directory-picker-browse", "directoryPicker", kernel.NoConfig{}),
 }

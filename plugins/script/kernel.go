@@ -35,6 +35,7 @@ type kernelAPI struct {
 	Event    func(name string) event                                                                         `json:"event"`
 	Service  func(c *kernel.Context, name string, declared bool) (bridge.Any, error)                         `json:"service"`
 	Provider func(name string) provider                                                                      `json:"provider"`
+	Patcher  func(c *kernel.Context, service, method string) (patcher, bool)                                 `json:"patcher"`
 	Defer    func(c *kernel.Context, label string, undo func(context.Context) error) (kernel.Dispose, error) `json:"defer"`
 	Mount    func(c *kernel.Context, plugin child) fiber                                                     `json:"mount"`
 	Fiber    func(c *kernel.Context) fiber                                                                   `json:"fiber"`
@@ -85,6 +86,9 @@ func (h *host) api() kernelAPI {
 		SetEnv:  envfile.Assign,
 		Event:   func(name string) event { return h.event(known.events[name]) },
 		Service: known.serviceOrNamesake, Provider: func(name string) provider { return h.provider(name, known.services[name].Payload) },
+		Patcher: func(c *kernel.Context, service, method string) (patcher, bool) {
+			return h.patcher(c, known.services[service], method)
+		},
 		Defer: h.deferUndo, Mount: h.mount, Isolate: isolate,
 		Fiber: func(c *kernel.Context) fiber { return c.Fiber() },
 		Yield: (*kernel.Context).Yield, Agent: agent.Of, Settle: h.resolver.c.Kernel().Settle,

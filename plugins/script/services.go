@@ -43,6 +43,7 @@ func (known points) service(c *kernel.Context, name string, declared bool) (brid
 	if mark, ok := service.(*hosted); ok {
 		return bridge.Any{Value: reflect.ValueOf(hostedService{jsonx.Must(*mark.config.Load())})}, nil
 	}
+	service = kernel.Undecorated(service) // sdk/adapt/patches.ts applies the patches itself
 	t := known.services[name].Payload
 	if t == nil || !reflect.TypeOf(service).AssignableTo(t) {
 		return bridge.Any{}, fmt.Errorf("the service %s is for Go plugins alone: its plugin does not list it in Exposes", name)

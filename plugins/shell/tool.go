@@ -47,7 +47,7 @@ func toolRow(d dialect) *kernel.Plugin {
 		Defaults: ToolConfig{EnableRunInBackground: true},
 		Setup: func(c *kernel.Context, config ToolConfig) error {
 			shell := machine.Shell.Get(c)
-			if ours, ok := shell.(*executor); ok && ours.dialect.name != d.name || !ok && !d.native {
+			if ours, ok := kernel.Undecorated(shell).(*executor); ok && ours.dialect.name != d.name || !ok && !d.native {
 				return nil
 			}
 			effects := tool.SandboxedEffects

@@ -5,6 +5,7 @@ import type { Context } from '../cordis/context.ts'
 import type { Callback } from '../host/serve.ts'
 import * as confined from './confined.ts'
 import * as llm from './llm.ts'
+import { patchable } from './patches.ts'
 import * as scheduler from './scheduler.ts'
 import * as shorthand from './shorthand.ts'
 import * as tools from './tools.ts'
@@ -20,24 +21,7 @@ export function adaptService(name: string, view: object, context: Context) {
     const members = services[name]?.(inner as never, context)
     return members ? Object.create(inner, Object.getOwnPropertyDescriptors(members)) : inner
   }, view)
-  return reportingPatches(name, adapted, context)
-}
-
-const reported = new Set<string>()
-
-/** Go's plugins call Go's methods, so a wrapper that is assigned over one must not seem to be in force. */
-function reportingPatches(name: string, view: object, context: Context) {
-  return new Proxy(view, {
-    set(target, member, value) {
-      const method = `${name}.${String(member)}`
-      const patch = `${context.fiber.name} ${method}`
-      if (typeof value === 'function' && member in target && !reported.has(patch)) {
-        reported.add(patch)
-        context.logger.warn(`it replaces ${method}, which has no effect on other plugins or on dsh`)
-      }
-      return Reflect.set(target, member, value)
-    },
-  })
+  return patchable(name, Object.getPrototypeOf(view), adapted, context)
 }
 
 export function adaptListener(name: string, listener: Callback, context: Context) {

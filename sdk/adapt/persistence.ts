@@ -6,7 +6,14 @@ import type { Event, Header, Services } from '../api.ts'
 const announced = new Map<string, Header>()
 
 export const sessionPersistence = (store: Services['sessionPersistence']) => ({
-  supportsRawArtifacts: false,
+  supportsRawArtifacts: true,
+  /** The log as text, with one event to a line. */
+  async readRaw(id: string, signal?: AbortSignal) {
+    if ((await store.resolve(id, signal).catch(() => undefined)) !== id) return undefined
+    const { meta, events } = await store.inspect(id, signal)
+    const content = [{ type: 'session', ...meta }, ...events].map((record) => `${JSON.stringify(record)}\n`).join('')
+    return { meta, filename: 'session.jsonl', content }
+  },
   async create(header: Header) {
     const stored = await store.resolve(header.id).catch(() => undefined)
     if (stored === header.id || announced.has(header.id)) throw new Error(`session "${header.id}" already exists`)

@@ -40,8 +40,16 @@ export const services: Record<string, ServiceAdapter | undefined> = {
 
   approval: (approval: Services['approval']) => ({
     overrideOf: overrideOf('approval/policy', 'policy'),
+    effectivePolicy: (session: Session) => overrideOf('approval/policy', 'policy')(session) ?? approval.policy(undefined as never),
     get config() {
       return { policy: approval.policy(undefined as never) }
+    },
+  }),
+
+  permissionPresets: (presets: Services['permissionPresets']) => ({
+    optionOf(value: string) {
+      const { name = value, description } = value === 'custom' ? { name: 'Custom', description: undefined } : presets.resolve(value)
+      return { value, name, ...(description && { description }) }
     },
   }),
 
@@ -101,6 +109,11 @@ export const services: Record<string, ServiceAdapter | undefined> = {
   },
   settings: (settings: Services['settings']) => ({
     writable: true,
+    /** The file's path, once it is there. */
+    async prepareDocument() {
+      await require('node:fs/promises').appendFile(settings.documentPath, '', { mode: 0o600 })
+      return settings.documentPath
+    },
     register(namespace: string, schema: Described & { toJSON?(): unknown }, options?: RegisterOptions) {
       if (typeof schema !== 'function') return settings.register(namespace, schema, options)
       return settings.register(

@@ -43,10 +43,20 @@ function warnOfMistake(context: Context, name: string) {
   if (typeof name !== 'string') return
   const meant = RECORD.test(name) ? 'session/event' : go.events.find((known) => loosely(known) === loosely(name))
   if (meant) go.log(context, 'warn', `it listens to ${name}, which dsh never emits; did you mean ${meant}?`)
+  if (/^internal\/(?!plugin$|service$)/.test(name)) go.log(context, 'warn', `it listens to ${name}, which dsh never emits`)
 }
+
+const PRESET_SELECTED = 'agent-preset/selected'
+
+/** That event repeats the session's record of the same name. */
+const hearingPresets =
+  (callback: Callback): Callback =>
+  (session, { type, data }) =>
+    type === PRESET_SELECTED ? callback(session.id, data.agentPreset) : undefined
 
 export function listen(context: Context, name: string, callback: Callback, options: ListenOptions): () => unknown {
   if (typeof callback !== 'function') throw new TypeError(`the listener of ${name} must be a function`)
+  if (name === PRESET_SELECTED) return listen(context, 'session/event', hearingPresets(callback), options)
   const event = goEvent(renamed.get(name) ?? name)
   if (!event) {
     warnOfMistake(context, name)

@@ -45,6 +45,7 @@ export interface Go {
   event(name: string): GoEvent
   service(context: Context, name: string, declared: boolean): unknown
   provider(name: string): { typed: boolean; namesake?: string; provide(context: Context, service: unknown): () => void }
+  patcher(context: Context, service: string, method: string): { signal?: number; patch(wrapper: Callback): () => void } | undefined
   defer(context: Context, label: string, undo: () => unknown): () => void
   mount(context: Context, child: { name: string; inject: string[]; start(context: Context): unknown }): GoFiber
   fiber(context: Context): GoFiber

@@ -3,6 +3,7 @@
 import type { Event } from '../api.ts'
 import { callGo } from './calls.ts'
 import type { Fields } from './codec.ts'
+import { go } from './go.ts'
 import { eventsOf } from './log.ts'
 import { REF, type Remote } from './refs.ts'
 import type { HandleShape } from './shapes.ts'
@@ -33,7 +34,11 @@ function prototypeOf(shape: HandleShape) {
       if (!this?.[REF]) throw new TypeError(`${member} must be called as a method of its object`)
       return callGo({ holder: this, id: this[REF], member, call, caller: this[CALLER] }, args)
     }
-    Object.defineProperty(prototype, member, call.property ? { get: invoke, configurable: true } : { value: invoke, writable: true })
+    function replace(this: Handle, value: unknown) {
+      go.report(undefined, `a plugin replaces ${member} of one ${shape.name}, which other plugins will see, and dsh's own rows will not`)
+      Object.defineProperty(this, member, { value, writable: true, configurable: true })
+    }
+    Object.defineProperty(prototype, member, call.property ? { get: invoke, configurable: true } : { get: () => invoke, set: replace })
   }
   if ('eventsFrom' in prototype) Object.defineProperties(prototype, { events: { get: eventsOf }, deriveEventMessage: { value: messageIn } })
   if ('concludeTurn' in prototype) Object.defineProperty(prototype, 'token', { get: itself })

@@ -5,6 +5,7 @@ import type { Context } from '../cordis/context.ts'
 import { launchEnvironmentOf } from '../modules/dsh-launch-environment.ts'
 import type { ProjectionCache } from './cache.ts'
 import type { Domains } from './domain.ts'
+import type { DynamicRunner } from './dynamic.ts'
 import type { MessageFeedback } from './feedback.ts'
 import type { Invariants } from './invariants.ts'
 import type { JsonStorageBackend } from './json.ts'
@@ -27,6 +28,7 @@ export interface HostedServices {
   invariants: Invariants
   messageFeedback: MessageFeedback
   sessionReferenceResolver: SessionReferences
+  dynamicCordisRunner: DynamicRunner
   apiProxy: ReturnType<typeof page.apiProxy>
   fileReferences: ReturnType<typeof page.fileReferences>
   directoryPicker: ReturnType<typeof page.directoryPicker>
@@ -45,6 +47,7 @@ const makers: Record<keyof HostedServices, (context: Context, config: never) => 
   invariants: (context, config) => new (require('./invariants.ts').Invariants)(context, config),
   messageFeedback: (context, config) => new (require('./feedback.ts').MessageFeedback)(context, config),
   sessionReferenceResolver: (context, config) => new (require('./references.ts').SessionReferences)(context, config),
+  dynamicCordisRunner: (context) => new (require('./dynamic.ts').DynamicRunner)(context),
   apiProxy: (context) => require('./page.ts').apiProxy(context),
   fileReferences: (context) => require('./page.ts').fileReferences(context),
   directoryPicker: (context) => require('./page.ts').directoryPicker(context),

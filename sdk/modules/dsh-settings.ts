@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util'
+import type { Described } from '../adapt/shorthand.ts'
 import type { Context } from '../cordis/context.ts'
+import { type Fields, isRecord } from '../host/codec.ts'
 import { brandString } from './dsh-brand.ts'
 
 export { SettingsConflictError } from '../host/errors.ts'
@@ -23,4 +25,20 @@ export function installSettingsSection<T>(ctx: Context, namespace: string, schem
     section.watch(() => hooks.onChange())
     return () => hooks.setSource(() => config)
   })
+}
+
+/** A copy of a value without what its schema marks as secret, and a list of those places. */
+export function redactSecrets(schema: Described, value: unknown) {
+  const secrets: { path: string[]; set: boolean }[] = []
+  function strip(node: Described | undefined, given: unknown, path: string[]): unknown {
+    if ((node?.meta as Fields | undefined)?.role === 'secret') return void secrets.push({ path, set: given !== undefined })
+    if (!node?.dict && !node?.inner) return given
+    if (node.type === 'transform') return strip(node.inner, given, path)
+    if (Array.isArray(given)) return given.map((item, i) => strip(node.inner, item, [...path, String(i)]))
+    const fields = isRecord(given) ? given : {}
+    const keys = Object.keys({ ...fields, ...node.dict })
+    const kept = keys.map((key) => [key, strip(node.dict?.[key] ?? node.inner, fields[key], [...path, key])])
+    return isRecord(given) ? Object.fromEntries(kept.filter(([, field]) => field !== undefined)) : given
+  }
+  return { value: strip(schema, value, []), secrets }
 }

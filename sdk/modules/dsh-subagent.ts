@@ -1,5 +1,5 @@
 import { implementationOf } from '../adapt/classes.ts'
-import type { Agent, Event } from '../api.ts'
+import type { Agent, Event, Run, SubagentResult } from '../api.ts'
 import { HarnessError } from '../host/errors.ts'
 import { brandString } from './dsh-brand.ts'
 
@@ -25,6 +25,21 @@ export const foldSubagentDescriptor = (events: readonly Event[]) => events.find(
 
 /** A detached copy of how a child is started, as the data of a subagent/descriptor event. */
 export const snapshotSubagentDescriptor = (start: object): unknown => JSON.parse(JSON.stringify({ version: 2, ...start }))
+
+export function assertSubagentMaxDepth(depth: unknown) {
+  if (depth !== undefined && !(Number.isSafeInteger(depth) && (depth as number) >= 0))
+    throw new TypeError('maxDepth must be a whole number, 0 or more')
+}
+
+function outcomeOf({ stopReason, output, diagnostic }: SubagentResult) {
+  if (stopReason === 'aborted') return { status: 'killed' }
+  if (stopReason !== 'completed') return { status: 'failed', detail: diagnostic ? `${stopReason}: ${diagnostic}` : stopReason }
+  return { status: 'completed', output: output.map((block) => (block.type === 'text' ? block.text : '')).join('') }
+}
+
+/** Waits for a child, disposes of it, and gives its outcome as that of a job. It never rejects. */
+export const settleRun = (run: Run) =>
+  run.result.finally(() => run.dispose()).then(outcomeOf, (error) => ({ status: 'failed', detail: String(error) }))
 
 export const SubagentRuntime = implementationOf('subagents', 'SubagentRuntime')
 export default SubagentRuntime

@@ -576,6 +576,2771 @@ func Core() *bridge.Catalog {
 	}
 }
 
+// Front puts a service behind [bridge.Patches], or returns it as it is.
+func Front(name string, service any) any {
+	switch name {
+	case "agentDefaultModel":
+		if own, ok := service.(llm.DefaultSelection); ok {
+			return &agentDefaultModelFront{bridge.Patches{Own: own}, own}
+		}
+	case "agentLoop":
+		if own, ok := service.(agent.Loop); ok {
+			return &agentLoopFront{bridge.Patches{Own: own}, own}
+		}
+	case "agentPresets":
+		if own, ok := service.(preset.Presets); ok {
+			return &agentPresetsFront{bridge.Patches{Own: own}, own}
+		}
+	case "agents":
+		if own, ok := service.(agent.Agents); ok {
+			return &agentsFront{bridge.Patches{Own: own}, own}
+		}
+	case "approval":
+		if own, ok := service.(human.Approvals); ok {
+			return &approvalFront{bridge.Patches{Own: own}, own}
+		}
+	case "attachments":
+		if own, ok := service.(attachment.Store); ok {
+			return &attachmentsFront{bridge.Patches{Own: own}, own}
+		}
+	case "attendance":
+		if own, ok := service.(launch.Attendance); ok {
+			return &attendanceFront{bridge.Patches{Own: own}, own}
+		}
+	case "budget":
+		if own, ok := service.(usage.Budgets); ok {
+			return &budgetFront{bridge.Patches{Own: own}, own}
+		}
+	case "clientModules":
+		if own, ok := service.(server.Modules); ok {
+			return &clientModulesFront{bridge.Patches{Own: own}, own}
+		}
+	case "cmdlineArgs":
+		if own, ok := service.(launch.Arguments); ok {
+			return &cmdlineArgsFront{bridge.Patches{Own: own}, own}
+		}
+	case "codeRuntime":
+		if own, ok := service.(code.Runtime); ok {
+			return &codeRuntimeFront{bridge.Patches{Own: own}, own}
+		}
+	case "commands":
+		if own, ok := service.(human.Commands); ok {
+			return &commandsFront{bridge.Patches{Own: own}, own}
+		}
+	case "compaction":
+		if own, ok := service.(compaction.Engine); ok {
+			return &compactionFront{bridge.Patches{Own: own}, own}
+		}
+	case "connection":
+		if own, ok := service.(server.Connection); ok {
+			return &connectionFront{bridge.Patches{Own: own}, own}
+		}
+	case "credentials":
+		if own, ok := service.(settings.Credentials); ok {
+			return &credentialsFront{bridge.Patches{Own: own}, own}
+		}
+	case "fs":
+		if own, ok := service.(machine.FileSystem); ok {
+			return &fsFront{bridge.Patches{Own: own}, own}
+		}
+	case "goals":
+		if own, ok := service.(goal.Goals); ok {
+			return &goalsFront{bridge.Patches{Own: own}, own}
+		}
+	case "jobs":
+		if own, ok := service.(jobs.Jobs); ok {
+			return &jobsFront{bridge.Patches{Own: own}, own}
+		}
+	case "llm":
+		if own, ok := service.(llm.Models); ok {
+			return &llmFront{bridge.Patches{Own: own}, own}
+		}
+	case "llmSetup":
+		if own, ok := service.(llm.Setup); ok {
+			return &llmSetupFront{bridge.Patches{Own: own}, own}
+		}
+	case "loader":
+		if own, ok := service.(launch.Loader); ok {
+			return &loaderFront{bridge.Patches{Own: own}, own}
+		}
+	case "lsp":
+		if own, ok := service.(lsp.Servers); ok {
+			return &lspFront{bridge.Patches{Own: own}, own}
+		}
+	case "mcp":
+		if own, ok := service.(mcp.Servers); ok {
+			return &mcpFront{bridge.Patches{Own: own}, own}
+		}
+	case "packages":
+		if own, ok := service.(packages.Packages); ok {
+			return &packagesFront{bridge.Patches{Own: own}, own}
+		}
+	case "permissionPresets":
+		if own, ok := service.(machine.PermissionPresets); ok {
+			return &permissionPresetsFront{bridge.Patches{Own: own}, own}
+		}
+	case "planMode":
+		if own, ok := service.(plan.Mode); ok {
+			return &planModeFront{bridge.Patches{Own: own}, own}
+		}
+	case "projectTrust":
+		if own, ok := service.(human.ProjectTrust); ok {
+			return &projectTrustFront{bridge.Patches{Own: own}, own}
+		}
+	case "sandbox":
+		if own, ok := service.(machine.Confiner); ok {
+			return &sandboxFront{bridge.Patches{Own: own}, own}
+		}
+	case "sessionPersistence":
+		if own, ok := service.(session.Store); ok {
+			return &sessionPersistenceFront{bridge.Patches{Own: own}, own}
+		}
+	case "sessionText":
+		if own, ok := service.(sessiontext.Texts); ok {
+			return &sessionTextFront{bridge.Patches{Own: own}, own}
+		}
+	case "sessionTitle":
+		if own, ok := service.(title.Titles); ok {
+			return &sessionTitleFront{bridge.Patches{Own: own}, own}
+		}
+	case "sessions":
+		if own, ok := service.(session.Sessions); ok {
+			return &sessionsFront{bridge.Patches{Own: own}, own}
+		}
+	case "settings":
+		if own, ok := service.(settings.Settings); ok {
+			return &settingsFront{bridge.Patches{Own: own}, own}
+		}
+	case "shell":
+		if own, ok := service.(machine.ShellExecutor); ok {
+			return &shellFront{bridge.Patches{Own: own}, own}
+		}
+	case "shellEnv":
+		if own, ok := service.(machine.ShellVariables); ok {
+			return &shellEnvFront{bridge.Patches{Own: own}, own}
+		}
+	case "skills":
+		if own, ok := service.(skill.Skills); ok {
+			return &skillsFront{bridge.Patches{Own: own}, own}
+		}
+	case "spillStore":
+		if own, ok := service.(machine.SpillStore); ok {
+			return &spillStoreFront{bridge.Patches{Own: own}, own}
+		}
+	case "stdio":
+		if own, ok := service.(launch.Stdio); ok {
+			return &stdioFront{bridge.Patches{Own: own}, own}
+		}
+	case "subagents":
+		if own, ok := service.(subagent.Subagents); ok {
+			return &subagentsFront{bridge.Patches{Own: own}, own}
+		}
+	case "subprocess":
+		if own, ok := service.(machine.Processes); ok {
+			return &subprocessFront{bridge.Patches{Own: own}, own}
+		}
+	case "systemPrompt":
+		if own, ok := service.(prompt.Prompt); ok {
+			return &systemPromptFront{bridge.Patches{Own: own}, own}
+		}
+	case "terminals":
+		if own, ok := service.(terminal.Terminals); ok {
+			return &terminalsFront{bridge.Patches{Own: own}, own}
+		}
+	case "tokenMeter":
+		if own, ok := service.(usage.Meter); ok {
+			return &tokenMeterFront{bridge.Patches{Own: own}, own}
+		}
+	case "toolResultPruner":
+		if own, ok := service.(compaction.Pruner); ok {
+			return &toolResultPrunerFront{bridge.Patches{Own: own}, own}
+		}
+	case "toolRules":
+		if own, ok := service.(human.Rules); ok {
+			return &toolRulesFront{bridge.Patches{Own: own}, own}
+		}
+	case "undo":
+		if own, ok := service.(undo.Undo); ok {
+			return &undoFront{bridge.Patches{Own: own}, own}
+		}
+	case "usage":
+		if own, ok := service.(usage.Ledger); ok {
+			return &usageFront{bridge.Patches{Own: own}, own}
+		}
+	case "userQuestions":
+		if own, ok := service.(human.Questions); ok {
+			return &userQuestionsFront{bridge.Patches{Own: own}, own}
+		}
+	case "web":
+		if own, ok := service.(web.Web); ok {
+			return &webFront{bridge.Patches{Own: own}, own}
+		}
+	case "webServer":
+		if own, ok := service.(server.Server); ok {
+			return &webServerFront{bridge.Patches{Own: own}, own}
+		}
+	case "webSessions":
+		if own, ok := service.(server.Sessions); ok {
+			return &webSessionsFront{bridge.Patches{Own: own}, own}
+		}
+	case "workflowEngine":
+		if own, ok := service.(workflow.Engine); ok {
+			return &workflowEngineFront{bridge.Patches{Own: own}, own}
+		}
+	case "workspace":
+		if own, ok := service.(workspace.Workspace); ok {
+			return &workspaceFront{bridge.Patches{Own: own}, own}
+		}
+	case "workspaceRegistry":
+		if own, ok := service.(server.Workspaces); ok {
+			return &workspaceRegistryFront{bridge.Patches{Own: own}, own}
+		}
+	}
+	return service
+}
+
+type agentDefaultModelFront struct {
+	bridge.Patches
+	own llm.DefaultSelection
+}
+
+func (s *agentDefaultModelFront) CurrentSelection() (r0 llm.Selection) {
+	call, patched := s.Patched("CurrentSelection").(func() (r0 llm.Selection))
+	if !patched {
+		call = s.own.CurrentSelection
+	}
+	return call()
+}
+
+func (s *agentDefaultModelFront) SaveSelection(a0 context.Context, a1 llm.Selection) (r0 error) {
+	call, patched := s.Patched("SaveSelection").(func(a0 context.Context, a1 llm.Selection) (r0 error))
+	if !patched {
+		call = s.own.SaveSelection
+	}
+	return call(a0, a1)
+}
+
+type agentLoopFront struct {
+	bridge.Patches
+	own agent.Loop
+}
+
+func (s *agentLoopFront) RunTurn(a0 context.Context, a1 agent.Turn) (r0 session.Ending, r1 error) {
+	call, patched := s.Patched("RunTurn").(func(a0 context.Context, a1 agent.Turn) (r0 session.Ending, r1 error))
+	if !patched {
+		call = s.own.RunTurn
+	}
+	return call(a0, a1)
+}
+
+type agentPresetsFront struct {
+	bridge.Patches
+	own preset.Presets
+}
+
+func (s *agentPresetsFront) Current(a0 agent.Agent) (r0 string) {
+	call, patched := s.Patched("Current").(func(a0 agent.Agent) (r0 string))
+	if !patched {
+		call = s.own.Current
+	}
+	return call(a0)
+}
+
+func (s *agentPresetsFront) DefaultID() (r0 string) {
+	call, patched := s.Patched("DefaultID").(func() (r0 string))
+	if !patched {
+		call = s.own.DefaultID
+	}
+	return call()
+}
+
+func (s *agentPresetsFront) List(a0 context.Context) (r0 []preset.Preset, r1 error) {
+	call, patched := s.Patched("List").(func(a0 context.Context) (r0 []preset.Preset, r1 error))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *agentPresetsFront) Read(a0 context.Context, a1 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Read").(func(a0 context.Context, a1 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Read
+	}
+	return call(a0, a1)
+}
+
+func (s *agentPresetsFront) Resolve(a0 context.Context, a1 string) (r0 preset.Preset, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 context.Context, a1 string) (r0 preset.Preset, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0, a1)
+}
+
+func (s *agentPresetsFront) Select(a0 context.Context, a1 agent.Agent, a2 string) (r0 error) {
+	call, patched := s.Patched("Select").(func(a0 context.Context, a1 agent.Agent, a2 string) (r0 error))
+	if !patched {
+		call = s.own.Select
+	}
+	return call(a0, a1, a2)
+}
+
+type agentsFront struct {
+	bridge.Patches
+	own agent.Agents
+}
+
+func (s *agentsFront) Create(a0 context.Context, a1 *kernel.Context, a2 agent.CreateOptions) (r0 agent.Handle, r1 error) {
+	call, patched := s.Patched("Create").(func(a0 context.Context, a1 *kernel.Context, a2 agent.CreateOptions) (r0 agent.Handle, r1 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *agentsFront) Get(a0 string) (r0 agent.Agent) {
+	call, patched := s.Patched("Get").(func(a0 string) (r0 agent.Agent))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *agentsFront) List() (r0 []agent.Agent) {
+	call, patched := s.Patched("List").(func() (r0 []agent.Agent))
+	if !patched {
+		call = s.own.List
+	}
+	return call()
+}
+
+func (s *agentsFront) Resume(a0 context.Context, a1 *kernel.Context, a2 agent.ResumeOptions) (r0 agent.Handle, r1 error) {
+	call, patched := s.Patched("Resume").(func(a0 context.Context, a1 *kernel.Context, a2 agent.ResumeOptions) (r0 agent.Handle, r1 error))
+	if !patched {
+		call = s.own.Resume
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *agentsFront) Roots() (r0 []agent.Agent) {
+	call, patched := s.Patched("Roots").(func() (r0 []agent.Agent))
+	if !patched {
+		call = s.own.Roots
+	}
+	return call()
+}
+
+type approvalFront struct {
+	bridge.Patches
+	own human.Approvals
+}
+
+func (s *approvalFront) Policy(a0 agent.Agent) (r0 human.Policy) {
+	call, patched := s.Patched("Policy").(func(a0 agent.Agent) (r0 human.Policy))
+	if !patched {
+		call = s.own.Policy
+	}
+	return call(a0)
+}
+
+func (s *approvalFront) Request(a0 context.Context, a1 human.ApprovalRequest) (r0 human.Outcome, r1 error) {
+	call, patched := s.Patched("Request").(func(a0 context.Context, a1 human.ApprovalRequest) (r0 human.Outcome, r1 error))
+	if !patched {
+		call = s.own.Request
+	}
+	return call(a0, a1)
+}
+
+func (s *approvalFront) SetPolicy(a0 agent.Agent, a1 human.Policy) (r0 error) {
+	call, patched := s.Patched("SetPolicy").(func(a0 agent.Agent, a1 human.Policy) (r0 error))
+	if !patched {
+		call = s.own.SetPolicy
+	}
+	return call(a0, a1)
+}
+
+type attachmentsFront struct {
+	bridge.Patches
+	own attachment.Store
+}
+
+func (s *attachmentsFront) ImageLimits() (r0 attachment.Limits) {
+	call, patched := s.Patched("ImageLimits").(func() (r0 attachment.Limits))
+	if !patched {
+		call = s.own.ImageLimits
+	}
+	return call()
+}
+
+func (s *attachmentsFront) ReadImage(a0 context.Context, a1 llm.Attachment) (r0 attachment.Stored, r1 error) {
+	call, patched := s.Patched("ReadImage").(func(a0 context.Context, a1 llm.Attachment) (r0 attachment.Stored, r1 error))
+	if !patched {
+		call = s.own.ReadImage
+	}
+	return call(a0, a1)
+}
+
+func (s *attachmentsFront) ReadImageRequest(a0 context.Context, a1 llm.Attachment, a2 attachment.RequestPolicy) (r0 attachment.Variant, r1 error) {
+	call, patched := s.Patched("ReadImageRequest").(func(a0 context.Context, a1 llm.Attachment, a2 attachment.RequestPolicy) (r0 attachment.Variant, r1 error))
+	if !patched {
+		call = s.own.ReadImageRequest
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *attachmentsFront) SaveImage(a0 context.Context, a1 attachment.Image) (r0 *llm.Attachment, r1 error) {
+	call, patched := s.Patched("SaveImage").(func(a0 context.Context, a1 attachment.Image) (r0 *llm.Attachment, r1 error))
+	if !patched {
+		call = s.own.SaveImage
+	}
+	return call(a0, a1)
+}
+
+func (s *attachmentsFront) SaveImages(a0 context.Context, a1 []attachment.Image) (r0 []*llm.Attachment, r1 error) {
+	call, patched := s.Patched("SaveImages").(func(a0 context.Context, a1 []attachment.Image) (r0 []*llm.Attachment, r1 error))
+	if !patched {
+		call = s.own.SaveImages
+	}
+	return call(a0, a1)
+}
+
+func (s *attachmentsFront) ValidateImage(a0 context.Context, a1 attachment.Image) (r0 error) {
+	call, patched := s.Patched("ValidateImage").(func(a0 context.Context, a1 attachment.Image) (r0 error))
+	if !patched {
+		call = s.own.ValidateImage
+	}
+	return call(a0, a1)
+}
+
+type attendanceFront struct {
+	bridge.Patches
+	own launch.Attendance
+}
+
+func (s *attendanceFront) TakeNotices(a0 *kernel.Context, a1 func(launch.Notice)) (r0 []launch.Notice) {
+	call, patched := s.Patched("TakeNotices").(func(a0 *kernel.Context, a1 func(launch.Notice)) (r0 []launch.Notice))
+	if !patched {
+		call = s.own.TakeNotices
+	}
+	return call(a0, a1)
+}
+
+func (s *attendanceFront) TakeOutput(a0 *kernel.Context, a1 func(text string)) {
+	call, patched := s.Patched("TakeOutput").(func(a0 *kernel.Context, a1 func(text string)))
+	if !patched {
+		call = s.own.TakeOutput
+	}
+	call(a0, a1)
+}
+
+type budgetFront struct {
+	bridge.Patches
+	own usage.Budgets
+}
+
+func (s *budgetFront) Limit(a0 *kernel.Context, a1 agent.Agent, a2 usage.Budget) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Limit").(func(a0 *kernel.Context, a1 agent.Agent, a2 usage.Budget) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Limit
+	}
+	return call(a0, a1, a2)
+}
+
+type clientModulesFront struct {
+	bridge.Patches
+	own server.Modules
+}
+
+func (s *clientModulesFront) Files() (r0 []string) {
+	call, patched := s.Patched("Files").(func() (r0 []string))
+	if !patched {
+		call = s.own.Files
+	}
+	return call()
+}
+
+func (s *clientModulesFront) Publish(a0 *kernel.Context, a1 string, a2 []jsontext.Value) {
+	call, patched := s.Patched("Publish").(func(a0 *kernel.Context, a1 string, a2 []jsontext.Value))
+	if !patched {
+		call = s.own.Publish
+	}
+	call(a0, a1, a2)
+}
+
+func (s *clientModulesFront) Shares(a0 *kernel.Context) (r0 bool) {
+	call, patched := s.Patched("Shares").(func(a0 *kernel.Context) (r0 bool))
+	if !patched {
+		call = s.own.Shares
+	}
+	return call(a0)
+}
+
+type cmdlineArgsFront struct {
+	bridge.Patches
+	own launch.Arguments
+}
+
+func (s *cmdlineArgsFront) Get() (r0 []string) {
+	call, patched := s.Patched("Get").(func() (r0 []string))
+	if !patched {
+		call = s.own.Get
+	}
+	return call()
+}
+
+type codeRuntimeFront struct {
+	bridge.Patches
+	own code.Runtime
+}
+
+func (s *codeRuntimeFront) Isolation() (r0 string) {
+	call, patched := s.Patched("Isolation").(func() (r0 string))
+	if !patched {
+		call = s.own.Isolation
+	}
+	return call()
+}
+
+func (s *codeRuntimeFront) Language() (r0 string) {
+	call, patched := s.Patched("Language").(func() (r0 string))
+	if !patched {
+		call = s.own.Language
+	}
+	return call()
+}
+
+func (s *codeRuntimeFront) Run(a0 context.Context, a1 code.Request) (r0 code.Result, r1 error) {
+	call, patched := s.Patched("Run").(func(a0 context.Context, a1 code.Request) (r0 code.Result, r1 error))
+	if !patched {
+		call = s.own.Run
+	}
+	return call(a0, a1)
+}
+
+type commandsFront struct {
+	bridge.Patches
+	own human.Commands
+}
+
+func (s *commandsFront) Execute(a0 context.Context, a1 agent.Agent, a2 string, a3 []llm.Block) (r0 *human.CommandRun, r1 error) {
+	call, patched := s.Patched("Execute").(func(a0 context.Context, a1 agent.Agent, a2 string, a3 []llm.Block) (r0 *human.CommandRun, r1 error))
+	if !patched {
+		call = s.own.Execute
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *commandsFront) Find(a0 agent.Agent, a1 string) (r0 *human.Command) {
+	call, patched := s.Patched("Find").(func(a0 agent.Agent, a1 string) (r0 *human.Command))
+	if !patched {
+		call = s.own.Find
+	}
+	return call(a0, a1)
+}
+
+func (s *commandsFront) List(a0 agent.Agent) (r0 []human.CommandInfo) {
+	call, patched := s.Patched("List").(func(a0 agent.Agent) (r0 []human.CommandInfo))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *commandsFront) Register(a0 *kernel.Context, a1 *human.Command) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 *human.Command) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1)
+}
+
+func (s *commandsFront) RegisterSource(a0 *kernel.Context, a1 func(agent.Agent) []*human.Command) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterSource").(func(a0 *kernel.Context, a1 func(agent.Agent) []*human.Command) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterSource
+	}
+	return call(a0, a1)
+}
+
+type compactionFront struct {
+	bridge.Patches
+	own compaction.Engine
+}
+
+func (s *compactionFront) CompactIfNeeded(a0 context.Context, a1 agent.Agent, a2 compaction.Trigger) (r0 *compaction.Result, r1 error) {
+	call, patched := s.Patched("CompactIfNeeded").(func(a0 context.Context, a1 agent.Agent, a2 compaction.Trigger) (r0 *compaction.Result, r1 error))
+	if !patched {
+		call = s.own.CompactIfNeeded
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *compactionFront) CompactNow(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 *compaction.Result, r1 error) {
+	call, patched := s.Patched("CompactNow").(func(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 *compaction.Result, r1 error))
+	if !patched {
+		call = s.own.CompactNow
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *compactionFront) CompactRegion(a0 context.Context, a1 int, a2 int, a3 agent.Agent) (r0 *compaction.Result, r1 error) {
+	call, patched := s.Patched("CompactRegion").(func(a0 context.Context, a1 int, a2 int, a3 agent.Agent) (r0 *compaction.Result, r1 error))
+	if !patched {
+		call = s.own.CompactRegion
+	}
+	return call(a0, a1, a2, a3)
+}
+
+type connectionFront struct {
+	bridge.Patches
+	own server.Connection
+}
+
+func (s *connectionFront) Broadcast(a0 string, a1 []jsontext.Value) {
+	call, patched := s.Patched("Broadcast").(func(a0 string, a1 []jsontext.Value))
+	if !patched {
+		call = s.own.Broadcast
+	}
+	call(a0, a1)
+}
+
+func (s *connectionFront) Call(a0 context.Context, a1 string, a2 jsontext.Value) (r0 jsontext.Value, r1 error) {
+	call, patched := s.Patched("Call").(func(a0 context.Context, a1 string, a2 jsontext.Value) (r0 jsontext.Value, r1 error))
+	if !patched {
+		call = s.own.Call
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *connectionFront) Channel(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Channel").(func(a0 *kernel.Context, a1 string, a2 server.ChannelHandler, a3 server.ChannelOptions) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Channel
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *connectionFront) Intercept(a0 *kernel.Context, a1 string, a2 func(endpoint string) bool, a3 server.ChannelHandler, a4 server.ChannelOptions) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Intercept").(func(a0 *kernel.Context, a1 string, a2 func(endpoint string) bool, a3 server.ChannelHandler, a4 server.ChannelOptions) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Intercept
+	}
+	return call(a0, a1, a2, a3, a4)
+}
+
+func (s *connectionFront) Method(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value) (any, error)) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Method").(func(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value) (any, error)) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Method
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *connectionFront) Stream(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value, send server.Send) error) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Stream").(func(a0 *kernel.Context, a1 string, a2 func(ctx context.Context, payload jsontext.Value, send server.Send) error) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Stream
+	}
+	return call(a0, a1, a2)
+}
+
+type credentialsFront struct {
+	bridge.Patches
+	own settings.Credentials
+}
+
+func (s *credentialsFront) DeleteRecord(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("DeleteRecord").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.DeleteRecord
+	}
+	return call(a0, a1)
+}
+
+func (s *credentialsFront) Describe(a0 context.Context, a1 string) (r0 settings.CredentialInfo, r1 error) {
+	call, patched := s.Patched("Describe").(func(a0 context.Context, a1 string) (r0 settings.CredentialInfo, r1 error))
+	if !patched {
+		call = s.own.Describe
+	}
+	return call(a0, a1)
+}
+
+func (s *credentialsFront) DescribeRecord(a0 context.Context, a1 string) (r0 settings.CredentialInfo, r1 error) {
+	call, patched := s.Patched("DescribeRecord").(func(a0 context.Context, a1 string) (r0 settings.CredentialInfo, r1 error))
+	if !patched {
+		call = s.own.DescribeRecord
+	}
+	return call(a0, a1)
+}
+
+func (s *credentialsFront) ListRecords(a0 context.Context) (r0 []settings.RecordEntry, r1 error) {
+	call, patched := s.Patched("ListRecords").(func(a0 context.Context) (r0 []settings.RecordEntry, r1 error))
+	if !patched {
+		call = s.own.ListRecords
+	}
+	return call(a0)
+}
+
+func (s *credentialsFront) ModifyRecord(a0 context.Context, a1 string, a2 func(ctx context.Context, current *settings.Record) (*settings.Record, error)) (r0 *settings.Record, r1 error) {
+	call, patched := s.Patched("ModifyRecord").(func(a0 context.Context, a1 string, a2 func(ctx context.Context, current *settings.Record) (*settings.Record, error)) (r0 *settings.Record, r1 error))
+	if !patched {
+		call = s.own.ModifyRecord
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *credentialsFront) ReadRecord(a0 context.Context, a1 string) (r0 *settings.Record, r1 error) {
+	call, patched := s.Patched("ReadRecord").(func(a0 context.Context, a1 string) (r0 *settings.Record, r1 error))
+	if !patched {
+		call = s.own.ReadRecord
+	}
+	return call(a0, a1)
+}
+
+func (s *credentialsFront) Resolve(a0 context.Context, a1 string) (r0 *settings.Credential, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 context.Context, a1 string) (r0 *settings.Credential, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0, a1)
+}
+
+func (s *credentialsFront) Set(a0 context.Context, a1 string, a2 string) (r0 error) {
+	call, patched := s.Patched("Set").(func(a0 context.Context, a1 string, a2 string) (r0 error))
+	if !patched {
+		call = s.own.Set
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *credentialsFront) Unset(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("Unset").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.Unset
+	}
+	return call(a0, a1)
+}
+
+type fsFront struct {
+	bridge.Patches
+	own machine.FileSystem
+}
+
+func (s *fsFront) Contains(a0 machine.Target, a1 machine.Target) (r0 bool) {
+	call, patched := s.Patched("Contains").(func(a0 machine.Target, a1 machine.Target) (r0 bool))
+	if !patched {
+		call = s.own.Contains
+	}
+	return call(a0, a1)
+}
+
+func (s *fsFront) EditText(a0 context.Context, a1 machine.Target, a2 machine.Edit, a3 *machine.Intent, a4 *machine.Policy) (r0 machine.Written, r1 error) {
+	call, patched := s.Patched("EditText").(func(a0 context.Context, a1 machine.Target, a2 machine.Edit, a3 *machine.Intent, a4 *machine.Policy) (r0 machine.Written, r1 error))
+	if !patched {
+		call = s.own.EditText
+	}
+	return call(a0, a1, a2, a3, a4)
+}
+
+func (s *fsFront) FileURL(a0 machine.Target) (r0 string) {
+	call, patched := s.Patched("FileURL").(func(a0 machine.Target) (r0 string))
+	if !patched {
+		call = s.own.FileURL
+	}
+	return call(a0)
+}
+
+func (s *fsFront) ListDir(a0 context.Context, a1 machine.Target) (r0 []machine.DirEntry, r1 error) {
+	call, patched := s.Patched("ListDir").(func(a0 context.Context, a1 machine.Target) (r0 []machine.DirEntry, r1 error))
+	if !patched {
+		call = s.own.ListDir
+	}
+	return call(a0, a1)
+}
+
+func (s *fsFront) Lstat(a0 context.Context, a1 string, a2 machine.ResolveOptions) (r0 *machine.FileInfo, r1 error) {
+	call, patched := s.Patched("Lstat").(func(a0 context.Context, a1 string, a2 machine.ResolveOptions) (r0 *machine.FileInfo, r1 error))
+	if !patched {
+		call = s.own.Lstat
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *fsFront) ProcessPath(a0 machine.Target) (r0 string) {
+	call, patched := s.Patched("ProcessPath").(func(a0 machine.Target) (r0 string))
+	if !patched {
+		call = s.own.ProcessPath
+	}
+	return call(a0)
+}
+
+func (s *fsFront) ReadBytes(a0 context.Context, a1 machine.Target, a2 int64) (r0 []byte, r1 error) {
+	call, patched := s.Patched("ReadBytes").(func(a0 context.Context, a1 machine.Target, a2 int64) (r0 []byte, r1 error))
+	if !patched {
+		call = s.own.ReadBytes
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *fsFront) ReadText(a0 context.Context, a1 machine.Target) (r0 string, r1 error) {
+	call, patched := s.Patched("ReadText").(func(a0 context.Context, a1 machine.Target) (r0 string, r1 error))
+	if !patched {
+		call = s.own.ReadText
+	}
+	return call(a0, a1)
+}
+
+func (s *fsFront) Resolve(a0 context.Context, a1 string, a2 machine.ResolveOptions) (r0 machine.Target, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 context.Context, a1 string, a2 machine.ResolveOptions) (r0 machine.Target, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *fsFront) SandboxMode() (r0 machine.Mode) {
+	call, patched := s.Patched("SandboxMode").(func() (r0 machine.Mode))
+	if !patched {
+		call = s.own.SandboxMode
+	}
+	return call()
+}
+
+func (s *fsFront) Stat(a0 context.Context, a1 machine.Target) (r0 *machine.FileInfo, r1 error) {
+	call, patched := s.Patched("Stat").(func(a0 context.Context, a1 machine.Target) (r0 *machine.FileInfo, r1 error))
+	if !patched {
+		call = s.own.Stat
+	}
+	return call(a0, a1)
+}
+
+func (s *fsFront) StreamText(a0 context.Context, a1 machine.Target) (r0 iter.Seq2[string, error], r1 error) {
+	call, patched := s.Patched("StreamText").(func(a0 context.Context, a1 machine.Target) (r0 iter.Seq2[string, error], r1 error))
+	if !patched {
+		call = s.own.StreamText
+	}
+	return call(a0, a1)
+}
+
+func (s *fsFront) WriteText(a0 context.Context, a1 machine.Target, a2 string, a3 *machine.Intent, a4 *machine.Policy) (r0 machine.Written, r1 error) {
+	call, patched := s.Patched("WriteText").(func(a0 context.Context, a1 machine.Target, a2 string, a3 *machine.Intent, a4 *machine.Policy) (r0 machine.Written, r1 error))
+	if !patched {
+		call = s.own.WriteText
+	}
+	return call(a0, a1, a2, a3, a4)
+}
+
+type goalsFront struct {
+	bridge.Patches
+	own goal.Goals
+}
+
+func (s *goalsFront) Block(a0 agent.Agent, a1 goal.Ref, a2 goal.Reason) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Block").(func(a0 agent.Agent, a1 goal.Ref, a2 goal.Reason) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Block
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *goalsFront) Clear(a0 agent.Agent, a1 goal.Ref) (r0 goal.Ref, r1 error) {
+	call, patched := s.Patched("Clear").(func(a0 agent.Agent, a1 goal.Ref) (r0 goal.Ref, r1 error))
+	if !patched {
+		call = s.own.Clear
+	}
+	return call(a0, a1)
+}
+
+func (s *goalsFront) Complete(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Complete").(func(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Complete
+	}
+	return call(a0, a1)
+}
+
+func (s *goalsFront) Create(a0 agent.Agent, a1 goal.Request) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Create").(func(a0 agent.Agent, a1 goal.Request) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0, a1)
+}
+
+func (s *goalsFront) Disarm(a0 agent.Agent) (r0 *goal.View) {
+	call, patched := s.Patched("Disarm").(func(a0 agent.Agent) (r0 *goal.View))
+	if !patched {
+		call = s.own.Disarm
+	}
+	return call(a0)
+}
+
+func (s *goalsFront) Edit(a0 agent.Agent, a1 goal.Ref, a2 goal.Request) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Edit").(func(a0 agent.Agent, a1 goal.Ref, a2 goal.Request) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Edit
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *goalsFront) Get(a0 agent.Agent) (r0 *goal.View) {
+	call, patched := s.Patched("Get").(func(a0 agent.Agent) (r0 *goal.View))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *goalsFront) Pause(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Pause").(func(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Pause
+	}
+	return call(a0, a1)
+}
+
+func (s *goalsFront) Resume(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error) {
+	call, patched := s.Patched("Resume").(func(a0 agent.Agent, a1 goal.Ref) (r0 *goal.View, r1 error))
+	if !patched {
+		call = s.own.Resume
+	}
+	return call(a0, a1)
+}
+
+type jobsFront struct {
+	bridge.Patches
+	own jobs.Jobs
+}
+
+func (s *jobsFront) All() (r0 []jobs.Snapshot) {
+	call, patched := s.Patched("All").(func() (r0 []jobs.Snapshot))
+	if !patched {
+		call = s.own.All
+	}
+	return call()
+}
+
+func (s *jobsFront) AttachController(a0 *kernel.Context, a1 string) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("AttachController").(func(a0 *kernel.Context, a1 string) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.AttachController
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) Get(a0 string, a1 agent.Agent) (r0 jobs.Snapshot, r1 error) {
+	call, patched := s.Patched("Get").(func(a0 string, a1 agent.Agent) (r0 jobs.Snapshot, r1 error))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) Kill(a0 string, a1 agent.Agent, a2 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Kill").(func(a0 string, a1 agent.Agent, a2 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Kill
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *jobsFront) List(a0 agent.Agent) (r0 []jobs.Snapshot) {
+	call, patched := s.Patched("List").(func(a0 agent.Agent) (r0 []jobs.Snapshot))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *jobsFront) OnJobDone(a0 *kernel.Context, a1 func(job jobs.Snapshot, owner agent.Agent)) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("OnJobDone").(func(a0 *kernel.Context, a1 func(job jobs.Snapshot, owner agent.Agent)) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.OnJobDone
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) OnJobsChanged(a0 *kernel.Context, a1 func(owner agent.Agent)) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("OnJobsChanged").(func(a0 *kernel.Context, a1 func(owner agent.Agent)) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.OnJobsChanged
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) Peek(a0 string, a1 int) (r0 jobs.Excerpt, r1 error) {
+	call, patched := s.Patched("Peek").(func(a0 string, a1 int) (r0 jobs.Excerpt, r1 error))
+	if !patched {
+		call = s.own.Peek
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) Read(a0 string, a1 agent.Agent) (r0 jobs.Read, r1 error) {
+	call, patched := s.Patched("Read").(func(a0 string, a1 agent.Agent) (r0 jobs.Read, r1 error))
+	if !patched {
+		call = s.own.Read
+	}
+	return call(a0, a1)
+}
+
+func (s *jobsFront) Serves(a0 agent.Agent) (r0 bool) {
+	call, patched := s.Patched("Serves").(func(a0 agent.Agent) (r0 bool))
+	if !patched {
+		call = s.own.Serves
+	}
+	return call(a0)
+}
+
+func (s *jobsFront) Start(a0 jobs.Start) (r0 string, r1 error) {
+	call, patched := s.Patched("Start").(func(a0 jobs.Start) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Start
+	}
+	return call(a0)
+}
+
+func (s *jobsFront) Stop(a0 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Stop").(func(a0 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Stop
+	}
+	return call(a0)
+}
+
+func (s *jobsFront) Wait(a0 context.Context, a1 string, a2 float64, a3 agent.Agent) (r0 jobs.Snapshot, r1 error) {
+	call, patched := s.Patched("Wait").(func(a0 context.Context, a1 string, a2 float64, a3 agent.Agent) (r0 jobs.Snapshot, r1 error))
+	if !patched {
+		call = s.own.Wait
+	}
+	return call(a0, a1, a2, a3)
+}
+
+type llmFront struct {
+	bridge.Patches
+	own llm.Models
+}
+
+func (s *llmFront) DiscoverModels(a0 context.Context, a1 string, a2 llm.DiscoveryRequest) (r0 []llm.DiscoveredModel, r1 error) {
+	call, patched := s.Patched("DiscoverModels").(func(a0 context.Context, a1 string, a2 llm.DiscoveryRequest) (r0 []llm.DiscoveredModel, r1 error))
+	if !patched {
+		call = s.own.DiscoverModels
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *llmFront) ListConfigurableProviders() (r0 []llm.ConfigurableProvider) {
+	call, patched := s.Patched("ListConfigurableProviders").(func() (r0 []llm.ConfigurableProvider))
+	if !patched {
+		call = s.own.ListConfigurableProviders
+	}
+	return call()
+}
+
+func (s *llmFront) ListModels(a0 context.Context, a1 string) (r0 []llm.Model, r1 error) {
+	call, patched := s.Patched("ListModels").(func(a0 context.Context, a1 string) (r0 []llm.Model, r1 error))
+	if !patched {
+		call = s.own.ListModels
+	}
+	return call(a0, a1)
+}
+
+func (s *llmFront) ListProviders() (r0 []llm.Provider) {
+	call, patched := s.Patched("ListProviders").(func() (r0 []llm.Provider))
+	if !patched {
+		call = s.own.ListProviders
+	}
+	return call()
+}
+
+func (s *llmFront) PrepareCall(a0 context.Context, a1 llm.CallConfig) (r0 llm.PreparedCall, r1 error) {
+	call, patched := s.Patched("PrepareCall").(func(a0 context.Context, a1 llm.CallConfig) (r0 llm.PreparedCall, r1 error))
+	if !patched {
+		call = s.own.PrepareCall
+	}
+	return call(a0, a1)
+}
+
+func (s *llmFront) ProviderRetryPolicy(a0 string) (r0 *llm.RetryPolicy, r1 error) {
+	call, patched := s.Patched("ProviderRetryPolicy").(func(a0 string) (r0 *llm.RetryPolicy, r1 error))
+	if !patched {
+		call = s.own.ProviderRetryPolicy
+	}
+	return call(a0)
+}
+
+func (s *llmFront) RegisterAdapter(a0 *kernel.Context, a1 []string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterAdapter").(func(a0 *kernel.Context, a1 []string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterAdapter
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *llmFront) RegisterConfigurableProviders(a0 *kernel.Context, a1 []llm.ConfigurableProvider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterConfigurableProviders").(func(a0 *kernel.Context, a1 []llm.ConfigurableProvider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterConfigurableProviders
+	}
+	return call(a0, a1)
+}
+
+func (s *llmFront) RegisterModelDiscovery(a0 *kernel.Context, a1 string, a2 llm.Discovery) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterModelDiscovery").(func(a0 *kernel.Context, a1 string, a2 llm.Discovery) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterModelDiscovery
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *llmFront) ResolveModelInfo(a0 context.Context, a1 string, a2 string) (r0 llm.Model, r1 error) {
+	call, patched := s.Patched("ResolveModelInfo").(func(a0 context.Context, a1 string, a2 string) (r0 llm.Model, r1 error))
+	if !patched {
+		call = s.own.ResolveModelInfo
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *llmFront) Stream(a0 context.Context, a1 *llm.Request) (r0 iter.Seq[llm.Chunk]) {
+	call, patched := s.Patched("Stream").(func(a0 context.Context, a1 *llm.Request) (r0 iter.Seq[llm.Chunk]))
+	if !patched {
+		call = s.own.Stream
+	}
+	return call(a0, a1)
+}
+
+func (s *llmFront) Unwrapped() (r0 llm.Adapter) {
+	call, patched := s.Patched("Unwrapped").(func() (r0 llm.Adapter))
+	if !patched {
+		call = s.own.Unwrapped
+	}
+	return call()
+}
+
+func (s *llmFront) WrapAdapter(a0 *kernel.Context, a1 string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("WrapAdapter").(func(a0 *kernel.Context, a1 string, a2 llm.Adapter) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.WrapAdapter
+	}
+	return call(a0, a1, a2)
+}
+
+type llmSetupFront struct {
+	bridge.Patches
+	own llm.Setup
+}
+
+func (s *llmSetupFront) DeepSeekAdapter(a0 *kernel.Context, a1 jsontext.Value) (r0 llm.Adapter, r1 error) {
+	call, patched := s.Patched("DeepSeekAdapter").(func(a0 *kernel.Context, a1 jsontext.Value) (r0 llm.Adapter, r1 error))
+	if !patched {
+		call = s.own.DeepSeekAdapter
+	}
+	return call(a0, a1)
+}
+
+func (s *llmSetupFront) Discover(a0 context.Context, a1 llm.ProviderDraft) (r0 []llm.DiscoveredModel, r1 error) {
+	call, patched := s.Patched("Discover").(func(a0 context.Context, a1 llm.ProviderDraft) (r0 []llm.DiscoveredModel, r1 error))
+	if !patched {
+		call = s.own.Discover
+	}
+	return call(a0, a1)
+}
+
+func (s *llmSetupFront) List(a0 context.Context) (r0 []llm.ProviderStatus, r1 error) {
+	call, patched := s.Patched("List").(func(a0 context.Context) (r0 []llm.ProviderStatus, r1 error))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *llmSetupFront) Remove(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("Remove").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.Remove
+	}
+	return call(a0, a1)
+}
+
+func (s *llmSetupFront) Save(a0 context.Context, a1 llm.ProviderDraft) (r0 error) {
+	call, patched := s.Patched("Save").(func(a0 context.Context, a1 llm.ProviderDraft) (r0 error))
+	if !patched {
+		call = s.own.Save
+	}
+	return call(a0, a1)
+}
+
+func (s *llmSetupFront) Test(a0 context.Context, a1 llm.ProviderDraft, a2 string) (r0 llm.TestResult, r1 error) {
+	call, patched := s.Patched("Test").(func(a0 context.Context, a1 llm.ProviderDraft, a2 string) (r0 llm.TestResult, r1 error))
+	if !patched {
+		call = s.own.Test
+	}
+	return call(a0, a1, a2)
+}
+
+type loaderFront struct {
+	bridge.Patches
+	own launch.Loader
+}
+
+func (s *loaderFront) Entries() (r0 []launch.Entry) {
+	call, patched := s.Patched("Entries").(func() (r0 []launch.Entry))
+	if !patched {
+		call = s.own.Entries
+	}
+	return call()
+}
+
+func (s *loaderFront) Files() (r0 []string) {
+	call, patched := s.Patched("Files").(func() (r0 []string))
+	if !patched {
+		call = s.own.Files
+	}
+	return call()
+}
+
+func (s *loaderFront) Mount(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 []launch.Row, r1 kernel.Dispose, r2 error) {
+	call, patched := s.Patched("Mount").(func(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 []launch.Row, r1 kernel.Dispose, r2 error))
+	if !patched {
+		call = s.own.Mount
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *loaderFront) MountAndWait(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("MountAndWait").(func(a0 context.Context, a1 *kernel.Context, a2 string, a3 jsontext.Value) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.MountAndWait
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *loaderFront) Plan() (r0 []launch.Row, r1 error) {
+	call, patched := s.Patched("Plan").(func() (r0 []launch.Row, r1 error))
+	if !patched {
+		call = s.own.Plan
+	}
+	return call()
+}
+
+func (s *loaderFront) Plugins() (r0 []*kernel.Plugin) {
+	call, patched := s.Patched("Plugins").(func() (r0 []*kernel.Plugin))
+	if !patched {
+		call = s.own.Plugins
+	}
+	return call()
+}
+
+func (s *loaderFront) Reload(a0 context.Context) (r0 error) {
+	call, patched := s.Patched("Reload").(func(a0 context.Context) (r0 error))
+	if !patched {
+		call = s.own.Reload
+	}
+	return call(a0)
+}
+
+func (s *loaderFront) Rows() (r0 []launch.Row) {
+	call, patched := s.Patched("Rows").(func() (r0 []launch.Row))
+	if !patched {
+		call = s.own.Rows
+	}
+	return call()
+}
+
+type lspFront struct {
+	bridge.Patches
+	own lsp.Servers
+}
+
+func (s *lspFront) Diagnose(a0 context.Context, a1 lsp.Change) (r0 []lsp.Diagnostic, r1 error) {
+	call, patched := s.Patched("Diagnose").(func(a0 context.Context, a1 lsp.Change) (r0 []lsp.Diagnostic, r1 error))
+	if !patched {
+		call = s.own.Diagnose
+	}
+	return call(a0, a1)
+}
+
+func (s *lspFront) Query(a0 context.Context, a1 lsp.Query) (r0 lsp.Answer, r1 error) {
+	call, patched := s.Patched("Query").(func(a0 context.Context, a1 lsp.Query) (r0 lsp.Answer, r1 error))
+	if !patched {
+		call = s.own.Query
+	}
+	return call(a0, a1)
+}
+
+func (s *lspFront) RegisterProvider(a0 *kernel.Context, a1 lsp.Provider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterProvider").(func(a0 *kernel.Context, a1 lsp.Provider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterProvider
+	}
+	return call(a0, a1)
+}
+
+type mcpFront struct {
+	bridge.Patches
+	own mcp.Servers
+}
+
+func (s *mcpFront) Connect(a0 *kernel.Context, a1 mcp.ServerConfig) (r0 mcp.Server, r1 error) {
+	call, patched := s.Patched("Connect").(func(a0 *kernel.Context, a1 mcp.ServerConfig) (r0 mcp.Server, r1 error))
+	if !patched {
+		call = s.own.Connect
+	}
+	return call(a0, a1)
+}
+
+func (s *mcpFront) List(a0 agent.Agent) (r0 []mcp.ServerStatus) {
+	call, patched := s.Patched("List").(func(a0 agent.Agent) (r0 []mcp.ServerStatus))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+type packagesFront struct {
+	bridge.Patches
+	own packages.Packages
+}
+
+func (s *packagesFront) Add(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error) {
+	call, patched := s.Patched("Add").(func(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error))
+	if !patched {
+		call = s.own.Add
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *packagesFront) List(a0 context.Context) (r0 []packages.Package, r1 error) {
+	call, patched := s.Patched("List").(func(a0 context.Context) (r0 []packages.Package, r1 error))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *packagesFront) Locate(a0 string, a1 packages.Options) (r0 packages.Source, r1 error) {
+	call, patched := s.Patched("Locate").(func(a0 string, a1 packages.Options) (r0 packages.Source, r1 error))
+	if !patched {
+		call = s.own.Locate
+	}
+	return call(a0, a1)
+}
+
+func (s *packagesFront) Remove(a0 context.Context, a1 []string) (r0 error) {
+	call, patched := s.Patched("Remove").(func(a0 context.Context, a1 []string) (r0 error))
+	if !patched {
+		call = s.own.Remove
+	}
+	return call(a0, a1)
+}
+
+func (s *packagesFront) SetEnabled(a0 context.Context, a1 string, a2 bool) (r0 error) {
+	call, patched := s.Patched("SetEnabled").(func(a0 context.Context, a1 string, a2 bool) (r0 error))
+	if !patched {
+		call = s.own.SetEnabled
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *packagesFront) SetRowEnabled(a0 context.Context, a1 string, a2 bool) (r0 error) {
+	call, patched := s.Patched("SetRowEnabled").(func(a0 context.Context, a1 string, a2 bool) (r0 error))
+	if !patched {
+		call = s.own.SetRowEnabled
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *packagesFront) Update(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error) {
+	call, patched := s.Patched("Update").(func(a0 context.Context, a1 []string, a2 packages.Options) (r0 []packages.Package, r1 error))
+	if !patched {
+		call = s.own.Update
+	}
+	return call(a0, a1, a2)
+}
+
+type permissionPresetsFront struct {
+	bridge.Patches
+	own machine.PermissionPresets
+}
+
+func (s *permissionPresetsFront) Current(a0 *session.Session) (r0 string) {
+	call, patched := s.Patched("Current").(func(a0 *session.Session) (r0 string))
+	if !patched {
+		call = s.own.Current
+	}
+	return call(a0)
+}
+
+func (s *permissionPresetsFront) DefaultPreset() (r0 string) {
+	call, patched := s.Patched("DefaultPreset").(func() (r0 string))
+	if !patched {
+		call = s.own.DefaultPreset
+	}
+	return call()
+}
+
+func (s *permissionPresetsFront) Names() (r0 []string) {
+	call, patched := s.Patched("Names").(func() (r0 []string))
+	if !patched {
+		call = s.own.Names
+	}
+	return call()
+}
+
+func (s *permissionPresetsFront) Resolve(a0 string) (r0 machine.Preset, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 string) (r0 machine.Preset, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0)
+}
+
+func (s *permissionPresetsFront) Set(a0 *session.Session, a1 string) (r0 error) {
+	call, patched := s.Patched("Set").(func(a0 *session.Session, a1 string) (r0 error))
+	if !patched {
+		call = s.own.Set
+	}
+	return call(a0, a1)
+}
+
+type planModeFront struct {
+	bridge.Patches
+	own plan.Mode
+}
+
+func (s *planModeFront) Get(a0 agent.Agent) (r0 plan.State) {
+	call, patched := s.Patched("Get").(func(a0 agent.Agent) (r0 plan.State))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *planModeFront) Set(a0 agent.Agent, a1 bool) (r0 string, r1 error) {
+	call, patched := s.Patched("Set").(func(a0 agent.Agent, a1 bool) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Set
+	}
+	return call(a0, a1)
+}
+
+type projectTrustFront struct {
+	bridge.Patches
+	own human.ProjectTrust
+}
+
+func (s *projectTrustFront) Cover(a0 *kernel.Context, a1 string) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Cover").(func(a0 *kernel.Context, a1 string) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Cover
+	}
+	return call(a0, a1)
+}
+
+func (s *projectTrustFront) Files(a0 string) (r0 []human.ProjectFile, r1 error) {
+	call, patched := s.Patched("Files").(func(a0 string) (r0 []human.ProjectFile, r1 error))
+	if !patched {
+		call = s.own.Files
+	}
+	return call(a0)
+}
+
+func (s *projectTrustFront) Grant(a0 context.Context, a1 string, a2 []human.ProjectFile) (r0 error) {
+	call, patched := s.Patched("Grant").(func(a0 context.Context, a1 string, a2 []human.ProjectFile) (r0 error))
+	if !patched {
+		call = s.own.Grant
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *projectTrustFront) Read(a0 string, a1 string) (r0 *human.ProjectFile, r1 error) {
+	call, patched := s.Patched("Read").(func(a0 string, a1 string) (r0 *human.ProjectFile, r1 error))
+	if !patched {
+		call = s.own.Read
+	}
+	return call(a0, a1)
+}
+
+func (s *projectTrustFront) Revoke(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("Revoke").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.Revoke
+	}
+	return call(a0, a1)
+}
+
+type sandboxFront struct {
+	bridge.Patches
+	own machine.Confiner
+}
+
+func (s *sandboxFront) Admit(a0 context.Context, a1 *tool.Call, a2 machine.Policy) (r0 machine.Confined, r1 error) {
+	call, patched := s.Patched("Admit").(func(a0 context.Context, a1 *tool.Call, a2 machine.Policy) (r0 machine.Confined, r1 error))
+	if !patched {
+		call = s.own.Admit
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sandboxFront) Denied(a0 string) (r0 bool) {
+	call, patched := s.Patched("Denied").(func(a0 string) (r0 bool))
+	if !patched {
+		call = s.own.Denied
+	}
+	return call(a0)
+}
+
+func (s *sandboxFront) Gaps(a0 context.Context, a1 machine.Policy) (r0 []machine.Gap, r1 error) {
+	call, patched := s.Patched("Gaps").(func(a0 context.Context, a1 machine.Policy) (r0 []machine.Gap, r1 error))
+	if !patched {
+		call = s.own.Gaps
+	}
+	return call(a0, a1)
+}
+
+func (s *sandboxFront) Start(a0 machine.Policy, a1 machine.Command) (r0 *machine.Started, r1 func() []string, r2 error) {
+	call, patched := s.Patched("Start").(func(a0 machine.Policy, a1 machine.Command) (r0 *machine.Started, r1 func() []string, r2 error))
+	if !patched {
+		call = s.own.Start
+	}
+	return call(a0, a1)
+}
+
+type sessionPersistenceFront struct {
+	bridge.Patches
+	own session.Store
+}
+
+func (s *sessionPersistenceFront) Append(a0 context.Context, a1 string, a2 []*session.Event) (r0 error) {
+	call, patched := s.Patched("Append").(func(a0 context.Context, a1 string, a2 []*session.Event) (r0 error))
+	if !patched {
+		call = s.own.Append
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sessionPersistenceFront) Busy(a0 string) (r0 bool) {
+	call, patched := s.Patched("Busy").(func(a0 string) (r0 bool))
+	if !patched {
+		call = s.own.Busy
+	}
+	return call(a0)
+}
+
+func (s *sessionPersistenceFront) Create(a0 session.Header) (r0 session.Writer, r1 error) {
+	call, patched := s.Patched("Create").(func(a0 session.Header) (r0 session.Writer, r1 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0)
+}
+
+func (s *sessionPersistenceFront) Has(a0 context.Context, a1 string) (r0 bool, r1 error) {
+	call, patched := s.Patched("Has").(func(a0 context.Context, a1 string) (r0 bool, r1 error))
+	if !patched {
+		call = s.own.Has
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) IDs(a0 context.Context) (r0 []string, r1 error) {
+	call, patched := s.Patched("IDs").(func(a0 context.Context) (r0 []string, r1 error))
+	if !patched {
+		call = s.own.IDs
+	}
+	return call(a0)
+}
+
+func (s *sessionPersistenceFront) Import(a0 context.Context, a1 session.Header, a2 []*session.Event) (r0 error) {
+	call, patched := s.Patched("Import").(func(a0 context.Context, a1 session.Header, a2 []*session.Event) (r0 error))
+	if !patched {
+		call = s.own.Import
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sessionPersistenceFront) Inspect(a0 context.Context, a1 string) (r0 session.Stored, r1 error) {
+	call, patched := s.Patched("Inspect").(func(a0 context.Context, a1 string) (r0 session.Stored, r1 error))
+	if !patched {
+		call = s.own.Inspect
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) Latest(a0 context.Context, a1 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Latest").(func(a0 context.Context, a1 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Latest
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) List(a0 context.Context) (r0 []session.Listing, r1 error) {
+	call, patched := s.Patched("List").(func(a0 context.Context) (r0 []session.Listing, r1 error))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *sessionPersistenceFront) Load(a0 context.Context, a1 string) (r0 session.Stored, r1 error) {
+	call, patched := s.Patched("Load").(func(a0 context.Context, a1 string) (r0 session.Stored, r1 error))
+	if !patched {
+		call = s.own.Load
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) Locate(a0 session.Header) (r0 *session.Location) {
+	call, patched := s.Patched("Locate").(func(a0 session.Header) (r0 *session.Location))
+	if !patched {
+		call = s.own.Locate
+	}
+	return call(a0)
+}
+
+func (s *sessionPersistenceFront) Open(a0 context.Context, a1 string) (r0 *session.History, r1 session.Writer, r2 error) {
+	call, patched := s.Patched("Open").(func(a0 context.Context, a1 string) (r0 *session.History, r1 session.Writer, r2 error))
+	if !patched {
+		call = s.own.Open
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) Read(a0 context.Context, a1 string) (r0 *session.History, r1 error) {
+	call, patched := s.Patched("Read").(func(a0 context.Context, a1 string) (r0 *session.History, r1 error))
+	if !patched {
+		call = s.own.Read
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) ReadFrom(a0 context.Context, a1 string, a2 int) (r0 session.Stored, r1 error) {
+	call, patched := s.Patched("ReadFrom").(func(a0 context.Context, a1 string, a2 int) (r0 session.Stored, r1 error))
+	if !patched {
+		call = s.own.ReadFrom
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sessionPersistenceFront) Remove(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("Remove").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.Remove
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) Resolve(a0 context.Context, a1 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 context.Context, a1 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionPersistenceFront) Scan(a0 context.Context, a1 session.Header, a2 func(lines []byte)) (r0 error) {
+	call, patched := s.Patched("Scan").(func(a0 context.Context, a1 session.Header, a2 func(lines []byte)) (r0 error))
+	if !patched {
+		call = s.own.Scan
+	}
+	return call(a0, a1, a2)
+}
+
+type sessionTextFront struct {
+	bridge.Patches
+	own sessiontext.Texts
+}
+
+func (s *sessionTextFront) Export(a0 context.Context, a1 string, a2 sessiontext.Format) (r0 sessiontext.Document, r1 error) {
+	call, patched := s.Patched("Export").(func(a0 context.Context, a1 string, a2 sessiontext.Format) (r0 sessiontext.Document, r1 error))
+	if !patched {
+		call = s.own.Export
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sessionTextFront) Search(a0 context.Context, a1 sessiontext.Query) (r0 sessiontext.Results, r1 error) {
+	call, patched := s.Patched("Search").(func(a0 context.Context, a1 sessiontext.Query) (r0 sessiontext.Results, r1 error))
+	if !patched {
+		call = s.own.Search
+	}
+	return call(a0, a1)
+}
+
+type sessionTitleFront struct {
+	bridge.Patches
+	own title.Titles
+}
+
+func (s *sessionTitleFront) Get(a0 *session.Session) (r0 *title.Snapshot) {
+	call, patched := s.Patched("Get").(func(a0 *session.Session) (r0 *title.Snapshot))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *sessionTitleFront) Refresh(a0 context.Context, a1 *session.Session) (r0 *title.Snapshot, r1 error) {
+	call, patched := s.Patched("Refresh").(func(a0 context.Context, a1 *session.Session) (r0 *title.Snapshot, r1 error))
+	if !patched {
+		call = s.own.Refresh
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionTitleFront) Register(a0 *kernel.Context, a1 title.Provider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 title.Provider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionTitleFront) Rename(a0 *session.Session, a1 string) (r0 *title.Snapshot, r1 error) {
+	call, patched := s.Patched("Rename").(func(a0 *session.Session, a1 string) (r0 *title.Snapshot, r1 error))
+	if !patched {
+		call = s.own.Rename
+	}
+	return call(a0, a1)
+}
+
+type sessionsFront struct {
+	bridge.Patches
+	own session.Sessions
+}
+
+func (s *sessionsFront) Create(a0 *kernel.Context, a1 string, a2 session.CreateOptions) (r0 *session.Session, r1 error) {
+	call, patched := s.Patched("Create").(func(a0 *kernel.Context, a1 string, a2 session.CreateOptions) (r0 *session.Session, r1 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *sessionsFront) Flush(a0 context.Context, a1 *session.Session) (r0 error) {
+	call, patched := s.Patched("Flush").(func(a0 context.Context, a1 *session.Session) (r0 error))
+	if !patched {
+		call = s.own.Flush
+	}
+	return call(a0, a1)
+}
+
+func (s *sessionsFront) Fork(a0 *kernel.Context, a1 *session.Session, a2 *int, a3 string) (r0 *session.Session, r1 error) {
+	call, patched := s.Patched("Fork").(func(a0 *kernel.Context, a1 *session.Session, a2 *int, a3 string) (r0 *session.Session, r1 error))
+	if !patched {
+		call = s.own.Fork
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *sessionsFront) Get(a0 string) (r0 *session.Session) {
+	call, patched := s.Patched("Get").(func(a0 string) (r0 *session.Session))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *sessionsFront) List() (r0 []*session.Session) {
+	call, patched := s.Patched("List").(func() (r0 []*session.Session))
+	if !patched {
+		call = s.own.List
+	}
+	return call()
+}
+
+func (s *sessionsFront) Resume(a0 context.Context, a1 *kernel.Context, a2 string) (r0 *session.Session, r1 error) {
+	call, patched := s.Patched("Resume").(func(a0 context.Context, a1 *kernel.Context, a2 string) (r0 *session.Session, r1 error))
+	if !patched {
+		call = s.own.Resume
+	}
+	return call(a0, a1, a2)
+}
+
+type settingsFront struct {
+	bridge.Patches
+	own settings.Settings
+}
+
+func (s *settingsFront) Describe(a0 settings.DescribeOptions) (r0 []settings.Descriptor) {
+	call, patched := s.Patched("Describe").(func(a0 settings.DescribeOptions) (r0 []settings.Descriptor))
+	if !patched {
+		call = s.own.Describe
+	}
+	return call(a0)
+}
+
+func (s *settingsFront) DocumentPath() (r0 string) {
+	call, patched := s.Patched("DocumentPath").(func() (r0 string))
+	if !patched {
+		call = s.own.DocumentPath
+	}
+	return call()
+}
+
+func (s *settingsFront) Get(a0 string) (r0 any) {
+	call, patched := s.Patched("Get").(func(a0 string) (r0 any))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *settingsFront) Mutate(a0 context.Context, a1 string, a2 []settings.PathOp, a3 *int) (r0 error) {
+	call, patched := s.Patched("Mutate").(func(a0 context.Context, a1 string, a2 []settings.PathOp, a3 *int) (r0 error))
+	if !patched {
+		call = s.own.Mutate
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *settingsFront) Register(a0 *kernel.Context, a1 string, a2 settings.Schema, a3 settings.RegisterOptions) (r0 settings.Section, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 string, a2 settings.Schema, a3 settings.RegisterOptions) (r0 settings.Section, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *settingsFront) Replace(a0 context.Context, a1 string, a2 any, a3 *int) (r0 error) {
+	call, patched := s.Patched("Replace").(func(a0 context.Context, a1 string, a2 any, a3 *int) (r0 error))
+	if !patched {
+		call = s.own.Replace
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *settingsFront) Stored(a0 string) (r0 jsontext.Value) {
+	call, patched := s.Patched("Stored").(func(a0 string) (r0 jsontext.Value))
+	if !patched {
+		call = s.own.Stored
+	}
+	return call(a0)
+}
+
+func (s *settingsFront) Update(a0 context.Context, a1 string, a2 any, a3 *int) (r0 error) {
+	call, patched := s.Patched("Update").(func(a0 context.Context, a1 string, a2 any, a3 *int) (r0 error))
+	if !patched {
+		call = s.own.Update
+	}
+	return call(a0, a1, a2, a3)
+}
+
+type shellFront struct {
+	bridge.Patches
+	own machine.ShellExecutor
+}
+
+func (s *shellFront) Resolve(a0 machine.ShellRequest) (r0 machine.ShellRequest, r1 error) {
+	call, patched := s.Patched("Resolve").(func(a0 machine.ShellRequest) (r0 machine.ShellRequest, r1 error))
+	if !patched {
+		call = s.own.Resolve
+	}
+	return call(a0)
+}
+
+func (s *shellFront) Run(a0 context.Context, a1 machine.ShellRequest) (r0 machine.ShellResult, r1 error) {
+	call, patched := s.Patched("Run").(func(a0 context.Context, a1 machine.ShellRequest) (r0 machine.ShellResult, r1 error))
+	if !patched {
+		call = s.own.Run
+	}
+	return call(a0, a1)
+}
+
+func (s *shellFront) SandboxMode() (r0 machine.Mode) {
+	call, patched := s.Patched("SandboxMode").(func() (r0 machine.Mode))
+	if !patched {
+		call = s.own.SandboxMode
+	}
+	return call()
+}
+
+func (s *shellFront) Start(a0 *kernel.Context, a1 machine.ShellRequest) (r0 machine.ShellProcess, r1 error) {
+	call, patched := s.Patched("Start").(func(a0 *kernel.Context, a1 machine.ShellRequest) (r0 machine.ShellProcess, r1 error))
+	if !patched {
+		call = s.own.Start
+	}
+	return call(a0, a1)
+}
+
+type shellEnvFront struct {
+	bridge.Patches
+	own machine.ShellVariables
+}
+
+func (s *shellEnvFront) Collect(a0 *tool.Call) (r0 map[string]string, r1 error) {
+	call, patched := s.Patched("Collect").(func(a0 *tool.Call) (r0 map[string]string, r1 error))
+	if !patched {
+		call = s.own.Collect
+	}
+	return call(a0)
+}
+
+func (s *shellEnvFront) List() (r0 []machine.ShellVariable) {
+	call, patched := s.Patched("List").(func() (r0 []machine.ShellVariable))
+	if !patched {
+		call = s.own.List
+	}
+	return call()
+}
+
+func (s *shellEnvFront) Register(a0 *kernel.Context, a1 machine.ShellContributor) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 machine.ShellContributor) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1)
+}
+
+type skillsFront struct {
+	bridge.Patches
+	own skill.Skills
+}
+
+func (s *skillsFront) Get(a0 context.Context, a1 string, a2 skill.Lookup) (r0 *skill.Definition, r1 error) {
+	call, patched := s.Patched("Get").(func(a0 context.Context, a1 string, a2 skill.Lookup) (r0 *skill.Definition, r1 error))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *skillsFront) List(a0 context.Context, a1 skill.Lookup) (r0 []skill.Summary, r1 error) {
+	call, patched := s.Patched("List").(func(a0 context.Context, a1 skill.Lookup) (r0 []skill.Summary, r1 error))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0, a1)
+}
+
+func (s *skillsFront) Register(a0 *kernel.Context, a1 skill.Definition) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 skill.Definition) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1)
+}
+
+func (s *skillsFront) RegisterProvider(a0 *kernel.Context, a1 func(skill.Control) skill.Provider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterProvider").(func(a0 *kernel.Context, a1 func(skill.Control) skill.Provider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterProvider
+	}
+	return call(a0, a1)
+}
+
+func (s *skillsFront) Snapshot(a0 context.Context, a1 skill.Lookup) (r0 skill.Catalog, r1 error) {
+	call, patched := s.Patched("Snapshot").(func(a0 context.Context, a1 skill.Lookup) (r0 skill.Catalog, r1 error))
+	if !patched {
+		call = s.own.Snapshot
+	}
+	return call(a0, a1)
+}
+
+type spillStoreFront struct {
+	bridge.Patches
+	own machine.SpillStore
+}
+
+func (s *spillStoreFront) Create(a0 string) (r0 io.WriteCloser, r1 string, r2 error) {
+	call, patched := s.Patched("Create").(func(a0 string) (r0 io.WriteCloser, r1 string, r2 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0)
+}
+
+func (s *spillStoreFront) Save(a0 string, a1 string) (r0 string, r1 error) {
+	call, patched := s.Patched("Save").(func(a0 string, a1 string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Save
+	}
+	return call(a0, a1)
+}
+
+type stdioFront struct {
+	bridge.Patches
+	own launch.Stdio
+}
+
+func (s *stdioFront) Lines(a0 context.Context) (r0 iter.Seq2[string, error]) {
+	call, patched := s.Patched("Lines").(func(a0 context.Context) (r0 iter.Seq2[string, error]))
+	if !patched {
+		call = s.own.Lines
+	}
+	return call(a0)
+}
+
+func (s *stdioFront) Write(a0 string) (r0 error) {
+	call, patched := s.Patched("Write").(func(a0 string) (r0 error))
+	if !patched {
+		call = s.own.Write
+	}
+	return call(a0)
+}
+
+type subagentsFront struct {
+	bridge.Patches
+	own subagent.Subagents
+}
+
+func (s *subagentsFront) Followup(a0 context.Context, a1 agent.Agent, a2 string, a3 []llm.Block, a4 subagent.FollowupOptions) (r0 string, r1 error) {
+	call, patched := s.Patched("Followup").(func(a0 context.Context, a1 agent.Agent, a2 string, a3 []llm.Block, a4 subagent.FollowupOptions) (r0 string, r1 error))
+	if !patched {
+		call = s.own.Followup
+	}
+	return call(a0, a1, a2, a3, a4)
+}
+
+func (s *subagentsFront) GetProvider(a0 string) (r0 *subagent.Provider) {
+	call, patched := s.Patched("GetProvider").(func(a0 string) (r0 *subagent.Provider))
+	if !patched {
+		call = s.own.GetProvider
+	}
+	return call(a0)
+}
+
+func (s *subagentsFront) Interrupt(a0 string, a1 subagent.Authority) (r0 error) {
+	call, patched := s.Patched("Interrupt").(func(a0 string, a1 subagent.Authority) (r0 error))
+	if !patched {
+		call = s.own.Interrupt
+	}
+	return call(a0, a1)
+}
+
+func (s *subagentsFront) List() (r0 []string) {
+	call, patched := s.Patched("List").(func() (r0 []string))
+	if !patched {
+		call = s.own.List
+	}
+	return call()
+}
+
+func (s *subagentsFront) ListChildren(a0 context.Context, a1 string) (r0 []subagent.Entry, r1 error) {
+	call, patched := s.Patched("ListChildren").(func(a0 context.Context, a1 string) (r0 []subagent.Entry, r1 error))
+	if !patched {
+		call = s.own.ListChildren
+	}
+	return call(a0, a1)
+}
+
+func (s *subagentsFront) ListDescendants(a0 context.Context, a1 string) (r0 []subagent.Entry, r1 error) {
+	call, patched := s.Patched("ListDescendants").(func(a0 context.Context, a1 string) (r0 []subagent.Entry, r1 error))
+	if !patched {
+		call = s.own.ListDescendants
+	}
+	return call(a0, a1)
+}
+
+func (s *subagentsFront) RegisterContinuableSetup(a0 *kernel.Context, a1 func(childContext *kernel.Context) error) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterContinuableSetup").(func(a0 *kernel.Context, a1 func(childContext *kernel.Context) error) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterContinuableSetup
+	}
+	return call(a0, a1)
+}
+
+func (s *subagentsFront) RegisterProvider(a0 *kernel.Context, a1 *subagent.Provider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterProvider").(func(a0 *kernel.Context, a1 *subagent.Provider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterProvider
+	}
+	return call(a0, a1)
+}
+
+func (s *subagentsFront) ReportFrom(a0 context.Context, a1 agent.Agent, a2 []llm.Block, a3 subagent.ReportOptions) (r0 string, r1 error) {
+	call, patched := s.Patched("ReportFrom").(func(a0 context.Context, a1 agent.Agent, a2 []llm.Block, a3 subagent.ReportOptions) (r0 string, r1 error))
+	if !patched {
+		call = s.own.ReportFrom
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *subagentsFront) Start(a0 context.Context, a1 string, a2 subagent.Request) (r0 subagent.Run, r1 error) {
+	call, patched := s.Patched("Start").(func(a0 context.Context, a1 string, a2 subagent.Request) (r0 subagent.Run, r1 error))
+	if !patched {
+		call = s.own.Start
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *subagentsFront) StartContinuable(a0 context.Context, a1 subagent.ContinuableSpec) (r0 subagent.Continuation, r1 error) {
+	call, patched := s.Patched("StartContinuable").(func(a0 context.Context, a1 subagent.ContinuableSpec) (r0 subagent.Continuation, r1 error))
+	if !patched {
+		call = s.own.StartContinuable
+	}
+	return call(a0, a1)
+}
+
+type subprocessFront struct {
+	bridge.Patches
+	own machine.Processes
+}
+
+func (s *subprocessFront) ResolveExecutable(a0 context.Context, a1 string, a2 map[string]string) (r0 string, r1 error) {
+	call, patched := s.Patched("ResolveExecutable").(func(a0 context.Context, a1 string, a2 map[string]string) (r0 string, r1 error))
+	if !patched {
+		call = s.own.ResolveExecutable
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *subprocessFront) Spawn(a0 *kernel.Context, a1 machine.SpawnSpec) (r0 machine.Process, r1 error) {
+	call, patched := s.Patched("Spawn").(func(a0 *kernel.Context, a1 machine.SpawnSpec) (r0 machine.Process, r1 error))
+	if !patched {
+		call = s.own.Spawn
+	}
+	return call(a0, a1)
+}
+
+type systemPromptFront struct {
+	bridge.Patches
+	own prompt.Prompt
+}
+
+func (s *systemPromptFront) Assemble(a0 context.Context, a1 agent.Subject) (r0 *prompt.Assembly, r1 error) {
+	call, patched := s.Patched("Assemble").(func(a0 context.Context, a1 agent.Subject) (r0 *prompt.Assembly, r1 error))
+	if !patched {
+		call = s.own.Assemble
+	}
+	return call(a0, a1)
+}
+
+func (s *systemPromptFront) Context(a0 *kernel.Context, a1 prompt.Section) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Context").(func(a0 *kernel.Context, a1 prompt.Section) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Context
+	}
+	return call(a0, a1)
+}
+
+func (s *systemPromptFront) Render(a0 *prompt.Assembly) (r0 prompt.Rendered, r1 error) {
+	call, patched := s.Patched("Render").(func(a0 *prompt.Assembly) (r0 prompt.Rendered, r1 error))
+	if !patched {
+		call = s.own.Render
+	}
+	return call(a0)
+}
+
+func (s *systemPromptFront) Section(a0 *kernel.Context, a1 prompt.Section) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Section").(func(a0 *kernel.Context, a1 prompt.Section) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Section
+	}
+	return call(a0, a1)
+}
+
+func (s *systemPromptFront) SuppressRuntimeContext(a0 *kernel.Context) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("SuppressRuntimeContext").(func(a0 *kernel.Context) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.SuppressRuntimeContext
+	}
+	return call(a0)
+}
+
+func (s *systemPromptFront) Tools(a0 *kernel.Context, a1 func(agent.Subject) []*llm.ToolSchema) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Tools").(func(a0 *kernel.Context, a1 func(agent.Subject) []*llm.ToolSchema) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Tools
+	}
+	return call(a0, a1)
+}
+
+func (s *systemPromptFront) Variable(a0 *kernel.Context, a1 string, a2 prompt.Text) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Variable").(func(a0 *kernel.Context, a1 string, a2 prompt.Text) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Variable
+	}
+	return call(a0, a1, a2)
+}
+
+type terminalsFront struct {
+	bridge.Patches
+	own terminal.Terminals
+}
+
+func (s *terminalsFront) HasOwnerActivity(a0 agent.Agent) (r0 bool) {
+	call, patched := s.Patched("HasOwnerActivity").(func(a0 agent.Agent) (r0 bool))
+	if !patched {
+		call = s.own.HasOwnerActivity
+	}
+	return call(a0)
+}
+
+func (s *terminalsFront) Kill(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 bool, r1 error) {
+	call, patched := s.Patched("Kill").(func(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 bool, r1 error))
+	if !patched {
+		call = s.own.Kill
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *terminalsFront) List(a0 agent.Agent) (r0 []terminal.Snapshot) {
+	call, patched := s.Patched("List").(func(a0 agent.Agent) (r0 []terminal.Snapshot))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *terminalsFront) ListBackends() (r0 []string) {
+	call, patched := s.Patched("ListBackends").(func() (r0 []string))
+	if !patched {
+		call = s.own.ListBackends
+	}
+	return call()
+}
+
+func (s *terminalsFront) Read(a0 agent.Agent, a1 string, a2 terminal.ReadRequest) (r0 terminal.Lines, r1 error) {
+	call, patched := s.Patched("Read").(func(a0 agent.Agent, a1 string, a2 terminal.ReadRequest) (r0 terminal.Lines, r1 error))
+	if !patched {
+		call = s.own.Read
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *terminalsFront) RegisterBackend(a0 *kernel.Context, a1 terminal.Backend) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterBackend").(func(a0 *kernel.Context, a1 terminal.Backend) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterBackend
+	}
+	return call(a0, a1)
+}
+
+func (s *terminalsFront) Signal(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 terminal.Delivery, r1 error) {
+	call, patched := s.Patched("Signal").(func(a0 context.Context, a1 agent.Agent, a2 string, a3 string) (r0 terminal.Delivery, r1 error))
+	if !patched {
+		call = s.own.Signal
+	}
+	return call(a0, a1, a2, a3)
+}
+
+func (s *terminalsFront) Spawn(a0 context.Context, a1 agent.Agent, a2 terminal.SpawnRequest) (r0 terminal.Spawned, r1 error) {
+	call, patched := s.Patched("Spawn").(func(a0 context.Context, a1 agent.Agent, a2 terminal.SpawnRequest) (r0 terminal.Spawned, r1 error))
+	if !patched {
+		call = s.own.Spawn
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *terminalsFront) StartSend(a0 agent.Agent, a1 string, a2 terminal.SendRequest) (r0 terminal.Send, r1 error) {
+	call, patched := s.Patched("StartSend").(func(a0 agent.Agent, a1 string, a2 terminal.SendRequest) (r0 terminal.Send, r1 error))
+	if !patched {
+		call = s.own.StartSend
+	}
+	return call(a0, a1, a2)
+}
+
+type tokenMeterFront struct {
+	bridge.Patches
+	own usage.Meter
+}
+
+func (s *tokenMeterFront) Context(a0 *session.Session) (r0 usage.Context) {
+	call, patched := s.Patched("Context").(func(a0 *session.Session) (r0 usage.Context))
+	if !patched {
+		call = s.own.Context
+	}
+	return call(a0)
+}
+
+func (s *tokenMeterFront) EstimateMessage(a0 *llm.Message) (r0 int) {
+	call, patched := s.Patched("EstimateMessage").(func(a0 *llm.Message) (r0 int))
+	if !patched {
+		call = s.own.EstimateMessage
+	}
+	return call(a0)
+}
+
+func (s *tokenMeterFront) Measure(a0 *session.Session) (r0 usage.Measurement) {
+	call, patched := s.Patched("Measure").(func(a0 *session.Session) (r0 usage.Measurement))
+	if !patched {
+		call = s.own.Measure
+	}
+	return call(a0)
+}
+
+type toolResultPrunerFront struct {
+	bridge.Patches
+	own compaction.Pruner
+}
+
+func (s *toolResultPrunerFront) MeasureContent(a0 []llm.Block) (r0 int) {
+	call, patched := s.Patched("MeasureContent").(func(a0 []llm.Block) (r0 int))
+	if !patched {
+		call = s.own.MeasureContent
+	}
+	return call(a0)
+}
+
+func (s *toolResultPrunerFront) PruneContent(a0 []llm.Block) (r0 []llm.Block) {
+	call, patched := s.Patched("PruneContent").(func(a0 []llm.Block) (r0 []llm.Block))
+	if !patched {
+		call = s.own.PruneContent
+	}
+	return call(a0)
+}
+
+func (s *toolResultPrunerFront) PruneSession(a0 *session.Session, a1 int) (r0 compaction.PruneResult, r1 error) {
+	call, patched := s.Patched("PruneSession").(func(a0 *session.Session, a1 int) (r0 compaction.PruneResult, r1 error))
+	if !patched {
+		call = s.own.PruneSession
+	}
+	return call(a0, a1)
+}
+
+type toolRulesFront struct {
+	bridge.Patches
+	own human.Rules
+}
+
+func (s *toolRulesFront) Covers(a0 human.ApprovalRequest) (r0 bool) {
+	call, patched := s.Patched("Covers").(func(a0 human.ApprovalRequest) (r0 bool))
+	if !patched {
+		call = s.own.Covers
+	}
+	return call(a0)
+}
+
+func (s *toolRulesFront) Forget(a0 context.Context, a1 agent.Agent, a2 human.Rule) (r0 error) {
+	call, patched := s.Patched("Forget").(func(a0 context.Context, a1 agent.Agent, a2 human.Rule) (r0 error))
+	if !patched {
+		call = s.own.Forget
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *toolRulesFront) List(a0 agent.Agent) (r0 []human.Rule) {
+	call, patched := s.Patched("List").(func(a0 agent.Agent) (r0 []human.Rule))
+	if !patched {
+		call = s.own.List
+	}
+	return call(a0)
+}
+
+func (s *toolRulesFront) Propose(a0 human.ApprovalRequest) (r0 []string) {
+	call, patched := s.Patched("Propose").(func(a0 human.ApprovalRequest) (r0 []string))
+	if !patched {
+		call = s.own.Propose
+	}
+	return call(a0)
+}
+
+func (s *toolRulesFront) Remember(a0 context.Context, a1 human.ApprovalRequest, a2 human.Outcome) (r0 error) {
+	call, patched := s.Patched("Remember").(func(a0 context.Context, a1 human.ApprovalRequest, a2 human.Outcome) (r0 error))
+	if !patched {
+		call = s.own.Remember
+	}
+	return call(a0, a1, a2)
+}
+
+type undoFront struct {
+	bridge.Patches
+	own undo.Undo
+}
+
+func (s *undoFront) Before(a0 context.Context, a1 *session.History, a2 string) (r0 []string, r1 error) {
+	call, patched := s.Patched("Before").(func(a0 context.Context, a1 *session.History, a2 string) (r0 []string, r1 error))
+	if !patched {
+		call = s.own.Before
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *undoFront) CanRedo(a0 *session.Session) (r0 bool) {
+	call, patched := s.Patched("CanRedo").(func(a0 *session.Session) (r0 bool))
+	if !patched {
+		call = s.own.CanRedo
+	}
+	return call(a0)
+}
+
+func (s *undoFront) Changes(a0 context.Context, a1 *session.Session, a2 int) (r0 undo.Diff, r1 error) {
+	call, patched := s.Patched("Changes").(func(a0 context.Context, a1 *session.Session, a2 int) (r0 undo.Diff, r1 error))
+	if !patched {
+		call = s.own.Changes
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *undoFront) Points(a0 context.Context, a1 *session.Session) (r0 []undo.Point, r1 error) {
+	call, patched := s.Patched("Points").(func(a0 context.Context, a1 *session.Session) (r0 []undo.Point, r1 error))
+	if !patched {
+		call = s.own.Points
+	}
+	return call(a0, a1)
+}
+
+func (s *undoFront) Preview(a0 context.Context, a1 *session.Session, a2 undo.Request) (r0 undo.Diff, r1 error) {
+	call, patched := s.Patched("Preview").(func(a0 context.Context, a1 *session.Session, a2 undo.Request) (r0 undo.Diff, r1 error))
+	if !patched {
+		call = s.own.Preview
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *undoFront) Rewind(a0 context.Context, a1 agent.Agent, a2 undo.Request) (r0 undo.Outcome, r1 error) {
+	call, patched := s.Patched("Rewind").(func(a0 context.Context, a1 agent.Agent, a2 undo.Request) (r0 undo.Outcome, r1 error))
+	if !patched {
+		call = s.own.Rewind
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *undoFront) Uncommitted(a0 context.Context, a1 string) (r0 undo.Diff, r1 error) {
+	call, patched := s.Patched("Uncommitted").(func(a0 context.Context, a1 string) (r0 undo.Diff, r1 error))
+	if !patched {
+		call = s.own.Uncommitted
+	}
+	return call(a0, a1)
+}
+
+type usageFront struct {
+	bridge.Patches
+	own usage.Ledger
+}
+
+func (s *usageFront) Of(a0 *session.Session) (r0 usage.Report) {
+	call, patched := s.Patched("Of").(func(a0 *session.Session) (r0 usage.Report))
+	if !patched {
+		call = s.own.Of
+	}
+	return call(a0)
+}
+
+func (s *usageFront) OfHistory(a0 *session.History) (r0 usage.Report) {
+	call, patched := s.Patched("OfHistory").(func(a0 *session.History) (r0 usage.Report))
+	if !patched {
+		call = s.own.OfHistory
+	}
+	return call(a0)
+}
+
+func (s *usageFront) Price(a0 string, a1 string, a2 int64) (r0 *usage.Price) {
+	call, patched := s.Patched("Price").(func(a0 string, a1 string, a2 int64) (r0 *usage.Price))
+	if !patched {
+		call = s.own.Price
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *usageFront) Record(a0 *session.Session, a1 usage.Spend) (r0 error) {
+	call, patched := s.Patched("Record").(func(a0 *session.Session, a1 usage.Spend) (r0 error))
+	if !patched {
+		call = s.own.Record
+	}
+	return call(a0, a1)
+}
+
+func (s *usageFront) RegisterPrices(a0 *kernel.Context, a1 func(provider string, model string, at int64) *usage.Price) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterPrices").(func(a0 *kernel.Context, a1 func(provider string, model string, at int64) *usage.Price) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterPrices
+	}
+	return call(a0, a1)
+}
+
+func (s *usageFront) Track(a0 *session.Session, a1 int) (r0 func() usage.Totals) {
+	call, patched := s.Patched("Track").(func(a0 *session.Session, a1 int) (r0 func() usage.Totals))
+	if !patched {
+		call = s.own.Track
+	}
+	return call(a0, a1)
+}
+
+type userQuestionsFront struct {
+	bridge.Patches
+	own human.Questions
+}
+
+func (s *userQuestionsFront) Ask(a0 context.Context, a1 human.QuestionRequest) (r0 human.Answers, r1 error) {
+	call, patched := s.Patched("Ask").(func(a0 context.Context, a1 human.QuestionRequest) (r0 human.Answers, r1 error))
+	if !patched {
+		call = s.own.Ask
+	}
+	return call(a0, a1)
+}
+
+func (s *userQuestionsFront) CanAsk(a0 agent.Agent) (r0 bool) {
+	call, patched := s.Patched("CanAsk").(func(a0 agent.Agent) (r0 bool))
+	if !patched {
+		call = s.own.CanAsk
+	}
+	return call(a0)
+}
+
+func (s *userQuestionsFront) RegisterProvider(a0 *kernel.Context, a1 human.QuestionProvider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterProvider").(func(a0 *kernel.Context, a1 human.QuestionProvider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterProvider
+	}
+	return call(a0, a1)
+}
+
+type webFront struct {
+	bridge.Patches
+	own web.Web
+}
+
+func (s *webFront) CanFetch() (r0 bool) {
+	call, patched := s.Patched("CanFetch").(func() (r0 bool))
+	if !patched {
+		call = s.own.CanFetch
+	}
+	return call()
+}
+
+func (s *webFront) CanSearch() (r0 bool) {
+	call, patched := s.Patched("CanSearch").(func() (r0 bool))
+	if !patched {
+		call = s.own.CanSearch
+	}
+	return call()
+}
+
+func (s *webFront) DeepSeekSearch(a0 *kernel.Context, a1 jsontext.Value) (r0 web.SearchProvider, r1 error) {
+	call, patched := s.Patched("DeepSeekSearch").(func(a0 *kernel.Context, a1 jsontext.Value) (r0 web.SearchProvider, r1 error))
+	if !patched {
+		call = s.own.DeepSeekSearch
+	}
+	return call(a0, a1)
+}
+
+func (s *webFront) Fetch(a0 context.Context, a1 web.FetchRequest) (r0 web.FetchResult, r1 error) {
+	call, patched := s.Patched("Fetch").(func(a0 context.Context, a1 web.FetchRequest) (r0 web.FetchResult, r1 error))
+	if !patched {
+		call = s.own.Fetch
+	}
+	return call(a0, a1)
+}
+
+func (s *webFront) RegisterFetchProvider(a0 *kernel.Context, a1 web.FetchProvider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterFetchProvider").(func(a0 *kernel.Context, a1 web.FetchProvider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterFetchProvider
+	}
+	return call(a0, a1)
+}
+
+func (s *webFront) RegisterSearchProvider(a0 *kernel.Context, a1 web.SearchProvider) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("RegisterSearchProvider").(func(a0 *kernel.Context, a1 web.SearchProvider) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.RegisterSearchProvider
+	}
+	return call(a0, a1)
+}
+
+func (s *webFront) Search(a0 context.Context, a1 web.SearchRequest) (r0 web.SearchResult, r1 error) {
+	call, patched := s.Patched("Search").(func(a0 context.Context, a1 web.SearchRequest) (r0 web.SearchResult, r1 error))
+	if !patched {
+		call = s.own.Search
+	}
+	return call(a0, a1)
+}
+
+type webServerFront struct {
+	bridge.Patches
+	own server.Server
+}
+
+func (s *webServerFront) Admit(a0 *kernel.Context, a1 server.Admission) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Admit").(func(a0 *kernel.Context, a1 server.Admission) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Admit
+	}
+	return call(a0, a1)
+}
+
+func (s *webServerFront) ApplyIndexTaps(a0 string) (r0 string) {
+	call, patched := s.Patched("ApplyIndexTaps").(func(a0 string) (r0 string))
+	if !patched {
+		call = s.own.ApplyIndexTaps
+	}
+	return call(a0)
+}
+
+func (s *webServerFront) Host() (r0 string) {
+	call, patched := s.Patched("Host").(func() (r0 string))
+	if !patched {
+		call = s.own.Host
+	}
+	return call()
+}
+
+func (s *webServerFront) Port() (r0 int) {
+	call, patched := s.Patched("Port").(func() (r0 int))
+	if !patched {
+		call = s.own.Port
+	}
+	return call()
+}
+
+func (s *webServerFront) Register(a0 *kernel.Context, a1 server.Route) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Register").(func(a0 *kernel.Context, a1 server.Route) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Register
+	}
+	return call(a0, a1)
+}
+
+func (s *webServerFront) SignInURL(a0 bool) (r0 string) {
+	call, patched := s.Patched("SignInURL").(func(a0 bool) (r0 string))
+	if !patched {
+		call = s.own.SignInURL
+	}
+	return call(a0)
+}
+
+func (s *webServerFront) TapIndex(a0 *kernel.Context, a1 func(html string) (string, error)) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("TapIndex").(func(a0 *kernel.Context, a1 func(html string) (string, error)) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.TapIndex
+	}
+	return call(a0, a1)
+}
+
+type webSessionsFront struct {
+	bridge.Patches
+	own server.Sessions
+}
+
+func (s *webSessionsFront) Agent(a0 context.Context, a1 string) (r0 agent.Agent, r1 error) {
+	call, patched := s.Patched("Agent").(func(a0 context.Context, a1 string) (r0 agent.Agent, r1 error))
+	if !patched {
+		call = s.own.Agent
+	}
+	return call(a0, a1)
+}
+
+func (s *webSessionsFront) Project(a0 *kernel.Context, a1 string, a2 func(s *session.Session, a agent.Agent) any) (r0 kernel.Dispose, r1 error) {
+	call, patched := s.Patched("Project").(func(a0 *kernel.Context, a1 string, a2 func(s *session.Session, a agent.Agent) any) (r0 kernel.Dispose, r1 error))
+	if !patched {
+		call = s.own.Project
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *webSessionsFront) Refresh() {
+	call, patched := s.Patched("Refresh").(func())
+	if !patched {
+		call = s.own.Refresh
+	}
+	call()
+}
+
+func (s *webSessionsFront) View(a0 context.Context, a1 string) (r0 *session.Session, r1 error) {
+	call, patched := s.Patched("View").(func(a0 context.Context, a1 string) (r0 *session.Session, r1 error))
+	if !patched {
+		call = s.own.View
+	}
+	return call(a0, a1)
+}
+
+type workflowEngineFront struct {
+	bridge.Patches
+	own workflow.Engine
+}
+
+func (s *workflowEngineFront) Start(a0 workflow.Request) (r0 workflow.Run, r1 error) {
+	call, patched := s.Patched("Start").(func(a0 workflow.Request) (r0 workflow.Run, r1 error))
+	if !patched {
+		call = s.own.Start
+	}
+	return call(a0)
+}
+
+type workspaceFront struct {
+	bridge.Patches
+	own workspace.Workspace
+}
+
+func (s *workspaceFront) Path() (r0 string) {
+	call, patched := s.Patched("Path").(func() (r0 string))
+	if !patched {
+		call = s.own.Path
+	}
+	return call()
+}
+
+type workspaceRegistryFront struct {
+	bridge.Patches
+	own server.Workspaces
+}
+
+func (s *workspaceRegistryFront) ArchiveSession(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("ArchiveSession").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.ArchiveSession
+	}
+	return call(a0, a1)
+}
+
+func (s *workspaceRegistryFront) ArchivedSessionIDs() (r0 []string) {
+	call, patched := s.Patched("ArchivedSessionIDs").(func() (r0 []string))
+	if !patched {
+		call = s.own.ArchivedSessionIDs
+	}
+	return call()
+}
+
+func (s *workspaceRegistryFront) Create(a0 context.Context, a1 string, a2 string) (r0 server.Workspace, r1 error) {
+	call, patched := s.Patched("Create").(func(a0 context.Context, a1 string, a2 string) (r0 server.Workspace, r1 error))
+	if !patched {
+		call = s.own.Create
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *workspaceRegistryFront) Delete(a0 context.Context, a1 string) (r0 bool, r1 error) {
+	call, patched := s.Patched("Delete").(func(a0 context.Context, a1 string) (r0 bool, r1 error))
+	if !patched {
+		call = s.own.Delete
+	}
+	return call(a0, a1)
+}
+
+func (s *workspaceRegistryFront) Get(a0 string) (r0 server.Workspace) {
+	call, patched := s.Patched("Get").(func(a0 string) (r0 server.Workspace))
+	if !patched {
+		call = s.own.Get
+	}
+	return call(a0)
+}
+
+func (s *workspaceRegistryFront) InsertBefore(a0 context.Context, a1 string, a2 string) (r0 []string, r1 error) {
+	call, patched := s.Patched("InsertBefore").(func(a0 context.Context, a1 string, a2 string) (r0 []string, r1 error))
+	if !patched {
+		call = s.own.InsertBefore
+	}
+	return call(a0, a1, a2)
+}
+
+func (s *workspaceRegistryFront) List() (r0 []server.Workspace) {
+	call, patched := s.Patched("List").(func() (r0 []server.Workspace))
+	if !patched {
+		call = s.own.List
+	}
+	return call()
+}
+
+func (s *workspaceRegistryFront) ResolveByPath(a0 context.Context, a1 string) (r0 server.Workspace, r1 error) {
+	call, patched := s.Patched("ResolveByPath").(func(a0 context.Context, a1 string) (r0 server.Workspace, r1 error))
+	if !patched {
+		call = s.own.ResolveByPath
+	}
+	return call(a0, a1)
+}
+
+func (s *workspaceRegistryFront) UnarchiveSession(a0 context.Context, a1 string) (r0 error) {
+	call, patched := s.Patched("UnarchiveSession").(func(a0 context.Context, a1 string) (r0 error))
+	if !patched {
+		call = s.own.UnarchiveSession
+	}
+	return call(a0, a1)
+}
+
 type agentAgent struct{ *bridge.Object }
 
 func (s agentAgent) Cancel(a0 session.Cause, a1 agent.CancelOptions) {

@@ -15,6 +15,7 @@ type goFile struct {
 	*core
 	imports              map[string]string // their names, by path
 	points, types, stubs bytes.Buffer
+	fronts               bytes.Buffer // the cases of Front
 }
 
 func writeCatalog(c *core) ([]byte, error) {
@@ -22,6 +23,9 @@ func writeCatalog(c *core) ([]byte, error) {
 	for _, p := range c.points {
 		flags := f.flags(p.variable, "NoWait", "Mutable")
 		fmt.Fprintf(&f.points, "{Point: %s.%s, %s},\n", f.qualify(p.variable.Pkg()), p.variable.Name(), flags)
+		if t, ok := p.payload.(*types.Named); ok && p.mode == "Key" && types.IsInterface(t) && !c.marked(p.variable, "sealed") {
+			f.front(p.name, t)
+		}
 	}
 	for _, t := range c.named {
 		if t.Obj().Exported() && (types.IsInterface(t) || c.marked(t.Obj(), "handle") || f.members(t) != "") {
@@ -45,7 +49,14 @@ Types: map[reflect.Type]bridge.Type{
 %s},
 }
 }
-%s`, &f.points, &f.types, &f.stubs)
+
+// Front puts a service behind [bridge.Patches], or returns it as it is.
+func Front(name string, service any) any {
+switch name {
+%s}
+return service
+}
+%s`, &f.points, &f.types, &f.fronts, &f.stubs)
 	return format.Source(out.Bytes())
 }
 
@@ -114,20 +125,11 @@ func (f *goFile) stub(t *types.Named) string {
 	name := f.qualify(t.Obj().Pkg()) + t.Obj().Name()
 	fmt.Fprintf(&f.stubs, "\ntype %s struct{ *bridge.Object }\n", name)
 	for _, method := range f.methods(t) {
-		signature := method.Signature()
+		params, results, args, outs := f.spell(method.Signature())
 		var pointers string
-		list := func(prefix string, tuple *types.Tuple, variadic bool) (declared string) {
-			for i := range tuple.Len() {
-				spelled := types.TypeString(tuple.At(i).Type(), f.qualify)
-				if variadic && i == tuple.Len()-1 {
-					spelled = "..." + strings.TrimPrefix(spelled, "[]")
-				}
-				declared += fmt.Sprintf("%s%d %s, ", prefix, i, spelled)
-				pointers += fmt.Sprintf(", &%s%d", prefix, i)
-			}
-			return declared
+		for _, variable := range append(args, outs...) {
+			pointers += ", &" + variable
 		}
-		params, results := list("a", signature.Params(), signature.Variadic()), list("r", signature.Results(), false)
 		body := fmt.Sprintf("s.Object.Invoke(%q%s)\n", method.Name(), pointers)
 		if results != "" {
 			body += "return\n"
@@ -135,4 +137,48 @@ func (f *goFile) stub(t *types.Named) string {
 		fmt.Fprintf(&f.stubs, "\nfunc (s %s) %s(%s) (%s) {\n%s}\n", name, method.Name(), params, results, body)
 	}
 	return name
+}
+
+// front writes a type that passes each call on to a service, or to the patch of its method.
+func (f *goFile) front(service string, t *types.Named) {
+	name, spelled := service+"Front", types.TypeString(t, f.qualify)
+	fmt.Fprintf(&f.fronts, "case %q:\nif own, ok := service.(%s); ok {\nreturn &%s{bridge.Patches{Own: own}, own}\n}\n", service, spelled, name)
+	fmt.Fprintf(&f.stubs, "\ntype %s struct {\nbridge.Patches\nown %s\n}\n", name, spelled)
+	for _, method := range f.methods(t) {
+		params, results, args, _ := f.spell(method.Signature())
+		passed, leave := strings.Join(args, ", "), "return "
+		if method.Signature().Variadic() {
+			passed += "..."
+		}
+		if results == "" {
+			leave = ""
+		}
+		fmt.Fprintf(&f.stubs, `
+func (s *%[1]s) %[2]s(%[3]s) (%[4]s) {
+call, patched := s.Patched(%[2]q).(func(%[3]s) (%[4]s))
+if !patched {
+call = s.own.%[2]s
+}
+%[5]scall(%[6]s)
+}
+`, name, method.Name(), params, results, leave, passed)
+	}
+}
+
+// spell declares a signature's parameters and results, and gives their names.
+func (f *goFile) spell(signature *types.Signature) (params, results string, args, outs []string) {
+	list := func(prefix string, tuple *types.Tuple, variadic bool) (declared string, names []string) {
+		for i := range tuple.Len() {
+			spelled := types.TypeString(tuple.At(i).Type(), f.qualify)
+			if variadic && i == tuple.Len()-1 {
+				spelled = "..." + strings.TrimPrefix(spelled, "[]")
+			}
+			names = append(names, fmt.Sprint(prefix, i))
+			declared += fmt.Sprintf("%s %s, ", names[i], spelled)
+		}
+		return declared, names
+	}
+	params, args = list("a", signature.Params(), signature.Variadic())
+	results, outs = list("r", signature.Results(), false)
+	return params, results, args, outs
 }
