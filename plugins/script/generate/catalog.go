@@ -142,7 +142,8 @@ func (f *goFile) stub(t *types.Named) string {
 // front writes a type that passes each call on to a service, or to the patch of its method.
 func (f *goFile) front(service string, t *types.Named) {
 	name, spelled := service+"Front", types.TypeString(t, f.qualify)
-	fmt.Fprintf(&f.fronts, "case %q:\nif own, ok := service.(%s); ok {\nreturn &%s{bridge.Patches{Own: own}, own}\n}\n", service, spelled, name)
+	// The conversion keeps a stale catalog from compiling.
+	fmt.Fprintf(&f.fronts, "case %q:\nif own, ok := service.(%s); ok {\nreturn %[2]s(&%[3]s{bridge.Patches{Own: own}, own})\n}\n", service, spelled, name)
 	fmt.Fprintf(&f.stubs, "\ntype %s struct {\nbridge.Patches\nown %s\n}\n", name, spelled)
 	for _, method := range f.methods(t) {
 		params, results, args, _ := f.spell(method.Signature())
