@@ -113,6 +113,7 @@ var Hosted = []*kernel.Plugin{
 	jsonStorage,
 	hostedRow("dsh-storage-domain", "storageDomain", domainConfig{Backend: "json"}, "storage"),
 	hostedRow("dsh-session-projection", "sessionProjections", kernel.NoConfig{}),
+	hostedRow("dsh-session-stats", "sessionProjections", kernel.NoConfig{}), // every snapshot has sessionStats
 	hostedRow("dsh-session-query-sqlite", "sessionQuery", queryConfig{}, "sessions"),
 	hostedRow("dsh-typert-registry", "typert", kernel.NoConfig{}),
 	hostedRow("dsh-api-gateway", "typertGateway", kernel.NoConfig{}, "typert"),

@@ -28,10 +28,13 @@ func TestDynamicPlugins(t *testing.T) {
 
 func TestSuppliedHelpersAndMethods(t *testing.T) {
 	w := world(t)
+	w.Patch("- insert:\n    - {id: stats, name: '@deepseek-ai/dsh-session-stats'}\n    - {id: picker, name: '@deepseek-ai/dsh-client-ui-directory-picker-browse'}")
 	w.Plugin("subject", `import { readFileSync } from 'node:fs'
 import { initProfile, PROFILE_TEMPLATES, resolveProfileDir } from '@deepseek-ai/dsh-app-boot'
 import { parseCmdline } from '@deepseek-ai/dsh-cmdline'
+import { effectivePermissionPreset } from '@deepseek-ai/dsh-permission-presets'
 import { redactSecrets } from '@deepseek-ai/dsh-settings'
+import { parseExitStatus } from '@deepseek-ai/dsh-shell'
 import { assertSubagentMaxDepth, settleRun } from '@deepseek-ai/dsh-subagent'
 `+probe("'settings', 'sessions', 'sessionPersistence', 'permissionPresets', 'approval'", `
 		const selected = new Promise((resolve) => ctx.on('agent-preset/selected', (...args) => resolve(args)))`, `
@@ -46,12 +49,18 @@ import { assertSubagentMaxDepth, settleRun } from '@deepseek-ai/dsh-subagent'
 
 		readFileSync(await ctx.settings.prepareDocument())
 		assert.equal(ctx.permissionPresets.optionOf('read-only').value, 'read-only')
+		ctx.permissionPresets.set(session, 'read-only')
+		assert.equal(effectivePermissionPreset(session.events), 'read-only')
+		assert.ok(ctx.get('sessionProjections').snapshot(session).values.sessionStats)
 		assert.throws(() => ctx.permissionPresets.optionOf('heron'))
 		assert.equal(ctx.approval.effectivePolicy(session), ctx.approval.policy(exec.agent))
 
 		const secret = z.string().role('secret')
 		assert.deepEqual(redactSecrets(z.object({ key: secret, all: z.array(z.object({ key: secret })) }), { all: [{ key: 'k', n: 1 }] }), {
 			value: { all: [{ n: 1 }] }, secrets: [{ path: ['all', '0', 'key'], set: true }, { path: ['key'], set: false }] })
+
+		assert.deepEqual(['a', 'a\n[exit code: 3]', 'a\n[killed by signal: SIGINT]'].map(parseExitStatus),
+			[{ body: 'a', exitCode: 0 }, { body: 'a', exitCode: 3 }, { body: 'a', signal: 'SIGINT' }])
 
 		let disposed = 0
 		const settled = (result) => settleRun({ result, dispose: async () => disposed++ })

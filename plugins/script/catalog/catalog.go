@@ -581,219 +581,219 @@ func Front(name string, service any) any {
 	switch name {
 	case "agentDefaultModel":
 		if own, ok := service.(llm.DefaultSelection); ok {
-			return &agentDefaultModelFront{bridge.Patches{Own: own}, own}
+			return llm.DefaultSelection(&agentDefaultModelFront{bridge.Patches{Own: own}, own})
 		}
 	case "agentLoop":
 		if own, ok := service.(agent.Loop); ok {
-			return &agentLoopFront{bridge.Patches{Own: own}, own}
+			return agent.Loop(&agentLoopFront{bridge.Patches{Own: own}, own})
 		}
 	case "agentPresets":
 		if own, ok := service.(preset.Presets); ok {
-			return &agentPresetsFront{bridge.Patches{Own: own}, own}
+			return preset.Presets(&agentPresetsFront{bridge.Patches{Own: own}, own})
 		}
 	case "agents":
 		if own, ok := service.(agent.Agents); ok {
-			return &agentsFront{bridge.Patches{Own: own}, own}
+			return agent.Agents(&agentsFront{bridge.Patches{Own: own}, own})
 		}
 	case "approval":
 		if own, ok := service.(human.Approvals); ok {
-			return &approvalFront{bridge.Patches{Own: own}, own}
+			return human.Approvals(&approvalFront{bridge.Patches{Own: own}, own})
 		}
 	case "attachments":
 		if own, ok := service.(attachment.Store); ok {
-			return &attachmentsFront{bridge.Patches{Own: own}, own}
+			return attachment.Store(&attachmentsFront{bridge.Patches{Own: own}, own})
 		}
 	case "attendance":
 		if own, ok := service.(launch.Attendance); ok {
-			return &attendanceFront{bridge.Patches{Own: own}, own}
+			return launch.Attendance(&attendanceFront{bridge.Patches{Own: own}, own})
 		}
 	case "budget":
 		if own, ok := service.(usage.Budgets); ok {
-			return &budgetFront{bridge.Patches{Own: own}, own}
+			return usage.Budgets(&budgetFront{bridge.Patches{Own: own}, own})
 		}
 	case "clientModules":
 		if own, ok := service.(server.Modules); ok {
-			return &clientModulesFront{bridge.Patches{Own: own}, own}
+			return server.Modules(&clientModulesFront{bridge.Patches{Own: own}, own})
 		}
 	case "cmdlineArgs":
 		if own, ok := service.(launch.Arguments); ok {
-			return &cmdlineArgsFront{bridge.Patches{Own: own}, own}
+			return launch.Arguments(&cmdlineArgsFront{bridge.Patches{Own: own}, own})
 		}
 	case "codeRuntime":
 		if own, ok := service.(code.Runtime); ok {
-			return &codeRuntimeFront{bridge.Patches{Own: own}, own}
+			return code.Runtime(&codeRuntimeFront{bridge.Patches{Own: own}, own})
 		}
 	case "commands":
 		if own, ok := service.(human.Commands); ok {
-			return &commandsFront{bridge.Patches{Own: own}, own}
+			return human.Commands(&commandsFront{bridge.Patches{Own: own}, own})
 		}
 	case "compaction":
 		if own, ok := service.(compaction.Engine); ok {
-			return &compactionFront{bridge.Patches{Own: own}, own}
+			return compaction.Engine(&compactionFront{bridge.Patches{Own: own}, own})
 		}
 	case "connection":
 		if own, ok := service.(server.Connection); ok {
-			return &connectionFront{bridge.Patches{Own: own}, own}
+			return server.Connection(&connectionFront{bridge.Patches{Own: own}, own})
 		}
 	case "credentials":
 		if own, ok := service.(settings.Credentials); ok {
-			return &credentialsFront{bridge.Patches{Own: own}, own}
+			return settings.Credentials(&credentialsFront{bridge.Patches{Own: own}, own})
 		}
 	case "fs":
 		if own, ok := service.(machine.FileSystem); ok {
-			return &fsFront{bridge.Patches{Own: own}, own}
+			return machine.FileSystem(&fsFront{bridge.Patches{Own: own}, own})
 		}
 	case "goals":
 		if own, ok := service.(goal.Goals); ok {
-			return &goalsFront{bridge.Patches{Own: own}, own}
+			return goal.Goals(&goalsFront{bridge.Patches{Own: own}, own})
 		}
 	case "jobs":
 		if own, ok := service.(jobs.Jobs); ok {
-			return &jobsFront{bridge.Patches{Own: own}, own}
+			return jobs.Jobs(&jobsFront{bridge.Patches{Own: own}, own})
 		}
 	case "llm":
 		if own, ok := service.(llm.Models); ok {
-			return &llmFront{bridge.Patches{Own: own}, own}
+			return llm.Models(&llmFront{bridge.Patches{Own: own}, own})
 		}
 	case "llmSetup":
 		if own, ok := service.(llm.Setup); ok {
-			return &llmSetupFront{bridge.Patches{Own: own}, own}
+			return llm.Setup(&llmSetupFront{bridge.Patches{Own: own}, own})
 		}
 	case "loader":
 		if own, ok := service.(launch.Loader); ok {
-			return &loaderFront{bridge.Patches{Own: own}, own}
+			return launch.Loader(&loaderFront{bridge.Patches{Own: own}, own})
 		}
 	case "lsp":
 		if own, ok := service.(lsp.Servers); ok {
-			return &lspFront{bridge.Patches{Own: own}, own}
+			return lsp.Servers(&lspFront{bridge.Patches{Own: own}, own})
 		}
 	case "mcp":
 		if own, ok := service.(mcp.Servers); ok {
-			return &mcpFront{bridge.Patches{Own: own}, own}
+			return mcp.Servers(&mcpFront{bridge.Patches{Own: own}, own})
 		}
 	case "packages":
 		if own, ok := service.(packages.Packages); ok {
-			return &packagesFront{bridge.Patches{Own: own}, own}
+			return packages.Packages(&packagesFront{bridge.Patches{Own: own}, own})
 		}
 	case "permissionPresets":
 		if own, ok := service.(machine.PermissionPresets); ok {
-			return &permissionPresetsFront{bridge.Patches{Own: own}, own}
+			return machine.PermissionPresets(&permissionPresetsFront{bridge.Patches{Own: own}, own})
 		}
 	case "planMode":
 		if own, ok := service.(plan.Mode); ok {
-			return &planModeFront{bridge.Patches{Own: own}, own}
+			return plan.Mode(&planModeFront{bridge.Patches{Own: own}, own})
 		}
 	case "projectTrust":
 		if own, ok := service.(human.ProjectTrust); ok {
-			return &projectTrustFront{bridge.Patches{Own: own}, own}
+			return human.ProjectTrust(&projectTrustFront{bridge.Patches{Own: own}, own})
 		}
 	case "sandbox":
 		if own, ok := service.(machine.Confiner); ok {
-			return &sandboxFront{bridge.Patches{Own: own}, own}
+			return machine.Confiner(&sandboxFront{bridge.Patches{Own: own}, own})
 		}
 	case "sessionPersistence":
 		if own, ok := service.(session.Store); ok {
-			return &sessionPersistenceFront{bridge.Patches{Own: own}, own}
+			return session.Store(&sessionPersistenceFront{bridge.Patches{Own: own}, own})
 		}
 	case "sessionText":
 		if own, ok := service.(sessiontext.Texts); ok {
-			return &sessionTextFront{bridge.Patches{Own: own}, own}
+			return sessiontext.Texts(&sessionTextFront{bridge.Patches{Own: own}, own})
 		}
 	case "sessionTitle":
 		if own, ok := service.(title.Titles); ok {
-			return &sessionTitleFront{bridge.Patches{Own: own}, own}
+			return title.Titles(&sessionTitleFront{bridge.Patches{Own: own}, own})
 		}
 	case "sessions":
 		if own, ok := service.(session.Sessions); ok {
-			return &sessionsFront{bridge.Patches{Own: own}, own}
+			return session.Sessions(&sessionsFront{bridge.Patches{Own: own}, own})
 		}
 	case "settings":
 		if own, ok := service.(settings.Settings); ok {
-			return &settingsFront{bridge.Patches{Own: own}, own}
+			return settings.Settings(&settingsFront{bridge.Patches{Own: own}, own})
 		}
 	case "shell":
 		if own, ok := service.(machine.ShellExecutor); ok {
-			return &shellFront{bridge.Patches{Own: own}, own}
+			return machine.ShellExecutor(&shellFront{bridge.Patches{Own: own}, own})
 		}
 	case "shellEnv":
 		if own, ok := service.(machine.ShellVariables); ok {
-			return &shellEnvFront{bridge.Patches{Own: own}, own}
+			return machine.ShellVariables(&shellEnvFront{bridge.Patches{Own: own}, own})
 		}
 	case "skills":
 		if own, ok := service.(skill.Skills); ok {
-			return &skillsFront{bridge.Patches{Own: own}, own}
+			return skill.Skills(&skillsFront{bridge.Patches{Own: own}, own})
 		}
 	case "spillStore":
 		if own, ok := service.(machine.SpillStore); ok {
-			return &spillStoreFront{bridge.Patches{Own: own}, own}
+			return machine.SpillStore(&spillStoreFront{bridge.Patches{Own: own}, own})
 		}
 	case "stdio":
 		if own, ok := service.(launch.Stdio); ok {
-			return &stdioFront{bridge.Patches{Own: own}, own}
+			return launch.Stdio(&stdioFront{bridge.Patches{Own: own}, own})
 		}
 	case "subagents":
 		if own, ok := service.(subagent.Subagents); ok {
-			return &subagentsFront{bridge.Patches{Own: own}, own}
+			return subagent.Subagents(&subagentsFront{bridge.Patches{Own: own}, own})
 		}
 	case "subprocess":
 		if own, ok := service.(machine.Processes); ok {
-			return &subprocessFront{bridge.Patches{Own: own}, own}
+			return machine.Processes(&subprocessFront{bridge.Patches{Own: own}, own})
 		}
 	case "systemPrompt":
 		if own, ok := service.(prompt.Prompt); ok {
-			return &systemPromptFront{bridge.Patches{Own: own}, own}
+			return prompt.Prompt(&systemPromptFront{bridge.Patches{Own: own}, own})
 		}
 	case "terminals":
 		if own, ok := service.(terminal.Terminals); ok {
-			return &terminalsFront{bridge.Patches{Own: own}, own}
+			return terminal.Terminals(&terminalsFront{bridge.Patches{Own: own}, own})
 		}
 	case "tokenMeter":
 		if own, ok := service.(usage.Meter); ok {
-			return &tokenMeterFront{bridge.Patches{Own: own}, own}
+			return usage.Meter(&tokenMeterFront{bridge.Patches{Own: own}, own})
 		}
 	case "toolResultPruner":
 		if own, ok := service.(compaction.Pruner); ok {
-			return &toolResultPrunerFront{bridge.Patches{Own: own}, own}
+			return compaction.Pruner(&toolResultPrunerFront{bridge.Patches{Own: own}, own})
 		}
 	case "toolRules":
 		if own, ok := service.(human.Rules); ok {
-			return &toolRulesFront{bridge.Patches{Own: own}, own}
+			return human.Rules(&toolRulesFront{bridge.Patches{Own: own}, own})
 		}
 	case "undo":
 		if own, ok := service.(undo.Undo); ok {
-			return &undoFront{bridge.Patches{Own: own}, own}
+			return undo.Undo(&undoFront{bridge.Patches{Own: own}, own})
 		}
 	case "usage":
 		if own, ok := service.(usage.Ledger); ok {
-			return &usageFront{bridge.Patches{Own: own}, own}
+			return usage.Ledger(&usageFront{bridge.Patches{Own: own}, own})
 		}
 	case "userQuestions":
 		if own, ok := service.(human.Questions); ok {
-			return &userQuestionsFront{bridge.Patches{Own: own}, own}
+			return human.Questions(&userQuestionsFront{bridge.Patches{Own: own}, own})
 		}
 	case "web":
 		if own, ok := service.(web.Web); ok {
-			return &webFront{bridge.Patches{Own: own}, own}
+			return web.Web(&webFront{bridge.Patches{Own: own}, own})
 		}
 	case "webServer":
 		if own, ok := service.(server.Server); ok {
-			return &webServerFront{bridge.Patches{Own: own}, own}
+			return server.Server(&webServerFront{bridge.Patches{Own: own}, own})
 		}
 	case "webSessions":
 		if own, ok := service.(server.Sessions); ok {
-			return &webSessionsFront{bridge.Patches{Own: own}, own}
+			return server.Sessions(&webSessionsFront{bridge.Patches{Own: own}, own})
 		}
 	case "workflowEngine":
 		if own, ok := service.(workflow.Engine); ok {
-			return &workflowEngineFront{bridge.Patches{Own: own}, own}
+			return workflow.Engine(&workflowEngineFront{bridge.Patches{Own: own}, own})
 		}
 	case "workspace":
 		if own, ok := service.(workspace.Workspace); ok {
-			return &workspaceFront{bridge.Patches{Own: own}, own}
+			return workspace.Workspace(&workspaceFront{bridge.Patches{Own: own}, own})
 		}
 	case "workspaceRegistry":
 		if own, ok := service.(server.Workspaces); ok {
-			return &workspaceRegistryFront{bridge.Patches{Own: own}, own}
+			return server.Workspaces(&workspaceRegistryFront{bridge.Patches{Own: own}, own})
 		}
 	}
 	return service
@@ -1832,6 +1832,14 @@ func (s *loaderFront) Plugins() (r0 []*kernel.Plugin) {
 	return call()
 }
 
+func (s *loaderFront) Reconfigure(a0 context.Context, a1 string, a2 jsontext.Value) (r0 error) {
+	call, patched := s.Patched("Reconfigure").(func(a0 context.Context, a1 string, a2 jsontext.Value) (r0 error))
+	if !patched {
+		call = s.own.Reconfigure
+	}
+	return call(a0, a1, a2)
+}
+
 func (s *loaderFront) Reload(a0 context.Context) (r0 error) {
 	call, patched := s.Patched("Reload").(func(a0 context.Context) (r0 error))
 	if !patched {
@@ -2497,6 +2505,14 @@ func (s *shellEnvFront) Register(a0 *kernel.Context, a1 machine.ShellContributor
 type skillsFront struct {
 	bridge.Patches
 	own skill.Skills
+}
+
+func (s *skillsFront) FolderProvider(a0 *kernel.Context, a1 skill.Control, a2 skill.Folders) (r0 skill.Provider) {
+	call, patched := s.Patched("FolderProvider").(func(a0 *kernel.Context, a1 skill.Control, a2 skill.Folders) (r0 skill.Provider))
+	if !patched {
+		call = s.own.FolderProvider
+	}
+	return call(a0, a1, a2)
 }
 
 func (s *skillsFront) Get(a0 context.Context, a1 string, a2 skill.Lookup) (r0 *skill.Definition, r1 error) {
