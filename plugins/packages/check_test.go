@@ -14,18 +14,18 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 	const sound = `import { parse } from 'not-installed-yet'
 		import { defineDomain } from '@deepseek-ai/dsh-storage-domain'
 		require('node:fs').writeFileSync('ran', parse(defineDomain))
-		export const apply = (ctx) => ctx.sessionPersistence.readRaw('id')`
+		export const apply = (ctx) => ctx.sessionPersistence.prepare('id')`
 	w.Write("mine/src/index.ts", sound)
 	run := w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.readRaw", "should load, but")
+	dshtest.Contains(t, run.Stdout(), "index.ts:4: it calls sessionPersistence.prepare", "should load, but")
 	if run.ExitCode() != 0 || w.Exists("ran") {
 		t.Fatal(run)
 	}
 
-	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-app-boot'\n")
-	w.Write("mine/src/index.ts", sound+"\nimport { Boot } from '@deepseek-ai/dsh-app-boot'; new Boot()\nexport const inject = ['tools', 'dynamicCordisRunner']")
+	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-sdk-client'\n")
+	w.Write("mine/src/index.ts", sound+"\nimport { Boot } from '@deepseek-ai/dsh-sdk-client'; new Boot()\nexport const inject = ['tools', 'sessionTelemetry']")
 	run = w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply Boot", "index.ts:6: it needs the service dynamicCordisRunner", "names @deepseek-ai/dsh-app-boot")
+	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply Boot", "index.ts:6: it needs the service sessionTelemetry", "names @deepseek-ai/dsh-sdk-client")
 	if run.ExitCode() != 1 {
 		t.Fatal(run)
 	}
@@ -35,11 +35,11 @@ func TestCheckReadsPresetsAndDefaultExports(t *testing.T) {
 	t.Parallel()
 	w := dshtest.New(t)
 	w.Write("mine/package.json", `{"name": "mine", "main": "index.js"}`)
-	w.Write("mine/index.js", "export default {\n  inject: ['dynamicCordisRunner'],\n  apply: (ctx) => ctx.webServer.prefixes.clear() }")
+	w.Write("mine/index.js", "export default {\n  inject: ['sessionTelemetry'],\n  apply: (ctx) => ctx.webServer.prefixes.clear() ?? ctx.sessions.store }")
 	w.Write("mine/presets/bird/agent.cordis.yml", "- name: '@deepseek-ai/dsh-persona'\n- name: ./row.js")
 	w.Write("mine/presets/bird/row.js", "export { Heron as default } from '@deepseek-ai/dsh-tools'")
 	out := w.Run("plugin", "check", "mine").Stdout()
-	dshtest.Contains(t, out, "index.js:2: it needs the service", "private table prefixes", "this preset would not start", "row.js:1: dsh does not supply Heron")
+	dshtest.Contains(t, out, "index.js:2: it needs the service", "private table prefixes", "the private sessions.store", "this preset would not start", "row.js:1: dsh does not supply Heron")
 	dshtest.Lacks(t, out, "a part of it waits", "persona")
 }
 
@@ -49,7 +49,7 @@ func TestAddNamesTheRowThatCanNeverStart(t *testing.T) {
 	w := dshtest.New(t)
 	w.Write("mine/package.json", `{"name": "mine", "main": "index.js", "dsh": {"bundle": {"patch": "patch.yml"}}}`)
 	w.Write("mine/patch.yml", "- insert: [{id: stuck, name: mine}]")
-	w.Write("mine/index.js", "export default { inject: ['dynamicCordisRunner'], apply() {} }")
+	w.Write("mine/index.js", "export default { inject: ['sessionTelemetry'], apply() {} }")
 	run := w.Run("plugin", "--profile", "web", "add", "./mine")
 	dshtest.Contains(t, run.Stdout()+run.Stderr(), "dsh plugin --profile web disable stuck")
 }
