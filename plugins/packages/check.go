@@ -21,7 +21,7 @@ import (
 )
 
 // lackedServices are those of DeepSeek Harness that dsh has no row for.
-const lackedServices = `sessionTelemetry`
+const lackedServices = `sessionTelemetry|cordisInspect|hmr`
 
 // report is what is known of a plugin from its text. Failures stop it loading; doubts may spoil a feature.
 type report struct {

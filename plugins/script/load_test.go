@@ -81,7 +81,7 @@ func TestAFailedStartSaysWhy(t *testing.T) {
 		"import throws":   {"\nthrow new Error('early')\nexport function apply() {}", []string{"early", "subject.ts:2"}},
 		"no inject":       {"export function apply(ctx) {\nctx.tools.register({}) }", []string{"add 'tools'", "subject.ts:2"}},
 		"missing export":  {"\nimport { nope } from '@deepseek-ai/dsh-tools'\nexport const apply = () => nope()", []string{"does not supply nope from @deepseek-ai/dsh-tools", "subject.ts:2"}},
-		"missing module":  {"require('@deepseek-ai/dsh-sdk-client')", []string{"does not supply the module @deepseek-ai/dsh-sdk-client"}},
+		"missing module":  {"require('@deepseek-ai/dsh-spill-local')", []string{"does not supply the module @deepseek-ai/dsh-spill-local"}},
 		"missing package": {"import x from 'not-installed'\nexport const apply = () => x()", []string{"not-installed", "subject.ts:1"}},
 		"no plugin":       {"export const x = 1", []string{"not a plugin"}},
 		"exit on import":  {"process.exit(3)", []string{"process.exit(3)", "subject.ts:1"}},
