@@ -22,10 +22,10 @@ func TestCheckNamesWhatIsLackingAndRunsNothing(t *testing.T) {
 		t.Fatal(run)
 	}
 
-	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-spill-local'\n")
-	w.Write("mine/src/index.ts", sound+"\nimport { Boot } from '@deepseek-ai/dsh-spill-local'; new Boot()\nexport const inject = ['tools', 'sessionTelemetry']")
+	w.Write("mine/patch.yml", "- insert:\n  - name: mine\n  - name: '@deepseek-ai/dsh-cordis-client-runner'\n")
+	w.Write("mine/src/index.ts", sound+"\nimport { Boot } from '@deepseek-ai/dsh-cordis-client-runner'; new Boot()\nexport const inject = ['tools', 'sessionTelemetry']")
 	run = w.Run("plugin", "check", "mine")
-	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply Boot", "index.ts:6: it needs the service sessionTelemetry", "names @deepseek-ai/dsh-spill-local")
+	dshtest.Contains(t, run.Stdout(), "index.ts:5: dsh does not supply Boot", "index.ts:6: it needs the service sessionTelemetry", "names @deepseek-ai/dsh-cordis-client-runner")
 	if run.ExitCode() != 1 {
 		t.Fatal(run)
 	}

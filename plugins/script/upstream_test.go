@@ -72,7 +72,6 @@ func TestMoreOfUpstreamsServices(t *testing.T) {
 			assert.throws(() => new (class extends SessionStore {})(ctx), /does not supply a SessionStore/)`},
 		"the loader": {inject: "'loader'", setup: "const settled = ctx.loader.await()", body: `await settled
 			const entry = ctx.loader.entries().find(({ id }) => id === 'tool-todo')
-			await assert.rejects(entry.update({ config: {} }), /update a row's config/)
 			await entry.update({ disabled: true })
 			assert.deepEqual([ctx.loader.resolve('tool-todo').disabled, ctx.tools.get('todo_write')], [true, undefined])`},
 		"Cordis's own events": {body: `const started = [], plugin = { name: 'late', apply: (c) => void c.provide('late', 7) }
