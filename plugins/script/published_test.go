@@ -147,3 +147,11 @@ func TestAPluginSetsGoalsAndReachesSubagentsThroughThePagesAPI(t *testing.T) {
 	server.WaitOutput("driven: ")
 	dshtest.Contains(t, server.Stderr(), "driven: passed")
 }
+
+func TestASessionsLogIsItsEvents(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("'sessions'", "", `const [session] = ctx.sessions.list(), before = session.log.length
+		session.append('bird/seen', {})
+		return session.log.slice(before).map(({ type }) => type).join()`))
+	wantResults(t, w.Task(callProbe), "bird/seen")
+}

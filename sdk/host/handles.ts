@@ -40,7 +40,10 @@ function prototypeOf(shape: HandleShape) {
     }
     Object.defineProperty(prototype, member, call.property ? { get: invoke, configurable: true } : { get: () => invoke, set: replace })
   }
-  if ('eventsFrom' in prototype) Object.defineProperties(prototype, { events: { get: eventsOf }, deriveEventMessage: { value: messageIn } })
+  if ('eventsFrom' in prototype) {
+    // DeepSeek Harness keeps the events in `log`, which is private only by its type.
+    Object.defineProperties(prototype, { events: { get: eventsOf }, log: { get: eventsOf }, deriveEventMessage: { value: messageIn } })
+  }
   if ('concludeTurn' in prototype) Object.defineProperty(prototype, 'token', { get: itself })
   if (shape.fields && Object.keys(shape.fields).length) {
     Object.defineProperty(prototype, 'signal', {
