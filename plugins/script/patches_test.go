@@ -35,6 +35,11 @@ func TestPatchesReachBuiltInRows(t *testing.T) {
 			[]dshtest.Reply{write, bash("cat a.txt")}, []string{"", "heron,true,workspace-write"}},
 		"a guard": {"subagents", `ctx.subagents.followup = async (parent, id) => { throw new Error(id + ' has left ' + typeof parent.session) }`,
 			[]dshtest.Reply{dshtest.Call("send_message", dshtest.Args{"subagent_id": "kid", "message": "x"})}, []string{"kid has left object"}},
+		"an approval": {"approval", `ctx.on('tools/pre-execute', () => ({ kind: 'ask' }))
+			const { request } = ctx.approval
+			let asked = 0
+			ctx.approval.request = async (given) => (asked++ ? request(given) : 'allowed-once')`,
+			[]dshtest.Reply{bash("echo $((6*7))"), bash("echo $((6*7))")}, []string{"42", "approv"}},
 		"defineProperty": {"shell", `Object.defineProperty(ctx.shell, 'run', { configurable: true, value() { throw new Error('closed') } })`,
 			[]dshtest.Reply{bash("echo heron")}, []string{"closed"}},
 	} {
@@ -108,4 +113,14 @@ func TestAPatchOfThePromptReachesTheModel(t *testing.T) {
 	run := w.Task(callProbe)
 	wantResults(t, run, "ran")
 	dshtest.Contains(t, run.Last().Text("system"), "HERON string")
+}
+
+func TestAPatchOfModelInfoReachesTheCommandModel(t *testing.T) {
+	w := world(t)
+	w.Plugin("subject", probe("'llm'", `const original = ctx.llm.resolveModelInfo.bind(ctx.llm)
+		ctx.llm.resolveModelInfo = async (provider, model, signal) => {
+			throw new Error('not today: ' + (await original(provider, model, signal)).id)
+		}`, ""))
+	run := w.Run(append(w.Profile("headless"), "/model deepseek-v4-pro")...)
+	dshtest.Contains(t, run.Stdout()+run.Stderr(), "not today: deepseek-v4-pro")
 }
