@@ -1,7 +1,6 @@
 package script_test
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
@@ -30,17 +29,13 @@ func TestAdmittedMessagesAreTheProposedObjectsUnlessChanged(t *testing.T) {
 
 func TestAComputedImportFindsASuppliedPackage(t *testing.T) {
 	w := world(t)
-	w.Plugin("subject", probe("", `const load = (name) => import(name)`, `if (!(await import('node:module')).registerHooks) return 'no hooks in this Node'
+	w.Plugin("subject", probe("", `const load = (name) => import(name)`, `
 		assert.equal((await load('@deepseek-ai/dsh-tools')).defineTool, defineTool)
 		assert.equal((await load('@deepseek-ai/schemastery')).default, z)
 		assert.equal((await load('node:path')).posix.sep, '/')
 		await assert.rejects(load('@deepseek-ai/no-such-thing'), /no-such-thing/)
 		return 'found'`))
-	run := w.Task(callProbe)
-	if strings.Contains(run.Last().Text(), "no hooks in this Node") {
-		t.Skip("it needs Node 22.15")
-	}
-	wantResults(t, run, "found")
+	wantResults(t, w.Task(callProbe), "found")
 }
 
 func TestAPluginReconfiguresARowThatItDependsOn(t *testing.T) {

@@ -59,13 +59,20 @@ function makeSuppliedImportable() {
     const source = [`const all = globalThis[Symbol.for('${key}')]['${name}']()`, ...exported].join('\n')
     return `data:text/javascript,${encodeURIComponent(source)}`
   }
-  // Node has these hooks from 22.15. What require.resolve asks must stay a file.
-  internals.registerHooks?.({
-    resolve: (name, context, next) =>
-      Object.hasOwn(supplied, name) && [...context.conditions].includes('import')
-        ? { url: urlOfSupplied(name), shortCircuit: true }
-        : next(name, context),
-  })
+  if (internals.registerHooks) {
+    // What require.resolve asks must stay a file.
+    return internals.registerHooks({
+      resolve: (name, context, next) =>
+        Object.hasOwn(supplied, name) && [...context.conditions].includes('import')
+          ? { url: urlOfSupplied(name), shortCircuit: true }
+          : next(name, context),
+    })
+  }
+  // Before Node 22.15 hooks run in a thread of their own, which can't ask this one.
+  const urls = JSON.stringify(Object.keys(supplied).map((name) => [name, urlOfSupplied(name)]))
+  const hooks = `const urls = new Map(${urls})
+    export const resolve = (name, context, next) => urls.has(name) ? { url: urls.get(name), shortCircuit: true } : next(name, context)`
+  Module.register?.(`data:text/javascript,${encodeURIComponent(hooks)}`)
 }
 
 let excused = false
