@@ -128,7 +128,7 @@ func excesses() []limitCase {
 		{"hook's output", placing("hooks.json", holding(`{"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "yes | head -c 5000000"}]}]}`),
 			row(hooksRow, dshtest.Args{"configPath": "hooks.json"})), "printed more than 4 MiB"},
 
-		{"huge image", placing("a.png", huge, command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "larger than the limit of 20971520 bytes"},
+		{"huge image", placing("a.png", huge, command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "larger than the limit of 20 MiB"},
 		{"pixel bomb", placing("a.png", holding(pixelBomb()), command("tool", "call", "read_image", `{"file_path": "a.png"}`)), "the limit is 8192 pixels a side"},
 		{"unclosed tags", page("<p>"+unclosed, "<p>x"), "the rest is cut off"},
 		{"long pattern", task(dshtest.Call("grep", dshtest.Args{"pattern": long[:40_000]})), "longer than 32768 bytes"},

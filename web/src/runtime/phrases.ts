@@ -56,7 +56,7 @@ const phrases: [en: string, zh: string][] = [
   ['Name this session, or have the model name it', '为本会话命名，或让模型来命名'],
   ['Return the conversation and the files to before a turn', '将对话和文件回退到某一轮之前'],
   ['List the permission rules, or forget an approval', '列出权限规则，或撤销某项批准'],
-  ["Let this project's own hooks and MCP servers run", '允许运行本项目自带的钩子和 MCP 服务器'],
+  ["Let this project's own hooks, MCP servers and rules apply", '启用本项目自带的钩子、MCP 服务器和规则'],
   ["Show this session's tokens, cache hits, cost and context use", '查看本会话的 token、缓存命中、费用和上下文用量'],
 ]
 
