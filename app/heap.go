@@ -4,8 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-
-	"github.com/dsh/dsh/internal/hugeheap"
 )
 
 // delayFirstCollection lets the heap reach 8 MiB instead of 4 before it is first
@@ -15,5 +13,4 @@ func delayFirstCollection() {
 		usual := debug.SetGCPercent(200)
 		runtime.AddCleanup(new(*byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 	}
-	hugeheap.NextPage()
 }
