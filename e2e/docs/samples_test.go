@@ -45,7 +45,7 @@ func TestSamplesNameRealRowsAndKeys(t *testing.T) {
 				}
 				switch rows, isList := value.([]any); {
 				case isList:
-					checkRows(t, patch, rows)
+					checkRows(t, p, patch, rows)
 				case strings.Contains(sample, "DEEPSEEK_API_KEY:"):
 					runWith(t, ".credentials.yaml", sample)
 				default:
@@ -57,7 +57,7 @@ func TestSamplesNameRealRowsAndKeys(t *testing.T) {
 	}
 }
 
-func checkRows(t *testing.T, patch *jsonschema.Resolved, rows []any) {
+func checkRows(t *testing.T, p *page, patch *jsonschema.Resolved, rows []any) {
 	if err := patch.Validate(rows); err != nil {
 		t.Error(err)
 	}
@@ -67,9 +67,10 @@ func checkRows(t *testing.T, patch *jsonschema.Resolved, rows []any) {
 		name, _ := row["name"].(string)
 		switch inserted, inserts := row["insert"].([]any); {
 		case inserts:
-			checkRows(t, patch, inserted)
+			checkRows(t, p, patch, inserted)
 		case name == "" && !slices.Contains(shipped["id"].Examples, row["id"]):
 			t.Errorf("there is no row %s", row["id"])
+		case name != "" && strings.Contains(strings.Join(p.blocks["sh"], ""), "dsh plugin add "+name): // the page installs it
 		case strings.HasPrefix(name, "@") && !slices.Contains(shipped["name"].Examples, row["name"]):
 			t.Errorf("there is no plugin %s", name)
 		}
