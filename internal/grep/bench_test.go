@@ -1,8 +1,9 @@
 package grep
 
 import (
-	"go/build"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/dsh/dsh/internal/walk"
@@ -10,7 +11,11 @@ import (
 
 // BenchmarkGoSource searches Go's own source tree.
 func BenchmarkGoSource(b *testing.B) {
-	root := filepath.Join(build.Default.GOROOT, "src")
+	goroot, err := exec.Command("go", "env", "GOROOT").Output() // a build with -trimpath does not know it
+	if err != nil {
+		b.Fatal(err)
+	}
+	root := filepath.Join(strings.TrimSpace(string(goroot)), "src")
 	for _, c := range []struct{ name, pattern string }{
 		{"literal", `ErrUnexpectedEOF`},
 		{"hex", `m3fa90c41be27`},
