@@ -37,18 +37,22 @@ func (ms Ms) Passed(since time.Time) bool { return time.Since(since).Millisecond
 
 // Sweep calls sweep a few times in each such span, for as long as c lives.
 func (ms Ms) Sweep(c *kernel.Context, sweep func(context.Context)) {
-	c.Go(func(ctx context.Context) {
-		tick := time.NewTicker(time.Duration(min(ms, Default)) * time.Millisecond / 4)
-		defer tick.Stop()
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick.C:
-				sweep(ctx)
-			}
+	pace := time.Duration(min(ms, Default)) * time.Millisecond / 4
+	c.Go(func(ctx context.Context) { Every(ctx, pace, func() { sweep(ctx) }) })
+}
+
+// Every does work at that pace until ctx ends.
+func Every(ctx context.Context, pace time.Duration, work func()) {
+	tick := time.NewTicker(pace)
+	defer tick.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-tick.C:
+			work()
 		}
-	})
+	}
 }
 
 // Rested reports whether an agent is stored, has logged nothing for that long, and is not [Needed].

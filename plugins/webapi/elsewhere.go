@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/idle"
 )
 
 // storedPace is how often a page looks at a session that another process may be writing.
@@ -46,21 +47,14 @@ func (p *place) stat() os.FileInfo {
 
 // watchStored drops a place's copy whenever the stored session has gone on, or its writer has died.
 func (p *place) watchStored(ctx context.Context, id string) {
-	tick := time.NewTicker(storedPace)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-tick.C:
-		}
+	idle.Every(ctx, storedPace, func() {
 		p.opening.Lock()
+		defer p.opening.Unlock()
 		if p.copied != nil && !p.blank && p.outdated(id) {
 			p.copied = nil
 			p.hub.Refresh()
 		}
-		p.opening.Unlock()
-	}
+	})
 }
 
 func (p *place) outdated(id string) bool {
