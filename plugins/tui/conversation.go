@@ -74,6 +74,8 @@ func (u *ui) transcript(a agent.Agent) *transcript.Transcript {
 }
 
 func (u *ui) publish(a agent.Agent, t *transcript.Transcript) {
+	u.describing.Lock()
+	defer u.describing.Unlock()
 	lines, live, state := t.Take(), t.Live(), u.describe(a)
 	u.post(func(m *model) {
 		if m.quitting {
@@ -88,6 +90,8 @@ func (u *ui) publish(a agent.Agent, t *transcript.Transcript) {
 
 // refresh updates the status line after a change that no event of the log tells of.
 func (u *ui) refresh() {
+	u.describing.Lock()
+	defer u.describing.Unlock()
 	state := u.describe(u.agent())
 	u.post(func(m *model) { m.state.facts = state.facts })
 }

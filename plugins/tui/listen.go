@@ -45,6 +45,12 @@ func (u *ui) listen(c *kernel.Context, _ kernel.NoConfig) error {
 		}
 	})
 	tool.Finished.On(c, func(o tool.Outcome) { u.finished(o.Call) })
+	agent.StatusChanged.On(c, func(change agent.StatusChange) {
+		// A stopped goal is disarmed now, after its turn's last event.
+		if shown := u.current.Load(); shown != nil && change.Agent == shown.Agent && change.Status == agent.Idle {
+			u.refresh()
+		}
+	})
 	undo.Moved.On(c, func(m undo.Move) { u.movedTo.Store(&m) })
 	subagent.Started.On(c, func(info subagent.Info) {
 		u.post(func(m *model) { m.children = append(m.children, &child{Info: info, began: now()}) })

@@ -31,11 +31,12 @@ type ui struct {
 	out     *os.File
 	program *tea.Program
 
-	columns atomic.Int64
-	current atomic.Pointer[conversation]
-	movedTo atomic.Pointer[undo.Move]
-	doubted atomic.Pointer[string] // the last line that was taken for a mistyped command
-	outputs driver.Tails
+	columns    atomic.Int64
+	current    atomic.Pointer[conversation]
+	describing sync.Mutex // keeps an older status line from being posted after a newer one
+	movedTo    atomic.Pointer[undo.Move]
+	doubted    atomic.Pointer[string] // the last line that was taken for a mistyped command
+	outputs    driver.Tails
 	// switching is held while the conversation is replaced.
 	switching sync.Mutex
 
