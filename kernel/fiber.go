@@ -117,8 +117,18 @@ func (f *Fiber) attach() bool {
 	return true
 }
 
+// disposeAndWait unloads f on the caller's goroutine, as a new one costs more than most unloadings.
 func (f *Fiber) disposeAndWait() {
-	f.Dispose()
+	var leaving *life
+	f.kernel.update(func() {
+		if !f.disposed {
+			f.disposed = true
+			leaving = f.kernel.move(f)
+		}
+	})
+	if leaving != nil {
+		leaving.unload()
+	}
 	f.kernel.mu.Lock()
 	defer f.kernel.mu.Unlock()
 	_ = f.kernel.await(context.Background(), func() bool { return f.state == Disposed })

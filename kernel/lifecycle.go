@@ -9,20 +9,27 @@ import (
 
 // review moves f toward what has been asked of it. The lock is held.
 func (k *Kernel) review(f *Fiber) {
+	if leaving := k.move(f); leaving != nil {
+		go leaving.unload()
+	}
+}
+
+// move is review for a caller that unloads the run which has begun to leave, if one has.
+func (k *Kernel) move(f *Fiber) (leaving *life) {
 	switch {
 	case f.life != nil:
 		if f.life.leaving || !f.life.stale() {
-			return
+			return nil
 		}
 		if f.driven {
 			// Its Setup is still running; load undoes it on return.
 			f.life.cancel(ErrClosed)
-			return
+			return nil
 		}
 		f.driven = true
 		k.driven++
 		f.life.beginLeaving()
-		go f.life.unload()
+		return f.life
 	case f.disposed || f.fork:
 		k.remove(f)
 	case f.err != nil:
@@ -35,6 +42,7 @@ func (k *Kernel) review(f *Fiber) {
 			k.queue = slices.Insert(k.queue, place, f)
 		}
 	}
+	return nil
 }
 
 // stale reports whether this run is no longer the one that is wanted.
