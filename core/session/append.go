@@ -37,6 +37,10 @@ func (s *Session) Append(kind string, data any, placement Placement) (*Event, er
 		return nil, fmt.Errorf("cannot log %q: %w", kind, err)
 	}
 	s.schedule()
+	if RequestHeader.is(e) && s.batch != nil {
+		// A new log's file is then made, and its name synced, while the model is being asked.
+		s.batch.Reset(0)
+	}
 	s.deliver()
 	return e, nil
 }

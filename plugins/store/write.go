@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -43,7 +42,6 @@ type writer struct {
 	file   *os.File
 
 	written, synced position
-	begun           atomic.Bool
 	// dirty says that the file has changed since it was synced.
 	dirty bool
 	// ragged says that a failed write could not be cut off yet.
@@ -62,11 +60,7 @@ type writer struct {
 	abandoned bool
 }
 
-// Delay is none at first, so that the file is made, and its name synced, while the model is being asked.
 func (w *writer) Delay() time.Duration {
-	if !w.begun.Swap(true) {
-		return 0
-	}
 	return time.Duration(w.WriteBatchMaxDelayMs) * time.Millisecond
 }
 
