@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"slices"
 )
 
 // MaxEvent is the size in bytes of the largest event.
@@ -117,7 +116,8 @@ func (r *Reader) fill() {
 		return
 	}
 	if len(r.buf) == cap(r.buf) {
-		r.buf = slices.Grow(r.buf, max(len(r.buf), 64<<10))
+		// Unlike slices.Grow, this leaves fresh memory untouched until it is needed.
+		r.buf = append(make([]byte, 0, max(2*len(r.buf), 64<<10)), r.buf...)
 	}
 	n, err := r.source.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf, r.err = r.buf[:len(r.buf)+n], err

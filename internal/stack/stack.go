@@ -1,6 +1,9 @@
 // Package stack spares a goroutine that will go deep the cost of growing.
 package stack
 
+// This package imports nothing, so it is set up early, and the main goroutine goes through the others without growing.
+func init() { Reserve() }
+
 // Reserve gives the calling goroutine a stack of 32 KiB. Call it first: growing
 // costs in proportion to the frames in use, and reads tables of the binary that
 // are seldom in memory yet.
