@@ -237,6 +237,38 @@ func TestOnlyAPluginThatMayBeAPolicyLeavesAGap(t *testing.T) {
 	must(t, err)
 }
 
+func TestAScopesRowBreaksSealsOnlyIfItsPolicyWillBeMissed(t *testing.T) {
+	root := newRoot(t, new(strings.Builder))
+	k, agent := root.Kernel(), root.Fork("agent", &kernel.Scope{})
+	breaks := func(change func()) bool {
+		seal, err := root.AwaitPolicies(t.Context())
+		must(t, err)
+		change()
+		must(t, k.Settle(t.Context()))
+		return !seal.Intact()
+	}
+	var policy *kernel.Fiber
+	if breaks(func() {
+		policy = mount(agent, "policy", func(c *kernel.Context) error {
+			gate.On(c, func(ctx context.Context, _ struct{}, next kernel.Next[bool]) (bool, error) { return next(ctx) })
+			return nil
+		})
+	}) {
+		t.Error("its first start broke a seal")
+	}
+	if !breaks(policy.Restart) {
+		t.Error("a seal outlasted its restart")
+	}
+	if breaks(agent.Fiber().Dispose) {
+		t.Error("the end of its scope broke a seal")
+	}
+	broken := root.Fork("agent", &kernel.Scope{})
+	breaks(func() { mount(broken, "broken", func(*kernel.Context) error { return errors.New("no") }) })
+	if _, err := root.AwaitPolicies(t.Context()); err == nil {
+		t.Error("a row that never ran left no gap")
+	}
+}
+
 func TestChangedGivesOneChannelUntilAChange(t *testing.T) {
 	root := newRoot(t, new(strings.Builder))
 	k := root.Kernel()

@@ -133,12 +133,30 @@ func (k *Kernel) unsettlePolicies(f *Fiber) {
 	}
 	for ; !f.fork; f = f.Parent() {
 		if f.required {
-			if f.mayBePolicy() {
+			switch {
+			case !f.mayBePolicy():
+			case f.movesWithItsScope():
+				k.policies.vouched.Store(0)
+			default:
 				k.policies.epoch.Add(1)
 			}
 			return
 		}
 	}
+}
+
+// movesWithItsScope reports whether a row of one scope, such as an agent, has never been
+// a policy or is ending with its fork. Neither leaves a gap in a ruling under way, and
+// agents come and go too often for each to have all the others' calls judged again.
+func (f *Fiber) movesWithItsScope() bool {
+	if f.parent.scope == nil {
+		return false
+	}
+	within := f.parent
+	for !within.Fiber().fork {
+		within = within.Fiber().parent
+	}
+	return !f.policy || within.life.leaving
 }
 
 func (k *Kernel) proveActiveFibers() {
