@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/tool"
@@ -14,35 +15,40 @@ import (
 const oneRuleEach = "write each rule as an item of its own"
 
 var (
-	twoRules = regexp.MustCompile(`^[^(]*\).*\(`)
+	twoRules = lazily(`^[^(]*\).*\(`)
 	// A comma counts outside braces, and in them before a space.
-	twoPaths = regexp.MustCompile(`^(\\.|\{[^}]*\}|[^\\{])*,|[^\\](, |，)`)
+	twoPaths = lazily(`^(\\.|\{[^}]*\}|[^\\{])*,|[^\\](, |，)`)
 	// A comma counts outside quotes and before a word, unlike that of cut -d, -f1.
-	twoCommands = regexp.MustCompile(`^(\\.|"[^"]*"|'[^']*'|[^\\"'])*(, +[^- ]|，)`)
+	twoCommands = lazily(`^(\\.|"[^"]*"|'[^']*'|[^\\"'])*(, +[^- ]|，)`)
 	// A program's path may have spaces, but then a slash comes first.
-	quotedCommand = regexp.MustCompile(`^[^/\s]+\s`)
+	quotedCommand = lazily(`^[^/\s]+\s`)
 )
+
+// lazily keeps a pattern out of the program's start.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 // slip says how to mend a pattern that is well-formed, yet would match nothing that its writer meant.
 func (r rule) slip() string {
 	quoted := strings.IndexAny(r.pattern, "\"'`“‘") == 0
 	switch {
 	case r.tool == familyCommand:
-		if quoted && quotedCommand.MatchString(r.words[0].Text) || strings.IndexAny(r.pattern, "“‘") == 0 {
+		if quoted && quotedCommand().MatchString(r.words[0].Text) || strings.IndexAny(r.pattern, "“‘") == 0 {
 			return "leave out the quotes"
 		}
-		if twoCommands.MatchString(r.pattern) {
+		if twoCommands().MatchString(r.pattern) {
 			return "write one command in each rule, and quotes around a comma that belongs to it"
 		}
 	case quoted:
 		return "leave out the quotes"
-	case twoRules.MatchString(r.pattern):
+	case twoRules().MatchString(r.pattern):
 		return oneRuleEach
 	case r.tool == familyFetch:
 		if strings.ContainsAny(r.pattern, "/, ，") {
 			return "write one host alone, as in web_fetch(example.com)"
 		}
-	case twoPaths.MatchString(r.pattern):
+	case twoPaths().MatchString(r.pattern):
 		return `write one path in each rule, and \, for a comma in a name`
 	}
 	return ""
