@@ -27,13 +27,23 @@ type titleNote struct {
 	size  int64
 }
 
-// take passes over a fallback title, as the first prompt says more.
 func (n *titleNote) take(e *session.Event) {
 	if data, ok := titleEvent.Of(e); ok {
 		n.takeData(data)
 	}
 }
 
+func (n *titleNote) takeLine(line []byte) {
+	var event struct {
+		Type string      `json:"type"`
+		Data title.Title `json:"data"`
+	}
+	if jsonx.Unmarshal(line, &event) == nil && event.Type == string(titleEvent) {
+		n.takeData(event.Data)
+	}
+}
+
+// takeData passes over a fallback title, as the first prompt says more.
 func (n *titleNote) takeData(data title.Title) {
 	if data.Source.Kind != title.FromFallback {
 		n.title = shorten(data.Title)
@@ -96,12 +106,8 @@ func (p logPath) scanTitles(note *titleNote, end int64) error {
 	lines := bufio.NewReaderSize(io.LimitReader(text, maxLogBytes), headBytes)
 	for {
 		line, err := lines.ReadSlice('\n')
-		var event struct {
-			Type string      `json:"type"`
-			Data title.Title `json:"data"`
-		}
-		if bytes.Contains(line, []byte(`"`+titleEvent+`"`)) && jsonx.Unmarshal(line, &event) == nil && event.Type == string(titleEvent) {
-			note.takeData(event.Data)
+		if bytes.Contains(line, []byte(`"`+titleEvent+`"`)) {
+			note.takeLine(line)
 		}
 		if errors.Is(err, io.EOF) {
 			return nil
