@@ -39,7 +39,13 @@ func listen(c *Context, name string, policy bool, callback any, options []Listen
 	listeners := stored.(*ordered[listener])
 	e := &Entry[listener]{Value: listener{callback, flags&Global != 0}, Owner: c, prepend: flags&Prepend != 0, last: flags&Last != 0}
 	k.mu.Lock()
-	listeners.insert(e, policy)
+	switch {
+	case policy && e.Value.global:
+		c.Fiber().markPolicy(nil)
+	case policy:
+		c.Fiber().markPolicy(c.scope)
+	}
+	listeners.insert(e)
 	k.mu.Unlock()
 	return c.Defer("listener "+name, func() {
 		k.mu.Lock()

@@ -65,6 +65,8 @@ type Fiber struct {
 	queued   bool
 	unproven bool // has not been seen settled and active with its present plugin and config
 	policy   bool // it or a descendant has registered a policy
+	// outreaches says that such a policy concerns more than the scope in which it is mounted.
+	outreaches bool
 }
 
 // Mount adds a child plugin, which starts when its services are provided and is

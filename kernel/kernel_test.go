@@ -237,34 +237,54 @@ func TestOnlyAPluginThatMayBeAPolicyLeavesAGap(t *testing.T) {
 	must(t, err)
 }
 
-func TestAScopesRowBreaksSealsOnlyIfItsPolicyWillBeMissed(t *testing.T) {
+func TestADecisionCountsUntilAPolicyThatConcernsItChanges(t *testing.T) {
 	root := newRoot(t, new(strings.Builder))
-	k, agent := root.Kernel(), root.Fork("agent", &kernel.Scope{})
-	breaks := func(change func()) bool {
-		seal, err := root.AwaitPolicies(t.Context())
-		must(t, err)
-		change()
-		must(t, k.Settle(t.Context()))
-		return !seal.Intact()
-	}
-	var policy *kernel.Fiber
-	if breaks(func() {
-		policy = mount(agent, "policy", func(c *kernel.Context) error {
-			gate.On(c, func(ctx context.Context, _ struct{}, next kernel.Next[bool]) (bool, error) { return next(ctx) })
+	outer, other := new(kernel.Scope), new(kernel.Scope)
+	own := &kernel.Scope{Parent: outer}
+	listening := func(options ...kernel.ListenOption) func(*kernel.Context) error {
+		return func(c *kernel.Context) error {
+			gate.On(c, func(ctx context.Context, _ struct{}, next kernel.Next[bool]) (bool, error) { return next(ctx) }, options...)
 			return nil
-		})
-	}) {
-		t.Error("its first start broke a seal")
+		}
 	}
-	if !breaks(policy.Restart) {
-		t.Error("a seal outlasted its restart")
+	harmless, broken := func(*kernel.Context) error { return nil }, func(*kernel.Context) error { return errors.New("no") }
+	for name, c := range map[string]struct {
+		scope *kernel.Scope
+		setup func(*kernel.Context) error
+		// Whether a decision outlasts the row's start, its restart and the end of its fork.
+		want [3]bool
+	}{
+		"a global policy":          {nil, listening(), [3]bool{}},
+		"its own policy":           {own, listening(), [3]bool{}},
+		"an enclosing policy":      {outer, listening(), [3]bool{}},
+		"another's that hears all": {other, listening(kernel.Global), [3]bool{}},
+		"another's policy":         {other, listening(), [3]bool{true, true, true}},
+		"another's broken row":     {other, broken, [3]bool{true, true, true}},
+		"a harmless row":           {nil, harmless, [3]bool{true, true, true}},
+		"its own broken row":       {own, broken, [3]bool{false, true, true}},
+	} {
+		var row *kernel.Fiber
+		var got [3]bool
+		rows := root.Fork("rows", c.scope)
+		for i, change := range []func(){func() { row = mount(rows, "row", c.setup) }, func() { row.Restart() }, rows.Fiber().Dispose} {
+			seal, _ := root.AwaitPolicies(t.Context(), own)
+			change()
+			must(t, root.Kernel().Settle(t.Context()))
+			got[i] = root.Confirm(t.Context(), seal)
+		}
+		if got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
 	}
-	if breaks(agent.Fiber().Dispose) {
-		t.Error("the end of its scope broke a seal")
-	}
-	broken := root.Fork("agent", &kernel.Scope{})
-	breaks(func() { mount(broken, "broken", func(*kernel.Context) error { return errors.New("no") }) })
-	if _, err := root.AwaitPolicies(t.Context()); err == nil {
+}
+
+func TestAnotherScopesFindingHidesNoGap(t *testing.T) {
+	root, own := newRoot(t, new(strings.Builder)), new(kernel.Scope)
+	mount(root.Fork("rows", own), "broken", func(*kernel.Context) error { return errors.New("no") })
+	must(t, root.Kernel().Settle(t.Context()))
+	_, err := root.AwaitPolicies(t.Context(), new(kernel.Scope))
+	must(t, err)
+	if _, err := root.AwaitPolicies(t.Context(), own); err == nil {
 		t.Error("a row that never ran left no gap")
 	}
 }

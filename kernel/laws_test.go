@@ -150,7 +150,7 @@ func TestNothingPassesAPolicyThatIsFailedOrReloading(t *testing.T) {
 			}
 			time.Sleep(time.Millisecond) // room for a reload between the check and the dispatch
 			allowed, _ := gate.Run(ctx, root, struct{}{}, func(context.Context) (bool, error) { return true, nil })
-			if allowed && seal.Intact() {
+			if allowed && root.Confirm(ctx, seal) {
 				w.breach("fail closed", "a call passed")
 			}
 		})

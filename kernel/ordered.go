@@ -36,14 +36,11 @@ func newOrdered[T any](k *Kernel) *ordered[T] {
 }
 
 // insert and remove are called with the lock held.
-func (o *ordered[T]) insert(e *Entry[T], policy bool) {
+func (o *ordered[T]) insert(e *Entry[T]) {
 	l := e.Owner.life
 	l.positions++
 	e.position = l.positions
 	o.restore(e)
-	if policy {
-		l.fiber.markPolicy()
-	}
 }
 
 // restore puts an entry in the place that it had.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,17 +13,45 @@ import (
 type policyClock struct {
 	epoch   atomic.Uint64 // grows when a plugin that may be a policy is about to change
 	vouched atomic.Uint64 // the last epoch at which all were found in place
+	global  atomic.Uint64 // the last epoch at which a policy for all scopes came or went
+}
+
+// changedIn holds the last epoch at which a policy of exactly that scope came or went.
+func (p *policyClock) changedIn(scope *Scope) *atomic.Uint64 {
+	if scope == nil {
+		return &p.global
+	}
+	return &scope.policyChanged
 }
 
 // Seal records a moment at which the policies were checked.
 type Seal struct {
-	clock *policyClock
-	epoch uint64
+	epoch  uint64
+	scopes []*Scope
+	gap    bool
 }
 
-// Intact reports whether no policy has come or gone since. If one has, a
-// decision made in between may have missed it.
-func (s Seal) Intact() bool { return s.clock.epoch.Load() == s.epoch }
+// Confirm reports whether a decision made since seal still counts: no policy that
+// concerns its scopes has come or gone, and no gap has opened. If plugins have
+// changed meanwhile, it waits as [Context.AwaitPolicies] does to see what they are.
+func (c *Context) Confirm(ctx context.Context, seal Seal) bool {
+	clock := &c.Kernel().policies
+	if clock.epoch.Load() == seal.epoch {
+		return true
+	}
+	_, err := c.AwaitPolicies(ctx, seal.scopes...)
+	if _, gap := errors.AsType[*GapError](err); err != nil && (!gap || !seal.gap) {
+		return false
+	}
+	for _, scope := range seal.scopes {
+		for ; scope != nil; scope = scope.Parent {
+			if scope.policyChanged.Load() > seal.epoch {
+				return false
+			}
+		}
+	}
+	return clock.global.Load() <= seal.epoch
+}
 
 // GapError lists plugins that are not running and may be policies.
 type GapError struct{ Fibers []Info }
@@ -42,10 +71,11 @@ func (e *GapError) Error() string {
 // ever registered one, or if it is required and has not run yet. AwaitPolicies
 // waits while any such plugin other than the caller's is starting or reloading,
 // and returns a [GapError], with a seal, if any has failed, lacks a service or
-// has outlasted [Patience].
-func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
+// has outlasted [Patience]. One that is confined to a scope counts only if that
+// encloses one of scopes.
+func (c *Context) AwaitPolicies(ctx context.Context, scopes ...*Scope) (Seal, error) {
 	k := c.Kernel()
-	seal := Seal{&k.policies, k.policies.epoch.Load()}
+	seal := Seal{epoch: k.policies.epoch.Load(), scopes: scopes}
 	if k.policies.vouched.Load() == seal.epoch {
 		return seal, nil
 	}
@@ -56,7 +86,7 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 	defer cancel()
 	var survey policySurvey
 	timedOut := k.await(patient, func() bool {
-		survey = policySurvey{caller: c.Fiber()}
+		survey = policySurvey{caller: c.Fiber(), scopes: scopes}
 		survey.visit(k.root.Fiber(), nil)
 		return k.holds == 0 && len(survey.moving) == 0 || k.root.life.leaving
 	})
@@ -71,6 +101,7 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 		for _, f := range slices.Concat(survey.gaps, survey.moving) {
 			gap.Fibers = append(gap.Fibers, f.info())
 		}
+		seal.gap = true
 		return seal, gap
 	case !survey.excused:
 		k.policies.vouched.Store(seal.epoch)
@@ -80,8 +111,9 @@ func (c *Context) AwaitPolicies(ctx context.Context) (Seal, error) {
 
 type policySurvey struct {
 	caller  *Fiber
+	scopes  []*Scope
 	moving  []*Fiber
-	excused bool // the caller is itself in transition, so the finding holds for it alone
+	excused bool // the caller itself, or another scope's policy, is not in place, so the finding holds for it alone
 	gaps    []*Fiber
 }
 
@@ -91,12 +123,14 @@ func (s *policySurvey) visit(f, row *Fiber) {
 		row = f
 	}
 	if row.mayBePolicy() && !f.fork {
+		gap := f.state == Failed && (f.required || row.policy) || f.state == Pending && f.required
 		switch {
-		case f.state == Loading && f.encloses(s.caller):
+		case !gap && !f.busy():
+		case f.state == Loading && f.encloses(s.caller), row.reach() != nil && !slices.ContainsFunc(s.scopes, row.reach().Encloses):
 			s.excused = true
 		case f.busy():
 			s.moving = append(s.moving, f)
-		case f.state == Failed && (f.required || row.policy), f.state == Pending && f.required:
+		default:
 			s.gaps = append(s.gaps, f)
 		}
 	}
@@ -105,16 +139,30 @@ func (s *policySurvey) visit(f, row *Fiber) {
 	}
 }
 
+// reach is the scope that f's policies concern.
+func (f *Fiber) reach() *Scope {
+	if f.outreaches {
+		return nil
+	}
+	return f.parent.scope
+}
+
 func (f *Fiber) mayBePolicy() bool { return f != nil && (f.policy || f.unproven) }
 
 func (f *Fiber) encloses(inner *Fiber) bool {
 	return inner != nil && (inner == f || f.encloses(inner.Parent()))
 }
 
-// markPolicy stops at a fork, whose policies end together with what they guard.
-func (f *Fiber) markPolicy() {
+// markPolicy notes that f has registered a policy for scope. It stops at a fork,
+// whose policies end together with what they guard.
+func (f *Fiber) markPolicy(scope *Scope) {
 	for ; !f.fork; f = f.Parent() {
-		f.policy = true
+		if outreaches := !f.reach().Encloses(scope); !f.policy || outreaches {
+			f.policy, f.outreaches = true, f.outreaches || outreaches
+			if f.required {
+				f.kernel.unsettlePolicies(f)
+			}
+		}
 	}
 }
 
@@ -127,36 +175,23 @@ func (k *Kernel) doubt(f *Fiber) {
 	k.unsettlePolicies(f)
 }
 
+// unsettlePolicies notes that f is about to change.
 func (k *Kernel) unsettlePolicies(f *Fiber) {
+	clock := &k.policies
 	if f.parent == nil {
-		k.policies.epoch.Add(1)
+		clock.epoch.Add(1)
 	}
 	for ; !f.fork; f = f.Parent() {
 		if f.required {
-			switch {
-			case !f.mayBePolicy():
-			case f.movesWithItsScope():
-				k.policies.vouched.Store(0)
-			default:
-				k.policies.epoch.Add(1)
+			if f.policy {
+				clock.changedIn(f.reach()).Store(clock.epoch.Load() + 1)
+			}
+			if f.mayBePolicy() {
+				clock.epoch.Add(1)
 			}
 			return
 		}
 	}
-}
-
-// movesWithItsScope reports whether a row of one scope, such as an agent, has never been
-// a policy or is ending with its fork. Neither leaves a gap in a ruling under way, and
-// agents come and go too often for each to have all the others' calls judged again.
-func (f *Fiber) movesWithItsScope() bool {
-	if f.parent.scope == nil {
-		return false
-	}
-	within := f.parent
-	for !within.Fiber().fork {
-		within = within.Fiber().parent
-	}
-	return !f.policy || within.life.leaving
 }
 
 func (k *Kernel) proveActiveFibers() {

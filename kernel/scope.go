@@ -1,11 +1,15 @@
 package kernel
 
+import "sync/atomic"
+
 // Scope narrows whom a registration concerns. Scopes nest, and nil is the
 // global scope that encloses all others.
 type Scope struct {
 	Parent *Scope
 	// Owner is what the scope stands for, such as an agent.
 	Owner any
+
+	policyChanged atomic.Uint64
 }
 
 // Scoped is an event payload that concerns one scope. It is heard by listeners

@@ -63,6 +63,9 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	if e.Owner.life.closed.Load() {
 		return ErrClosed
 	}
+	if t.options.Policy {
+		e.Owner.Fiber().markPolicy(e.Owner.scope)
+	}
 	if waiting := t.aside[key]; waiting != nil && e.Owner.IsFallback() {
 		if !waiting.givesWayTo(e) {
 			return &DuplicateError{t.options.Kind, e.Name, waiting.Owner.Fiber().id}
@@ -78,14 +81,14 @@ func (t *Table[T]) insert(e *Entry[T]) error {
 	case held.Owner.IsFallback():
 		t.setAside(key, held)
 	default:
-		t.entries.insert(e, t.options.Policy)
+		t.entries.insert(e)
 		t.setAside(key, e)
 		return nil
 	}
 	if e.Name != "" {
 		t.named[key] = e
 	}
-	t.entries.insert(e, t.options.Policy)
+	t.entries.insert(e)
 	return nil
 }
 

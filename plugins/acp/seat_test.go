@@ -164,21 +164,3 @@ func TestNarrowerRightsOutlastAKill(t *testing.T) {
 		}
 	}
 }
-
-func TestAnotherSessionsPresetHasNoCallJudgedAgain(t *testing.T) {
-	t.Parallel()
-	w := dshtest.New(t)
-	hooks := w.Write(w.Root+"/hooks.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "echo ran >> judged; until [ -e go ]; do sleep 0.02; done"}]}]}}`)
-	w.Insert("mine", "@deepseek-ai/dsh-hooks-claude-code", args{"config": args{"configPath": hooks}})
-	w.WriteHome("settings.yaml", "agent-presets: {default: minimal}")
-	w.Model.Script(dshtest.Call("bash", args{"command": "true"}), dshtest.Say("Done"))
-	c := connect(w)
-	c.Send(c.prompt("a", "One"))
-	c.WaitFor("the hook", func() bool { return w.Exists("judged") })
-	c.ask("other", "session/new", args{"cwd": w.Workspace})
-	w.Write("go", "")
-	c.WaitOutput(stopped("a", "end_turn"))
-	if got := w.Read("judged"); got != "ran\n" {
-		t.Errorf("the hook wrote %q", got)
-	}
-}

@@ -18,13 +18,17 @@ const maxRulings = 3
 // admit returns why a call may not run, or nil. A ruling counts only if the
 // policies stayed in place while it was made.
 func (r *registry) admit(ctx context.Context, caller *kernel.Context, call *tool.Call) error {
+	var scopes []*kernel.Scope
+	for member := range agent.Lineage(call.Agent) {
+		scopes = append(scopes, agent.ScopeOf(member))
+	}
 	for range maxRulings {
-		seal, err := caller.AwaitPolicies(ctx)
+		seal, err := caller.AwaitPolicies(ctx, scopes...)
 		gap, incomplete := errors.AsType[*kernel.GapError](err)
 		if err != nil && !incomplete {
 			return err
 		}
-		if err := r.rule(ctx, call, gap); err != nil || seal.Intact() {
+		if err := r.rule(ctx, call, gap); err != nil || caller.Confirm(ctx, seal) {
 			return err
 		}
 	}
