@@ -251,6 +251,7 @@ func TestAGuardHoldsAsPeopleSpellIt(t *testing.T) {
 		{`read(secrets\*)`, "read", "secrets/a", "public/a"},
 		{`read(secrets\.env)`, "read", "secrets/.env", ".env"},
 		{`read(.\secrets\deep)`, "read", "secrets/deep/a", "secrets/a"},
+		{`read(secrets\a\,b)`, "read", "secrets/a,b", "secrets/a/,b"},
 		{`read(*\.pem)`, "read", "a.pem", "apem"},
 		{`read(\[id\])`, "read", "app/[id]/a", "app/i/a"},
 		{"mcp__My.Server", "read_mcp_resource", "My_Server", "My"},
@@ -280,7 +281,7 @@ func TestAGuardThatWouldGuardNothingIsRefused(t *testing.T) {
 		"quotes":          {`read("a")`, `edit('a')`, `read(“a”)`, `bash("git push")`, `bash('rm -rf /')`, `bash(“git push”)`, `web_fetch("a.com")`},
 		"item of its own": {"read(a), read(b)", "edit(a) bash(b)", "web_fetch(a.com),read(b)", "read,write", "Edit|Write"},
 		"one path":        {"read(a, b)", "read(a，b)", "read(*.key,*.pem)", "read({a,b},c)", "read({a, b})"},
-		"one command":     {"bash(git push, git pull)", "bash(rm -rf, dd)", `bash(a "b"，c)`},
+		"one command":     {"bash(git push, git pull)", "bash(rm -rf, dd)", "bash(rm,curl)", "bash(rm:*,curl:*)", "bash(rm *,curl *)", `bash(a "b"，c)`},
 		"one host":        {"web_fetch(https://a.com)", "web_fetch(a.com/b)", "web_fetch(a.com, b.com)"},
 		"": {
 			"read(app/(a)/(b)/**)", "read(*.{a,b})", `read(a\, b)`, `read(\[id\])`, `read(*\.pem)`, "read(it's mine)", "web_fetch(*.a.com)",

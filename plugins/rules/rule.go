@@ -164,7 +164,7 @@ func (r rule) namesServer(server string) bool {
 // A restricting rule's backslash is read both as an escape and as Windows's slash.
 func (r rule) coversPath(file, root string) bool {
 	if slashed := r; r.restricts() && strings.Contains(r.pattern, `\`) {
-		if slashed.pattern = strings.ReplaceAll(r.pattern, `\`, "/"); slashed.coversPath(file, root) {
+		if slashed.pattern = strings.NewReplacer(`\,`, "[,]", `\`, "/").Replace(r.pattern); slashed.coversPath(file, root) {
 			return true
 		}
 	}

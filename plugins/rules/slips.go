@@ -18,8 +18,8 @@ var (
 	twoRules = lazily(`^[^(]*\).*\(`)
 	// A comma counts outside braces, and in them before a space.
 	twoPaths = lazily(`^(\\.|\{[^}]*\}|[^\\{])*,|[^\\](, |，)`)
-	// A comma counts outside quotes and before a word, unlike that of cut -d, -f1.
-	twoCommands = lazily(`^(\\.|"[^"]*"|'[^']*'|[^\\"'])*(, +[^- ]|，)`)
+	// Outside quotes a comma counts in the first word, after a wildcard and before a word, unlike that of cut -d, -f1.
+	twoCommands = lazily(`^[^\s\\"']*,|^(\\.|"[^"]*"|'[^']*'|[^\\"'])*(\*,|, +[^- ]|，)`)
 	// A program's path may have spaces, but then a slash comes first.
 	quotedCommand = lazily(`^[^/\s]+\s`)
 )
