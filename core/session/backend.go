@@ -40,7 +40,8 @@ type Writer interface {
 	// Write stores the events of log that are not stored yet. If it fails, it has
 	// kept none of them, and the next call may give others in their place.
 	Write(log Log, durability Durability) error
-	// Delay is how long the next events may wait to be written together. It must not block.
+	// Delay is how long the next events may wait to be written together, unless
+	// one is a request's header. It must not block.
 	Delay() time.Duration
 	// Close lets another writer have the session.
 	Close() error

@@ -192,3 +192,14 @@ func TestASaveThatChangesNoPolicyRunsNoHookTwice(t *testing.T) {
 		t.Errorf("hooks that ran: %v", ran)
 	}
 }
+
+func TestAHookFindsTheTranscriptUpToDate(t *testing.T) {
+	copyTo := func(name string) []args {
+		return []args{on("", `cp "$(sed 's/.*"transcript_path":"\([^"]*\)".*/\1/')" `+name)}
+	}
+	w := world(t, claudeCode, map[string][]args{"UserPromptSubmit": copyTo("first"), "Stop": copyTo("last")})
+	w.Configure("session-persistence-jsonl", args{"writeBatchMaxDelayMs": 60_000, "compression": "none"})
+	w.Task(dshtest.Say("The last word"))
+	dshtest.Contains(t, w.Read("first"), "Do the task")
+	dshtest.Contains(t, w.Read("last"), "The last word")
+}

@@ -44,9 +44,11 @@ func (r *runner) input(h *hook, at occasion) (fields, bool) {
 	return in, true
 }
 
+// transcript brings the log's file up to date, as the hook may read it.
 func (r *runner) transcript(a agent.Agent) string {
 	if store, ok := session.Persistence.Lookup(r.c); ok {
 		if location := store.Locate(a.Session().Header()); location != nil {
+			_ = a.Session().Commit(session.Written) // the next append reports a failure
 			return location.Path
 		}
 	}
