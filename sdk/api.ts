@@ -201,7 +201,7 @@ export interface Events {
   'packages/change': () => unknown
   /** Switched fires when an agent has entered or left plan mode. */
   'plan/switched': (subject: Subject) => unknown
-  /** TrustChanged gives the root of a project whose trust was granted or revoked in this process. */
+  /** TrustChanged gives the root of a project whose trust was granted or revoked. Another process's change may be told late. */
   'project/trust-changed': (arg0: string) => unknown
   /** ResolvePolicy lets a listener narrow the policy of one call, after any escalation. */
   'sandbox/resolve-policy': (call: Call & { signal: AbortSignal }, next: () => Promise<Policy>) => Policy | Promise<Policy>
@@ -921,7 +921,7 @@ export interface Rule {
 
 /** Rules allows, asks about and denies calls by tool, path and command. */
 export interface Rules {
-  /** Covers reports whether an earlier approval answers a request. */
+  /** Covers reports whether an approval that was given earlier, or while it waited, answers a request. */
   covers(request: ApprovalRequest): boolean
   /** Forget removes a remembered approval. */
   forget(agent: Agent, rule: Rule, signal?: AbortSignal): Promise<void>

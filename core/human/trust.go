@@ -9,7 +9,7 @@ import (
 var (
 	// Trust says which of a project's own files the user lets run code or loosen rules.
 	Trust = kernel.Key[ProjectTrust]{Name: "projectTrust"}
-	// TrustChanged gives the root of a project whose trust was granted or revoked in this process.
+	// TrustChanged gives the root of a project whose trust was granted or revoked. Another process's change may be told late.
 	TrustChanged = kernel.Event[string]{Name: "project/trust-changed"}
 )
 
@@ -27,6 +27,11 @@ type ProjectTrust interface {
 	Grant(ctx context.Context, dir string, files []ProjectFile) error
 	// Revoke forgets a project.
 	Revoke(ctx context.Context, dir string) error
+	// Refresh emits [TrustChanged] for what other processes have changed since a file was
+	// read, and keeps looking from then on. Call it before acting on an earlier Read.
+	//
+	//dsh:goonly
+	Refresh()
 }
 
 // ProjectFile is a covered file as it was read.

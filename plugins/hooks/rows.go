@@ -6,16 +6,11 @@
 package hooks
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
-	"slices"
-	"sync/atomic"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/internal/bounded"
 	"github.com/dsh/dsh/kernel"
 )
@@ -92,86 +87,4 @@ func runFile(c *kernel.Context, limits Limits, from *source) error {
 	own, _ := filepath.Abs(from.path) // with no working folder, no project has the file either
 	inUse.On(c, func(_ context.Context, path string) (bool, error) { return path == own, nil })
 	return nil
-}
-
-var projectFiles = [...]source{
-	{dialect: claudeCode, path: ".claude/settings.json"},
-	{dialect: claudeCode, path: ".claude/settings.local.json"},
-	{dialect: codex, path: ".codex/hooks.json"},
-}
-
-// Project is the row project-hooks, for the files of a trusted project.
-var Project = kernel.Define(kernel.Spec[Limits]{
-	Name:     "dsh:project-hooks",
-	Needs:    []kernel.Dep{human.Trust, agent.Service},
-	Defaults: defaults,
-	Setup: func(c *kernel.Context, limits Limits) error {
-		p := new(projectHooks)
-		p.runner = &runner{c: c, limits: limits, hooksOf: p.of}
-		for _, from := range projectFiles {
-			if _, err := human.Trust.Get(c).Cover(c, from.path); err != nil {
-				return err
-			}
-		}
-		agent.Preparing.On(c, func(_ context.Context, subject agent.Subject) error {
-			p.load(subject.Agent)
-			return nil
-		})
-		loadAll := func(string) {
-			for _, a := range agent.Service.Get(c).List() {
-				p.load(a)
-			}
-		}
-		human.TrustChanged.On(c, loadAll)
-		loadAll("")
-		return nil
-	},
-})
-
-// projectHooks keeps each session's hooks as they were when it began or trust last changed.
-type projectHooks struct {
-	*runner
-	loaded session.Local[atomic.Pointer[[]*hook]]
-}
-
-func (p *projectHooks) of(a agent.Agent) []*hook {
-	if a != nil {
-		if hooks := p.loaded.Of(agent.Eldest(a).Session()).Load(); hooks != nil {
-			return *hooks
-		}
-	}
-	return nil
-}
-
-func (p *projectHooks) load(a agent.Agent) {
-	cwd := a.Session().Header().Cwd
-	if cwd == "" || agent.Parent(a) != nil {
-		return
-	}
-	var hooks []*hook
-	var refusal string
-	var disabled bool
-	for _, from := range projectFiles {
-		stored, err := human.Trust.Get(p.c).Read(cwd, from.path)
-		if p.report(err); stored == nil {
-			continue
-		}
-		if taken, _ := inUse.Run(p.c.Lifetime(), p.c, filepath.Join(stored.Root, from.path)); taken {
-			continue
-		}
-		from.projectDir = stored.Root
-		found, err := parse(&from, stored.Content)
-		if p.report(err); stored.Trusted {
-			p.report(found.faults)
-			hooks, disabled = append(hooks, found.hooks...), disabled || found.disabled
-		} else if len(found.hooks) > 0 {
-			refusal = cmp.Or(refusal, stored.Refusal())
-		}
-	}
-	if refusal != "" {
-		p.report(errors.New(refusal))
-	}
-	hooks = slices.DeleteFunc(hooks, func(h *hook) bool { return disabled && h.dialect == claudeCode })
-	p.loaded.Of(a.Session()).Store(&hooks)
-	p.listenFor(hooks)
 }

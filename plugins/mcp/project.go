@@ -31,12 +31,15 @@ func (s *service) projectServers() *kernel.Plugin {
 			agent.Preparing.On(c, func(_ context.Context, subject agent.Subject) error {
 				if agent.Parent(subject.Agent) == nil {
 					p.open(subject.Agent)
+					p.heedTrust()
 				}
 				return nil
 			})
 			agent.PreStep.On(c, p.confineAgain, kernel.Prepend)
 			human.TrustChanged.On(c, p.reopen)
-			p.reopen("")
+			for _, a := range agent.Service.Get(c).Roots() {
+				p.open(a)
+			}
 			_, err := human.Trust.Get(c).Cover(c, projectFile)
 			return err
 		},
@@ -60,6 +63,21 @@ type opened struct {
 	file    human.ProjectFile
 	policy  *machine.Policy
 	servers []*server
+	// closed takes effect at once, while the servers take a moment to unload.
+	closed atomic.Bool
+}
+
+// withdrawn reports whether a server's project has been closed. A row's server has none.
+func (o *opened) withdrawn() bool { return o != nil && o.closed.Load() }
+
+// heedTrust applies what `dsh trust` has changed from another process. It is free until a project has servers.
+func (s *service) heedTrust() {
+	if !s.anyProject.Load() {
+		return
+	}
+	if trust, ok := human.Trust.Lookup(s.c); ok {
+		trust.Refresh()
+	}
 }
 
 // standsFor reports whether the servers are those of the file, and no freer than the policy has them.
@@ -86,6 +104,7 @@ func (p *projects) runFree(root string) bool {
 
 func (p *projects) close(root string) {
 	if old := p.opened[root]; old != nil {
+		old.closed.Store(true)
 		for _, x := range old.servers {
 			x.Close()
 		}
@@ -93,13 +112,19 @@ func (p *projects) close(root string) {
 	delete(p.opened, root)
 }
 
-// reopen starts a project's servers anew, if any agent works in it.
+// reopen stops a project's servers if their file or its trust has changed, and starts them if any agent works there.
 func (p *projects) reopen(root string) {
 	p.opening.Lock()
-	p.close(root)
+	if old := p.opened[root]; old != nil {
+		if file, _ := human.Trust.Get(p.c).Read(root, projectFile); !old.standsFor(file, nil) { // open reports the error
+			p.close(root)
+		}
+	}
 	p.opening.Unlock()
 	for _, a := range agent.Service.Get(p.c).Roots() {
-		p.open(a)
+		if p.rootOf(a) == root {
+			p.open(a)
+		}
 	}
 }
 
@@ -118,6 +143,7 @@ func (p *projects) open(a agent.Agent) {
 	p.close(root)
 	if file != nil {
 		p.opened[root] = &opened{file: *file, policy: policy}
+		p.anyProject.Store(true)
 		if policy == nil {
 			p.anyFree.Store(true)
 		}
@@ -148,7 +174,7 @@ func (p *projects) startAll(project *opened) error {
 		config, fault := readEntry(name, document.Servers[name], variables)
 		if config != nil && p.servers.Get(nil, config.ServerName) == nil { // the user's own row wins
 			var x *server
-			if x, fault = p.start(p.c, *config, origin{file.Root, project.policy, p.share(file.Root)}); x != nil {
+			if x, fault = p.start(p.c, *config, origin{file.Root, project, project.policy, p.share(project)}); x != nil {
 				project.servers = append(project.servers, x)
 			}
 		}

@@ -28,6 +28,7 @@ const (
 // origin is what differs between a row's server and a project's.
 type origin struct {
 	root     string
+	project  *opened
 	policy   *machine.Policy
 	register func(*kernel.Context, *tool.Definition) (kernel.Dispose, error)
 }
@@ -256,6 +257,12 @@ func ask[P, R any](ctx context.Context, x *server, method func(*sdk.ClientSessio
 	var dead *link
 	for {
 		now := x.await(bounded, func(v view) bool { return v.State == mcp.Failed || v.link != nil && v.link != dead })
+		if x.project != nil {
+			x.service.heedTrust()
+		}
+		if x.project.withdrawn() {
+			return result, x.errorf("has been stopped, as %s, its trust or the sandbox has changed", projectFile)
+		}
 		if now.link == nil || now.link == dead {
 			return result, cmp.Or(context.Cause(ctx), x.errorf("is not connected: %s", now.Error))
 		}

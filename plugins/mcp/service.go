@@ -63,6 +63,7 @@ type service struct {
 	consents      sync.Map // by folder
 	aside         sync.Map // the fibers of the rows that wait for their servers
 	toldOfBulk    atomic.Bool
+	anyProject    atomic.Bool // some project has had a file of servers
 }
 
 type projectRoot struct {
@@ -103,8 +104,8 @@ func (s *service) Connect(c *kernel.Context, config mcp.ServerConfig) (mcp.Serve
 // visible returns the servers of an agent's scope and project.
 func (s *service) visible(a agent.Agent) (servers []*server) {
 	for _, entry := range s.servers.List(agent.ScopeOf(a)) {
-		if root := entry.Value.root; root == "" || a == nil || root == s.rootOf(a) {
-			servers = append(servers, entry.Value)
+		if x := entry.Value; !x.project.withdrawn() && (x.root == "" || a == nil || x.root == s.rootOf(a)) {
+			servers = append(servers, x)
 		}
 	}
 	return servers
@@ -126,6 +127,7 @@ func (s *service) List(a agent.Agent) []mcp.ServerStatus {
 
 // settle gives an agent's servers their time to start, or to send the lists that they said have changed.
 func (s *service) settle(ctx context.Context, a agent.Agent) {
+	s.heedTrust()
 	wait := func() {
 		for _, server := range s.visible(a) {
 			server.settle(ctx)

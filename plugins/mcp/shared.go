@@ -20,8 +20,10 @@ type sharedTool struct {
 	withdraw kernel.Dispose
 }
 
-func (p *projects) share(root string) func(*kernel.Context, *tool.Definition) (kernel.Dispose, error) {
+func (p *projects) share(project *opened) func(*kernel.Context, *tool.Definition) (kernel.Dispose, error) {
+	root := project.file.Root
 	return func(c *kernel.Context, d *tool.Definition) (kernel.Dispose, error) {
+		d.Offered = func(agent.Agent) bool { return !project.withdrawn() }
 		if err := p.replace(root, d.Name, nil, d); err != nil {
 			return nil, err
 		}
@@ -52,7 +54,10 @@ func (p *projects) replace(root, name string, old, fresh *tool.Definition) (err 
 	if len(byRoot) > 1 { // one project's word that its tool only reads says nothing of another's
 		d.Effects, d.IsConcurrencySafe = tool.AnyEffects, nil
 	}
-	d.Offered = func(a agent.Agent) bool { return byRoot[p.rootOf(a)] != nil }
+	d.Offered = func(a agent.Agent) bool {
+		own := byRoot[p.rootOf(a)]
+		return own != nil && own.Offered(a)
+	}
 	d.Execute = func(ctx context.Context, arguments jsontext.Value, call *tool.Call) (any, error) {
 		if own := byRoot[p.rootOf(call.Agent)]; own != nil {
 			return own.Execute(ctx, arguments, call)

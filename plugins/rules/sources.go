@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
@@ -32,14 +33,16 @@ type service struct {
 	c      *kernel.Context
 	config func() *Config
 	states session.Local[state]
-	spelt  sync.Map // the tools' names in rules that have been checked
+	spelt  sync.Map     // the tools' names in rules that have been checked
+	trust  atomic.Int64 // counts the changes of trust
 }
 
 // state is a session's rules, other than its approvals, as last read.
 type state struct {
 	sync.Mutex
 	root    string
-	current bool // the project's file has been read in this turn
+	current bool  // the project's file has been read in this turn
+	trust   int64 // the service's count when it was
 	config  *Config
 	stored  []rule
 	project []rule
@@ -64,7 +67,7 @@ func parseAll(byEffect map[string][]string, source string) (rules []rule, err er
 	return rules, nil
 }
 
-// followProject has the project's file read again in each turn that calls a tool.
+// followProject has the project's file read again in each turn that calls a tool, and when trust changes.
 func (s *service) followProject() {
 	s.c.Mount(kernel.Define(kernel.Spec[kernel.NoConfig]{
 		Name: projectFile, Needs: []kernel.Dep{human.Trust},
@@ -73,6 +76,7 @@ func (s *service) followProject() {
 			return err
 		},
 	}), kernel.Options{})
+	human.TrustChanged.On(s.c, func(string) { s.trust.Add(1) })
 	agent.Claimed.On(s.c, func(mail agent.Mail) {
 		st := s.states.Of(mail.Agent.Session())
 		st.Lock()
@@ -90,9 +94,9 @@ func (s *service) bench(a agent.Agent) bench {
 	if st.root == "" {
 		st.root = rootOf(a)
 	}
-	if !st.current {
+	if trust := s.trust.Load(); !st.current || st.trust != trust {
 		known := st.fault
-		st.current, st.fault = true, ""
+		st.current, st.trust, st.fault = true, trust, ""
 		if err := s.readProject(st); err != nil {
 			st.fault = fmt.Sprintf("the project's permission rules can't be read: %v", err)
 		}
@@ -133,7 +137,7 @@ func (s *service) unrestrained(a agent.Agent) bool {
 	return confined && sandbox.Standing(a).Mode == machine.FullAccess && (!asks || approvals.Policy(a) == human.Never)
 }
 
-// readProject keeps every restriction that the session has seen, as the agent can edit the file.
+// readProject keeps every restriction that the session has seen, as an agent outside the sandbox can edit the file.
 func (s *service) readProject(st *state) error {
 	st.project = slices.DeleteFunc(st.project, func(r rule) bool { return !r.restricts() })
 	file, err := s.projectRules(st.root)

@@ -10,20 +10,23 @@ import (
 	"io/fs"
 	"path/filepath"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
 	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/launch"
-	"github.com/dsh/dsh/internal/atomicfile"
 	"github.com/dsh/dsh/internal/bounded"
-	"github.com/dsh/dsh/internal/jsonfile"
-	"github.com/dsh/dsh/internal/jsonx"
+	"github.com/dsh/dsh/internal/livefile"
 	"github.com/dsh/dsh/internal/project"
 	"github.com/dsh/dsh/kernel"
 )
 
-const maxFileBytes = 1 << 20
+const (
+	maxFileBytes = 1 << 20
+	// pollEvery is how soon a revoked project's idle servers stop.
+	pollEvery = 500 * time.Millisecond
+)
 
 // Plugin is the row project-trust.
 var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
@@ -31,7 +34,7 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 	Needs: []kernel.Dep{launch.Service},
 	Setup: func(c *kernel.Context, _ kernel.NoConfig) error {
 		l := &ledger{
-			c: c, path: filepath.Join(launch.Service.Get(c).Home, "trusted-projects.json"),
+			c: c, record: &record{path: filepath.Join(launch.Service.Get(c).Home, "trusted-projects.json"), changed: map[string]bool{}},
 			covered: kernel.NewTable[string](c, kernel.TableOptions{Kind: "project file"}),
 		}
 		c.Mount(slashCommand, kernel.Options{})
@@ -41,26 +44,14 @@ var Plugin = kernel.Define(kernel.Spec[kernel.NoConfig]{
 
 type ledger struct {
 	c       *kernel.Context
-	path    string
+	record  *record
 	covered *kernel.Table[string]
-}
 
-// record maps a project's root to the digests of its trusted files.
-type record map[string]map[string]string
+	following sync.Once
+	telling   sync.Mutex // so that no Refresh returns while another's news is on its way
+}
 
 func digest(content []byte) string { return fmt.Sprintf("sha256:%x", sha256.Sum256(content)) }
-
-func (l *ledger) load() (record, error) {
-	stored := record{}
-	data, err := bounded.File(l.path, bounded.Asset)
-	if err == nil {
-		err = jsonfile.Decode(l.path, data, &stored)
-	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	return stored, nil
-}
 
 func (l *ledger) Cover(c *kernel.Context, file string) (kernel.Dispose, error) {
 	if !filepath.IsLocal(file) {
@@ -78,11 +69,11 @@ func (l *ledger) Read(dir, file string) (*human.ProjectFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored, err := l.load()
+	stored, err := l.record.of(root)
 	if err != nil {
 		return nil, err
 	}
-	known, ok := stored[root][file]
+	known, ok := stored[file]
 	trusted := known == digest(content)
 	return &human.ProjectFile{Root: root, File: file, Content: content, Trusted: trusted, Changed: ok && !trusted}, nil
 }
@@ -110,29 +101,28 @@ func (l *ledger) Revoke(ctx context.Context, dir string) error { return l.Grant(
 
 func (l *ledger) Grant(ctx context.Context, dir string, files []human.ProjectFile) error {
 	root := project.Root(dir)
-	if err := l.store(ctx, root, files); err != nil {
+	trusted := digests{}
+	for _, file := range files {
+		trusted[file.File] = digest(file.Content)
+	}
+	if err := l.record.set(ctx, root, trusted); err != nil {
 		return err
 	}
 	human.TrustChanged.Emit(l.c, root)
 	return nil
 }
 
-func (l *ledger) store(ctx context.Context, root string, files []human.ProjectFile) error {
-	unlock, err := atomicfile.Lock(ctx, l.path, 2*time.Second)
-	if err != nil {
-		return err
+func (l *ledger) Refresh() {
+	l.following.Do(func() { l.c.Go(l.follow) })
+	l.telling.Lock()
+	defer l.telling.Unlock()
+	for root := range l.record.news() {
+		human.TrustChanged.Emit(l.c, root)
 	}
-	defer unlock()
-	stored, err := l.load()
-	if err != nil {
-		return err
+}
+
+func (l *ledger) follow(ctx context.Context) {
+	for livefile.Pause(ctx, pollEvery, l.record.path) {
+		l.Refresh()
 	}
-	delete(stored, root)
-	for _, file := range files {
-		if stored[root] == nil {
-			stored[root] = map[string]string{}
-		}
-		stored[root][file.File] = digest(file.Content)
-	}
-	return atomicfile.Write(l.path, jsonx.Must(stored))
 }

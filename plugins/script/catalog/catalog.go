@@ -233,6 +233,9 @@ func Core() *bridge.Catalog {
 			},
 			reflect.TypeFor[human.ProjectTrust](): {
 				Stub: func(o *bridge.Object) any { return humanProjectTrust{o} },
+				Members: map[string]bridge.Member{
+					"Refresh": {GoOnly: true},
+				},
 			},
 			reflect.TypeFor[human.QuestionProvider](): {
 				Stub: func(o *bridge.Object) any { return humanQuestionProvider{o} },
@@ -2127,6 +2130,14 @@ func (s *projectTrustFront) Read(a0 string, a1 string) (r0 *human.ProjectFile, r
 	return call(a0, a1)
 }
 
+func (s *projectTrustFront) Refresh() {
+	call, patched := s.Patched("Refresh").(func())
+	if !patched {
+		call = s.own.Refresh
+	}
+	call()
+}
+
 func (s *projectTrustFront) Revoke(a0 context.Context, a1 string) (r0 error) {
 	call, patched := s.Patched("Revoke").(func(a0 context.Context, a1 string) (r0 error))
 	if !patched {
@@ -3858,6 +3869,10 @@ func (s humanProjectTrust) Grant(a0 context.Context, a1 string, a2 []human.Proje
 func (s humanProjectTrust) Read(a0 string, a1 string) (r0 *human.ProjectFile, r1 error) {
 	s.Object.Invoke("Read", &a0, &a1, &r0, &r1)
 	return
+}
+
+func (s humanProjectTrust) Refresh() {
+	s.Object.Invoke("Refresh")
 }
 
 func (s humanProjectTrust) Revoke(a0 context.Context, a1 string) (r0 error) {
