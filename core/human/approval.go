@@ -19,6 +19,9 @@ var (
 	Approving = kernel.Waterfall[ApprovalRequest, Outcome]{Name: "approval/request"}
 )
 
+// ErrSettled is the cause with which a request is withdrawn when the answer to another has allowed it.
+var ErrSettled = errors.New("another approval covers it")
+
 // Approvals asks a person before an action.
 type Approvals interface {
 	// Request asks, unless the agent's policy is never. Only [AllowedOnce] permits the action.

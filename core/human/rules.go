@@ -14,7 +14,7 @@ var RuleService = kernel.Key[Rules]{Name: "toolRules"}
 type Rules interface {
 	// List returns the rules in force for an agent; for nil, those of the settings.
 	List(a agent.Agent) []Rule
-	// Covers reports whether an earlier approval answers a request.
+	// Covers reports whether an approval that was given earlier, or while it waited, answers a request.
 	Covers(request ApprovalRequest) bool
 	// Propose returns the rules that would cover a request from now on, or none if
 	// it can only be approved once.

@@ -23,9 +23,15 @@ func (s *service) List(a agent.Agent) (listed []human.Rule) {
 	return listed
 }
 
-// Covers concerns escalations only: an approval of our own question is an allowing rule, and we don't ask again.
+// Covers knows a question for ours alone by the rules that were proposed for it.
 func (s *service) Covers(request human.ApprovalRequest) bool {
-	return request.Call != nil && request.Escalation != "" && s.bench(request.Agent).coveredFor(request.Call, request.Escalation)
+	switch {
+	case request.Call == nil:
+		return false
+	case request.Escalation != "":
+		return s.bench(request.Agent).coveredFor(request.Call, request.Escalation)
+	}
+	return len(request.Rules) > 0 && len(s.bench(request.Agent).judge(request.Call)) == 0
 }
 
 func (s *service) Propose(request human.ApprovalRequest) (proposed []string) {
@@ -72,19 +78,35 @@ func (s *service) apply(ctx context.Context, a agent.Agent, change approvalChang
 		if a == nil {
 			return errors.New("an approval for the session needs an agent")
 		}
-		_, err := approvalChanged.Append(a.Session(), change)
+		// The session that the user means is the one they see, whichever subagent asked.
+		_, err := approvalChanged.Append(agent.Eldest(a).Session(), change)
 		return err
 	}
+	for {
+		err := s.store(ctx, s.bench(a).root, change)
+		if _, overtaken := errors.AsType[*settings.ConflictError](err); !overtaken {
+			return err
+		}
+	}
+}
+
+// store replaces a whole list, so it does that only if no other writer has come since it read the list.
+func (s *service) store(ctx context.Context, root string, change approvalChange) error {
 	store, ok := settings.Service.Lookup(s.c)
 	if !ok {
 		return errors.New("no plugin provides the service settings")
 	}
-	root := s.bench(a).root
+	var revision *int
+	for _, section := range store.Describe(settings.DescribeOptions{}) {
+		if section.Namespace == namespace {
+			revision = &section.Revision
+		}
+	}
 	rules := slices.DeleteFunc(slices.Clone(s.config().Always[root][change.Effect]), func(text string) bool { return slices.Contains(change.Rules, text) })
 	if !change.Forgotten {
 		rules = append(rules, change.Rules...)
 	}
-	return store.Update(ctx, namespace, map[string]any{"always": map[string]any{root: map[string]any{change.Effect: rules}}}, nil)
+	return store.Update(ctx, namespace, map[string]any{"always": map[string]any{root: map[string]any{change.Effect: rules}}}, revision)
 }
 
 var slashCommand = kernel.Define(kernel.Spec[kernel.NoConfig]{

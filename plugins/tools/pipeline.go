@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,6 +26,7 @@ type run struct {
 	tool    *entry
 	refusal error
 	result  tool.Result
+	began   atomic.Bool
 	// arguments are the call's without run_in_background.
 	arguments jsontext.Value
 }
@@ -76,12 +79,16 @@ func (r *registry) execute(ctx context.Context, run *run) {
 	err := run.refusal
 	if err == nil {
 		run.result, err = tool.Execute.Run(ctx, r.c, run.call, func(ctx context.Context) (tool.Result, error) {
+			run.began.Store(true)
 			result, err := r.runBody(ctx, run)
 			if err != nil {
 				return tool.Failure(err), nil
 			}
 			return result, nil
 		})
+		if err != nil && run.began.Load() { // a listener has failed around the body
+			err = fmt.Errorf("%w; the call had started and may have had effects", err)
+		}
 	}
 	if err == nil && !run.result.IsError && run.result.Content == nil && run.result.Value != nil && run.tool != nil {
 		run.result, err = run.withValue(run.result, run.result.Value) // a listener has answered for the tool
