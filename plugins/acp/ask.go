@@ -78,7 +78,8 @@ func (t *thread) choose(ctx context.Context, call object, shown bool, buttons []
 	}
 	chosen = slices.IndexFunc(buttons, func(b button) bool { return err == nil && b.ID == answer.Outcome.OptionID })
 	status := "completed"
-	if chosen < 0 || buttons[chosen].Kind == "reject_once" {
+	settled := chosen < 0 && errors.Is(context.Cause(ctx), human.ErrSettled)
+	if !settled && (chosen < 0 || buttons[chosen].Kind == "reject_once") {
 		status = "failed"
 	} else if shown {
 		status = "in_progress" // its result ends it

@@ -39,8 +39,18 @@ func (p pairs) table() map[string]string {
 	return table
 }
 
+// home is the context to make the agent in. The client's servers get a scope around
+// the agent's, since subagents are kept out of that one but not out of those around it.
+func (t *thread) home() *kernel.Context {
+	if len(t.servers) == 0 {
+		return t.c
+	}
+	return t.c.In(&kernel.Scope{Parent: t.c.Scope()})
+}
+
 // connect starts the client's servers. One that can't be used costs the session only its tools.
 func (t *thread) connect(own *kernel.Context, cwd string) error {
+	family := own.In(own.Scope().Parent)
 	servers, ok := mcp.Service.Lookup(t.c)
 	if !ok && len(t.servers) > 0 {
 		return rpc.Invalid("mcpServers needs the row mcp, which is off")
@@ -59,12 +69,12 @@ func (t *thread) connect(own *kernel.Context, cwd string) error {
 		if s.Type == "http" {
 			config.Transport = mcp.StreamableHTTP
 		}
-		if _, err := servers.Connect(own, config); err != nil {
+		if _, err := servers.Connect(family, config); err != nil {
 			t.c.Log().Warn("the client's MCP server is left out", "server", s.Name, "error", err)
 		}
 	}
 	if len(taken) > 0 {
-		keepUsedServers(own, taken)
+		keepUsedServers(own, family, taken)
 	}
 	return nil
 }
@@ -79,11 +89,11 @@ func identifier(name string) string {
 	}, cmp.Or(name, "server")), 28)
 }
 
-// keepUsedServers holds the agent once it has called a server of the client's,
+// keepUsedServers holds the agent once it or a subagent has called a server of the client's,
 // which would end with it and may have state, such as a browser's pages.
-func keepUsedServers(own *kernel.Context, names map[string]bool) {
+func keepUsedServers(own, family *kernel.Context, names map[string]bool) {
 	var used atomic.Bool
-	tool.Finished.On(own, func(outcome tool.Outcome) {
+	tool.Finished.On(family, func(outcome tool.Outcome) {
 		for name := range names {
 			if strings.HasPrefix(outcome.Call.Name, "mcp__"+name+"__") {
 				used.Store(true)

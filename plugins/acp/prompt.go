@@ -22,7 +22,12 @@ type errand struct {
 }
 
 // prompt takes one at a time. A client may send the next as soon as it has cancelled the last.
-func (s *server) prompt(ctx context.Context, request *rpc.Request, p promptParams) (any, error) {
+func (s *server) prompt(ctx context.Context, request *rpc.Request, p promptParams) (answer any, err error) {
+	defer func() {
+		if err != nil && s.ending() {
+			answer, err = object{"stopReason": "cancelled"}, nil
+		}
+	}()
 	place, err := s.seat(p.SessionID)
 	if err != nil {
 		return nil, err
@@ -61,7 +66,7 @@ func (t *thread) answer(turn context.Context, prompt []part) (_ any, err error) 
 		err = t.Agent.WhenIdle(turn)
 	}
 	// The rest must happen after a cancel too, and only the server's end cuts it short.
-	lasting, cancelled := t.c.Lifetime(), turn.Err() != nil
+	lasting, cancelled := t.lasting, turn.Err() != nil
 	if cancelled {
 		driver.Cancel(t.Agent)
 		err = t.Agent.WhenIdle(lasting)

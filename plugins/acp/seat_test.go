@@ -3,7 +3,6 @@ package acp_test
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -21,9 +20,7 @@ func hasLeft(w *dshtest.World, session string) bool {
 // outlast waits for a younger session to leave, which shows that c's has had its chance.
 func outlast(t *testing.T, w *dshtest.World, c *client) {
 	t.Helper()
-	c.ask("younger", "session/new", args{"cwd": w.Workspace})
-	_, answer, _ := strings.Cut(c.Stdout(), `"id":"younger"`)
-	younger := &client{c.Process, regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(answer)[1]}
+	younger := c.another(w, "younger")
 	younger.say("Hello from the younger")
 	dshtest.Eventually(t, "the younger session to leave", func() bool { return hasLeft(w, younger.session) })
 }

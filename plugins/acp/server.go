@@ -54,6 +54,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 	Setup: func(c *kernel.Context, config Config) error {
 		return driver.Serve(c, help, func(conn *rpc.Conn, _ func()) driver.Server {
 			s := &server{c: c, conn: conn, config: config, seats: map[string]*seat{}, threads: map[string]*thread{}}
+			s.lasting, s.end = context.WithCancel(context.WithoutCancel(c.Lifetime()))
 			conn.Abandoned = func(id jsontext.Value) { s.notify("$/cancel_request", object{"requestId": id}) }
 			s.listen()
 			config.IdleMs.Sweep(c, s.sweep)
@@ -68,6 +69,9 @@ type server struct {
 	config Config
 	forms  atomic.Bool // the client can show a form
 	sequel atomic.Pointer[sequel]
+	// lasting ends with Close. A signal ends c's lifetime before that, while the client is still owed answers.
+	lasting context.Context
+	end     context.CancelFunc
 
 	mu      sync.Mutex
 	seats   map[string]*seat
@@ -149,7 +153,7 @@ func (s *server) listen() {
 }
 
 func (s *server) notify(method string, params any) {
-	_ = s.conn.Notify(s.c.Lifetime(), method, params) // a client that has gone ends the server
+	_ = s.conn.Notify(s.lasting, method, params) // a client that has gone ends the server
 }
 
 func (s *server) thread(id string) *thread {
@@ -177,7 +181,12 @@ func (s *server) threadOf(a agent.Agent) *thread {
 	return nil
 }
 
+// ending reports whether dsh is on its way out. Other rows may go before ours does.
+func (s *server) ending() bool { return s.c.Kernel().Root().Fiber().State() == kernel.Unloading }
+
 func (s *server) Close(ctx context.Context) {
+	defer s.end()
+	defer context.AfterFunc(ctx, s.end)()
 	var closing sync.WaitGroup
 	for _, t := range s.all() {
 		closing.Go(func() {

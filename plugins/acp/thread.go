@@ -49,7 +49,7 @@ func (s *server) create(ctx context.Context, request *rpc.Request, p opening) (_
 	if options.Meta.Cwd, err = p.folder(); err != nil {
 		return nil, err
 	}
-	if t.Handle, err = agent.Service.Get(s.c).Create(ctx, s.c, options); err != nil {
+	if t.Handle, err = agent.Service.Get(s.c).Create(ctx, t.home(), options); err != nil {
 		return nil, err
 	}
 	t.id = t.Agent.ID()
@@ -97,7 +97,7 @@ func (s *server) resume(ctx context.Context, p opening) (*thread, error) {
 }
 
 func (t *thread) resume(ctx context.Context, stored string, options agent.Options) (err error) {
-	if t.Handle, err = driver.Resume(ctx, t.c, stored, t.start(options)); err != nil {
+	if t.Handle, err = driver.Resume(ctx, t.home(), stored, t.start(options)); err != nil {
 		return err
 	}
 	t.prepare()
@@ -147,7 +147,7 @@ func (t *thread) follow() {
 	t.c.Go(t.run)
 }
 
-func (t *thread) run(ctx context.Context) { t.feed.Run(ctx, t.view.show) }
+func (t *thread) run(context.Context) { t.feed.Run(t.lasting, t.view.show) }
 
 // followRewind goes on in the session that a rewind has forked, under the same id.
 func (t *thread) followRewind(ctx context.Context) error {

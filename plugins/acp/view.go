@@ -35,6 +35,7 @@ type view struct {
 	pendingKind string
 	pending     strings.Builder
 	streamed    bool // this step's reply has been shown as it arrived
+	answering   bool // and some of that was not thought
 
 	calls    map[string]session.Call // those without a result
 	mode     string
@@ -82,6 +83,7 @@ func (v *view) show(events iter.Seq[*session.Event]) {
 		changed = true
 		v.showEvent(e)
 		if e.Type == string(session.StepEnd) {
+			v.answering = false
 			v.showUsage()
 		}
 	}
@@ -118,12 +120,25 @@ func (v *view) showHistory() {
 func replaces(e *session.Event) bool { return e.Op != nil && e.Op.Replace }
 
 func (v *view) showChunk(chunk llm.Chunk) {
-	if kind := chunk.Type; kind == llm.TextDelta {
+	switch {
+	case chunk.Type == llm.TextDelta:
 		v.write(answerChunk, chunk.Text)
-	} else if kind == llm.ReasoningDelta {
+		v.answering = v.answering || chunk.Text != ""
+	case chunk.Type == llm.ReasoningDelta:
 		v.write(thoughtChunk, chunk.Text)
+	case chunk.Reason != nil && chunk.Reason.Kind == llm.Errored:
+		v.showBreak()
 	}
 	v.streamed = v.streamed || chunk.Text != ""
+}
+
+// showBreak parts a failed reply, which can't be taken back, from what follows. Many clients hide thoughts.
+func (v *view) showBreak() {
+	if !v.answering {
+		return
+	}
+	v.answering = false
+	v.update(answerChunk, object{"content": textPart("\n\n*(This reply broke off and is discarded.)*\n\n"), "_meta": object{"dsh/discarded": true}})
 }
 
 func (v *view) showEvent(e *session.Event) {
@@ -159,7 +174,7 @@ func (v *view) showEvent(e *session.Event) {
 		v.write(answerChunk, command.Text+"\n\n")
 	}
 	if retry, ok := agent.RetryScheduled.Of(e); ok {
-		// Text that has been sent can't be taken back, so say why it starts again.
+		v.showBreak() // a reply may also just end
 		v.write(thoughtChunk, "\n\nThe request failed and is tried again: "+retry.Failure.Message+"\n\n")
 		v.streamed = false
 	}
@@ -215,7 +230,7 @@ func (v *view) showSettings() {
 
 func (v *view) showCommands() {
 	commands, ok := human.CommandService.Lookup(v.thread.c)
-	if !ok || !slices.Contains(v.thread.all(), v.thread) {
+	if !ok || v.thread.ending() || !slices.Contains(v.thread.all(), v.thread) {
 		return
 	}
 	if list := jsonx.Must(commands.List(v.thread.Agent)); !bytes.Equal(list, v.commands) {

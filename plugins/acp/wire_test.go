@@ -3,8 +3,10 @@ package acp_test
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/dsh/dsh/dshtest"
@@ -17,6 +19,8 @@ type client struct {
 	session string
 }
 
+var sessionID = regexp.MustCompile(`"sessionId":"([^"]+)"`)
+
 func connect(w *dshtest.World) *client {
 	command := []string{"acp"}
 	for _, patch := range w.Patches {
@@ -25,7 +29,7 @@ func connect(w *dshtest.World) *client {
 	c := &client{Process: w.Start(command...)}
 	c.Send(c.frame("new", "session/new", args{"cwd": w.Workspace}))
 	c.WaitOutput("available_commands_update")
-	c.session = regexp.MustCompile(`"sessionId":"([^"]+)"`).FindStringSubmatch(c.Stdout())[1]
+	c.session = sessionID.FindStringSubmatch(c.Stdout())[1]
 	return c
 }
 
@@ -43,6 +47,13 @@ func (c *client) prompt(id, text string) string {
 func (c *client) ask(id, method string, params args) {
 	c.Send(c.frame(id, method, params))
 	c.WaitOutput(fmt.Sprintf(`"id":%q`, id))
+}
+
+// another opens a further session in the same process.
+func (c *client) another(w *dshtest.World, id string, servers ...args) *client {
+	c.ask(id, "session/new", args{"cwd": w.Workspace, "mcpServers": servers})
+	_, answer, _ := strings.Cut(c.Stdout(), `"id":"`+id+`"`)
+	return &client{c.Process, sessionID.FindStringSubmatch(answer)[1]}
 }
 
 // say sends prompts in turn, each under its text as the id.
@@ -117,5 +128,45 @@ func TestColourCodesReachNoReader(t *testing.T) {
 	c.WaitOutput(stopped("a", "end_turn"))
 	for _, shown := range []*dshtest.Process{c.Process, w.Run("sessions", "show", c.session), w.Run("sessions", "export", c.session)} {
 		dshtest.Contains(t, shown.Stdout(), "FAIL here")
+	}
+}
+
+func TestASignalCancelsTheOpenPrompts(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []os.Signal{os.Interrupt, syscall.SIGTERM} {
+		w := dshtest.New(t)
+		w.Model.When(dshtest.Asked("Think long"), dshtest.Hang())
+		w.Model.Script(dshtest.Bash("touch began; sleep 600"))
+		c := connect(w)
+		c.Send(c.another(w, "other").prompt("b", "Think long") + c.prompt("a", "Run long"))
+		c.WaitRequests(2)
+		c.WaitFor("the command", func() bool { return w.Exists("began") })
+		c.Signal(signal)
+		dshtest.Contains(t, c.Wait().Stdout(), stopped("a", "cancelled"), stopped("b", "cancelled"), `"status":"failed"`)
+	}
+}
+
+func TestARetryIsPartedFromTheReplyThatBrokeOff(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.Model.Script(dshtest.Stream(dshtest.Text("PARTIAL"), dshtest.Cut()), dshtest.Status(503, "busy"), dshtest.Say("Whole"))
+	c := connect(w)
+	c.say("Hello")
+	var answer string
+	for line := range strings.Lines(c.Stdout()) {
+		var message struct {
+			Params struct {
+				Update struct {
+					SessionUpdate string
+					Content       struct{ Text string }
+				}
+			}
+		}
+		if json.Unmarshal([]byte(line), &message) == nil && message.Params.Update.SessionUpdate == "agent_message_chunk" {
+			answer += message.Params.Update.Content.Text
+		}
+	}
+	if answer != "PARTIAL\n\n*(This reply broke off and is discarded.)*\n\nWhole" {
+		t.Errorf("the answer is %q", answer)
 	}
 }

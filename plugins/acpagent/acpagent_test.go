@@ -34,3 +34,12 @@ func TestReportsAProgramThatFails(t *testing.T) {
 	t.Parallel()
 	dshtest.Contains(t, delegate(dshtest.New(t), args{"command": dshtest.Binary(t), "args": []string{"nonsense"}}), "ended before it had answered", "unknown command")
 }
+
+func TestAReplyThatBrokeOffIsNoPartOfTheAnswer(t *testing.T) {
+	t.Parallel()
+	w, other := dshtest.New(t), dshtest.New(t)
+	other.Model.Script(dshtest.Stream(dshtest.Text("PARTIAL"), dshtest.Cut()), dshtest.Say("Whole"))
+	answer := delegate(w, args{"command": dshtest.Binary(t), "args": []string{"acp"}, "env": other.Env})
+	dshtest.Contains(t, answer, "Whole")
+	dshtest.Lacks(t, answer, "PARTIAL", "discarded")
+}

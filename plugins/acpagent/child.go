@@ -30,7 +30,7 @@ type child struct {
 
 	mu     sync.Mutex
 	answer strings.Builder
-	// working is set from a tool call until the next text, which begins a new answer.
+	// working is set from a tool call or a discarded reply until the next text, which begins a new answer.
 	working bool
 }
 
@@ -92,15 +92,19 @@ func (k *child) converse(ctx context.Context, cwd string, prompt []llm.Block) (s
 
 type update struct {
 	Update struct {
-		Kind    string `json:"sessionUpdate"`
-		Content any    `json:"content"`
+		Kind    string         `json:"sessionUpdate"`
+		Content any            `json:"content"`
+		Meta    map[string]any `json:"_meta"`
 	} `json:"update"`
 }
 
 func (k *child) update(_ context.Context, _ *rpc.Request, p update) (any, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.working = k.working || p.Update.Kind == "tool_call"
+	if p.Update.Kind == "tool_call" || p.Update.Meta["dsh/discarded"] == true {
+		k.working = true
+		return nil, nil
+	}
 	content, _ := p.Update.Content.(map[string]any)
 	if text, _ := content["text"].(string); text != "" && p.Update.Kind == "agent_message_chunk" {
 		if k.working {
