@@ -26,7 +26,6 @@ type run struct {
 	tool    *entry
 	refusal error
 	result  tool.Result
-	began   atomic.Bool
 	// arguments are the call's without run_in_background.
 	arguments jsontext.Value
 }
@@ -78,15 +77,16 @@ func (r *registry) dispatch(ctx context.Context, run *run) {
 func (r *registry) execute(ctx context.Context, run *run) {
 	err := run.refusal
 	if err == nil {
+		var began atomic.Bool
 		run.result, err = tool.Execute.Run(ctx, r.c, run.call, func(ctx context.Context) (tool.Result, error) {
-			run.began.Store(true)
+			began.Store(true)
 			result, err := r.runBody(ctx, run)
 			if err != nil {
 				return tool.Failure(err), nil
 			}
 			return result, nil
 		})
-		if err != nil && run.began.Load() { // a listener has failed around the body
+		if err != nil && began.Load() { // a listener has failed around the body
 			err = fmt.Errorf("%w; the call had started and may have had effects", err)
 		}
 	}
