@@ -19,6 +19,7 @@ import (
 
 	"github.com/dsh/dsh/core/launch"
 	"github.com/dsh/dsh/core/session"
+	"github.com/dsh/dsh/internal/driver"
 	"github.com/dsh/dsh/internal/suggest"
 	"github.com/dsh/dsh/kernel"
 )
@@ -106,7 +107,7 @@ func (cmd *command) fork(ctx context.Context) error {
 			return err
 		}
 	}
-	child, err := source.Log().Fork(source.Header(), boundary, session.NewID())
+	child, err := driver.Fork(source.Log(), source.Header(), boundary, session.NewID())
 	if err != nil {
 		return err
 	}

@@ -96,7 +96,7 @@ func (h *hub) fork(ctx context.Context, request forkRequest) (ref, error) {
 		last = log.Len() - 1 // a title or a choice may follow the last turn
 	}
 	id := session.NewID()
-	history, err := log.Fork(source.Header(), &last, id)
+	history, err := driver.Fork(log, source.Header(), &last, id)
 	if err != nil {
 		return ref{}, err
 	}
