@@ -8,8 +8,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/tool"
+	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/core/workflow"
 	"github.com/dsh/dsh/internal/cut"
 	"github.com/dsh/dsh/kernel"
@@ -25,6 +27,8 @@ type recorder struct {
 	c    *kernel.Context
 	call *tool.Call
 	id   string
+	// resume tells undo that the call may change something itself.
+	resume func()
 
 	mu    sync.Mutex
 	notes []string
@@ -35,7 +39,8 @@ func perform(ctx context.Context, c *kernel.Context, call *tool.Call, request wo
 	if call.Agent == nil {
 		return outcome{}, errors.New("only an agent can run a workflow")
 	}
-	r := &recorder{c: c, call: call, id: uuid.NewString()}
+	r := &recorder{c: c, call: call, id: uuid.NewString(), resume: undo.Wait(ctx)}
+	defer r.resume()
 	for _, stop := range r.listen() {
 		defer stop()
 	}
@@ -77,6 +82,9 @@ func (r *recorder) listen() []kernel.Dispose {
 		workflow.AgentStarted.On(r.c, func(news workflow.AgentNews) {
 			if a := news.Agent; news.Info.ID == r.id {
 				r.log(workflow.AgentStart, workflow.Record{Seq: a.Seq, Label: a.Label, Phase: a.Phase, ChildID: a.ChildID})
+				if agents, ok := agent.Service.Lookup(r.c); !ok || agents.Get(a.ChildID) == nil {
+					r.resume() // undo sees no call of a child in another process
+				}
 			}
 		}),
 		workflow.AgentEnded.On(r.c, func(news workflow.AgentNews) {
