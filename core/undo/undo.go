@@ -114,4 +114,6 @@ type Rewind struct {
 	To   string `json:"to"`
 	// Record names the changes that it made to files.
 	Record string `json:"record,omitzero"`
+	// Attempts name those of the unfinished rewinds that led up to it.
+	Attempts []string `json:"attempts,omitzero"`
 }

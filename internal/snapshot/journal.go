@@ -33,6 +33,11 @@ type entry struct {
 	// After is what a restore intends, until the record is done.
 	After []byte   `json:"after,omitzero"`
 	Notes []string `json:"notes,omitzero"`
+	// Rested and Resumed bound a long pause in the agent's work.
+	Rested  int64 `json:"rested,omitzero"`
+	Resumed int64 `json:"resumed,omitzero"`
+	// Judged holds paths, each unsure if someone else has changed it.
+	Judged []byte `json:"judged,omitzero"`
 	// Done says that this line stands for all before it.
 	Done bool `json:"done,omitzero"`
 }
@@ -95,7 +100,7 @@ func (w *Workspace) Read(ctx context.Context, id ID, until time.Time) (Changes, 
 	if err != nil {
 		return Changes{}, err
 	}
-	r := &Record{view: view{Workspace: w}, id: id, before: Tree{}}
+	r := &Record{view: view{Workspace: w}, id: id, before: Tree{}, doubted: map[string]bool{}}
 	var last entry
 	var baseline *storedListing
 	for line := range bytes.Lines(text) {
@@ -106,10 +111,7 @@ func (w *Workspace) Read(ctx context.Context, id ID, until time.Time) (Changes, 
 		if last = e; e.Done {
 			r.before, r.notes = Tree{}, nil
 		}
-		before, _ := decodeTree(e.Before)
-		maps.Copy(r.before, before)
-		r.started, r.notes = max(r.started, e.Started), append(r.notes, e.Notes...)
-		if e.Baseline != nil {
+		if r.replay(e); e.Baseline != nil {
 			baseline = e.Baseline
 		}
 	}
@@ -128,6 +130,23 @@ func (w *Workspace) Read(ctx context.Context, id ID, until time.Time) (Changes, 
 			r.Note("What commands changed is not known: " + err.Error() + ".")
 		}
 	}
-	r.spans, r.recovered = []span{{r.started, until.UnixNano()}}, true
+	r.rest(until.UnixNano())
+	r.recovered = true
 	return r.Close(ctx)
+}
+
+func (r *Record) replay(e entry) {
+	before, _ := decodeTree(e.Before)
+	maps.Copy(r.before, before)
+	judged, _ := decodeTree(e.Judged)
+	for path, state := range judged {
+		r.doubted[path] = state.unsure
+	}
+	r.started, r.notes = max(r.started, e.Started), append(r.notes, e.Notes...)
+	if e.Rested != 0 {
+		r.rest(e.Rested)
+	}
+	if from := max(e.Started, e.Resumed); from != 0 {
+		r.spans = append(r.spans, span{from, endless})
+	}
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
-	"sort"
 	"strings"
 	"time"
 )
@@ -22,14 +20,14 @@ type Record struct {
 	before   Tree
 	baseline *listing
 	notes    []string
-	// spans are the times at which the agent was at work, and so the changes its own.
-	spans []span
-	// doubted holds the paths that changed at other times.
-	doubted   map[string]bool
+	spans    []span
+	// doubted is true for the paths that others have changed, and false for those that the agent is known to have removed.
+	doubted map[string]bool
+	// folders are those of the baseline, and surveyed is when they were last looked at.
+	folders   []string
+	surveyed  int64
 	recovered bool
 }
-
-type span struct{ from, to int64 }
 
 // Begin starts a record.
 func (w *Workspace) Begin() (*Record, error) {
@@ -50,26 +48,6 @@ func (r *Record) ID() ID { return r.id }
 // Stored is the size of the content that the record has added to the store.
 func (r *Record) Stored() int64 { return r.size }
 
-// Working says that the agent is at work from now on, or that it no longer is.
-func (r *Record) Working(working bool) {
-	now, last := time.Now().UnixNano(), len(r.spans)-1
-	switch open := last >= 0 && r.spans[last].to == math.MaxInt64; {
-	case working && !open:
-		r.spans = append(r.spans, span{now, math.MaxInt64})
-	case !working && open:
-		r.spans[last].to = now
-	}
-}
-
-// foreign reports whether a file last changed during the record, but while the agent was not at work.
-func (r *Record) foreign(state State) bool {
-	if state.Kind == Absent || state.changed < r.started {
-		return false
-	}
-	i := sort.Search(len(r.spans), func(i int) bool { return r.spans[i].to >= state.changed })
-	return i == len(r.spans) || state.changed < r.spans[i].from-state.tick()
-}
-
 // Note adds a remark on what the record misses.
 func (r *Record) Note(text string) {
 	const maxNotes = 20
@@ -85,7 +63,7 @@ func (r *Record) Touch(path string) (err error) {
 	state := r.look(path, seen)
 	first, known := r.earliest(path)
 	if known && r.foreign(state) {
-		r.doubted[path] = true
+		r.Doubt(path)
 	}
 	if _, announced := r.before[path]; announced {
 		return nil
@@ -136,7 +114,7 @@ func (r *Record) Watch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.baseline = baseline
+	r.baseline, r.surveyed = baseline, r.started
 	return r.write(entry{Baseline: &baseline.stored})
 }
 
@@ -186,13 +164,13 @@ func (r *Record) compare(ctx context.Context, p *pack) (_ Changes, delta Tree, e
 			delta[path] = state
 		}
 		// An old file in a new place may be the ignored one that is gone, and its only copy.
-		arrived := len(vanished) > 0 && state.HasContent() && state.modified < r.started
-		state.unsure = arrived || r.doubted[path] || r.foreign(state)
+		state.unsure = len(vanished) > 0 && state.HasContent() && state.modified < r.started
 		if after[path] = state; state.Kind == Unseen || state.Same(before[path]) {
 			delete(after, path)
 			delete(before, path)
 		}
 	}
+	r.blame(before, after)
 	notes := slices.Clone(r.notes)
 	if len(vanished) > 0 {
 		notes = append(notes, "Ignored, and so not brought back: "+Some(vanished)+".")

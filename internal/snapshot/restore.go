@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"iter"
 	"maps"
 	"os"
 	"path/filepath"
@@ -46,18 +47,23 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 		return plan, err
 	}
 	isOwn := ownStates(net.Before, records)
-	var lost []string
+	var lost, folders []string
 	for path, now := range plan.Before {
 		switch earlier := plan.After[path]; {
 		case now.Same(earlier):
-			plan.Drop(path)
+			plan.drop(path)
 		case now.Kind == Unseen || earlier.HasContent() && earlier.pack == 0:
 			lost = append(lost, path)
-			plan.Drop(path)
+			plan.drop(path)
 		case now.HasContent() && !now.summed(), (now.HasContent() || earlier.HasContent()) && !isOwn(path, now):
 			plan.Conflicts = append(plan.Conflicts, path)
+		case !isOwn(path, now):
+			folders = append(folders, path)
 		}
 	}
+	// What lies in a folder speaks for it.
+	holding := foldersOf(maps.Keys(plan.After))
+	plan.Conflicts = append(plan.Conflicts, slices.DeleteFunc(folders, func(path string) bool { return holding[path] })...)
 	if len(lost) > 0 {
 		plan.Notes = append(plan.Notes, "Too large or out of reach, and so not brought back: "+Some(lost)+".")
 	}
@@ -84,15 +90,41 @@ func ownStates(first Tree, records []Changes) func(path string, state State) boo
 	return isOwn
 }
 
-// Drop leaves a path out.
-func (c Changes) Drop(path string) {
+func foldersOf(paths iter.Seq[string]) map[string]bool {
+	folders := map[string]bool{}
+	for path := range paths {
+		for path = parent(path); path != "" && !folders[path]; path = parent(path) {
+			folders[path] = true
+		}
+	}
+	return folders
+}
+
+// Keep leaves out the conflicts, and the folders that would be made or removed only for them.
+func (p Plan) Keep() {
+	for _, path := range p.Conflicts {
+		p.drop(path)
+	}
+	around, needed := foldersOf(slices.Values(p.Conflicts)), map[string]bool{}
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(p.After))) {
+		now, earlier := p.Before[path].Kind, p.After[path].Kind
+		if around[path] && !needed[path] && (now == Folder && earlier == Absent || now == Absent && earlier == Folder) {
+			p.drop(path)
+		} else {
+			needed[parent(path)] = true
+		}
+	}
+}
+
+func (c Changes) drop(path string) {
 	delete(c.Before, path)
 	delete(c.After, path)
 }
 
 // Restore carries out a plan as a record of its own, and returns what it did. It
 // calls announce once all that it will overwrite is safe on disk. A path that has
-// changed since the plan is left, like any that fails, with a note.
+// changed since the plan is left, with a note. So is one that the system refuses,
+// but then the error is [ErrUnfinished].
 func (w *Workspace) Restore(ctx context.Context, plan Plan, announce func(ID) error) (Changes, error) {
 	id, v := newID(), w.view()
 	j, err := w.openJournal(id, id)
@@ -110,11 +142,17 @@ func (w *Workspace) Restore(ctx context.Context, plan Plan, announce func(ID) er
 	if err != nil {
 		return Changes{}, errors.Join(err, j.close())
 	}
-	notes := (&restorer{view: v, id: id, planned: plan.Before, Changes: intent}).run()
+	r := &restorer{view: v, id: id, planned: plan.Before, Changes: intent}
+	notes := r.run()
 	done, err := v.settle(context.WithoutCancel(ctx), j, id, intent)
-	done.Notes = notes
+	if done.Notes = notes; err == nil && r.refused {
+		err = ErrUnfinished
+	}
 	return done, err
 }
+
+// ErrUnfinished says that a restore left paths for a cause that can be mended, such as a full disk.
+var ErrUnfinished = errors.New("not all files could be rewound")
 
 // UndoIn undoes records in a copy of the workspace, whatever it holds, and keeps no record of that.
 func (w *Workspace) UndoIn(ctx context.Context, root string, records []Changes) (notes []string, err error) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/dsh/dsh/internal/realfile"
 )
@@ -19,6 +20,8 @@ type restorer struct {
 	// failed holds paths by the reason.
 	failed map[string][]string
 	left   map[string]bool
+	// refused says that the system failed a step.
+	refused bool
 }
 
 // run opens folders, clears what is in the way from the bottom up, builds from the top down, and closes folders again.
@@ -44,6 +47,9 @@ func (r *restorer) each(paths []string, step func(path string, now, wanted State
 			continue
 		}
 		if err := step(path, r.Before[path], r.After[path]); err != nil {
+			if _, system := errors.AsType[syscall.Errno](err); system && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+				r.refused = true
+			}
 			for errors.Unwrap(err) != nil {
 				err = errors.Unwrap(err) // the cause, without the path
 			}

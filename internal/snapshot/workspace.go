@@ -157,7 +157,7 @@ func (v view) scan(ctx context.Context, known Tree) (Tree, error) {
 		if listed {
 			met = append(met, path)
 		}
-		if !old.looksLike(now) || now.HasContent() && (!old.settled || old.changed != now.changed) {
+		if !old.looksLike(now) || old.inode != now.inode || now.HasContent() && (!old.settled || old.changed != now.changed) {
 			delta[path] = now
 		}
 		if max(len(met), len(delta)) > v.MaxFiles {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dsh/dsh/core/human"
-	"github.com/dsh/dsh/core/llm"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/undo"
 	"github.com/dsh/dsh/internal/cut"
@@ -85,18 +84,16 @@ func (u *service) listPoints(ctx context.Context, s *session.Session) (human.Com
 		return human.Success("This session has no turns yet.")
 	}
 	var text strings.Builder
-	for _, point := range all {
-		prompt := "(no prompt)"
-		if point.Prompt != nil {
-			prompt = strings.Join(strings.Fields(cut.Head(llm.TextOf(point.Prompt.Content), 72)), " ")
-		}
-		if fmt.Fprintf(&text, "%3d  %s", point.Turn, prompt); point.Files > 0 {
+	for i, point := range all {
+		if fmt.Fprintf(&text, "%3d  %s", point.Turn, titleOf(s, i)); point.Files > 0 {
 			fmt.Fprintf(&text, "  (%s)", countFiles(point.Files))
 		}
 		text.WriteByte('\n')
 	}
 	return human.Success(text.String() + "To go back to before a turn: /rewind " + rewindHint)
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(cut.Head(text, 72)), " ") }
 
 func countFiles(n int) string {
 	if n == 1 {

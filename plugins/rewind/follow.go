@@ -1,7 +1,6 @@
 package rewind
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,9 +12,7 @@ import (
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
-	"github.com/dsh/dsh/core/tool"
 	"github.com/dsh/dsh/internal/snapshot"
-	"github.com/dsh/dsh/kernel"
 )
 
 // recorded is logged before the first change that a record holds.
@@ -26,6 +23,8 @@ type mention struct {
 	Record string `json:"record"`
 	Turn   int    `json:"turn,omitzero"`
 	Rewind bool   `json:"rewind,omitzero"`
+	// Redo says that the rewind takes back another.
+	Redo bool `json:"redo,omitzero"`
 }
 
 // follower records the changes of a top-level session and its subagents.
@@ -33,9 +32,10 @@ type follower struct {
 	mu     sync.Mutex
 	record *snapshot.Record
 	// turn is the start of the turn that the record belongs to.
-	turn *session.Event
-	// calls counts those under way that may change something.
-	calls   int
+	turn  *session.Event
+	calls []*activity
+	// pause fires when the agent has not been at work for a while.
+	pause   *time.Timer
 	watched bool
 	// ending closes the record when the last call returns.
 	ending bool
@@ -43,54 +43,6 @@ type follower struct {
 	checked bool
 	// unwatchable says why commands are not followed in this workspace.
 	unwatchable string
-}
-
-func (u *service) aroundCall(ctx context.Context, call *tool.Call, next kernel.Next[tool.Result]) (tool.Result, error) {
-	tools, ok := tool.Service.Lookup(u.c)
-	if !ok || call.Agent == nil {
-		return next(ctx)
-	}
-	definition := tools.Get(call.Name, call.Agent)
-	if definition == nil || definition.Effects == tool.NoEffects {
-		return next(ctx)
-	}
-	s := agent.Eldest(call.Agent).Session()
-	f := u.followers.Of(s)
-	u.enter(ctx, s, f, func() bool { return !definition.FilesOnly && !u.confinedToReading(call, definition) })
-	defer u.leave(f)
-	return next(ctx)
-}
-
-func (u *service) confinedToReading(call *tool.Call, definition *tool.Definition) bool {
-	sandbox, ok := machine.Sandbox.Lookup(u.c)
-	return ok && definition.Effects == tool.SandboxedEffects && sandbox.Standing(call.Agent).Mode == machine.ReadOnly &&
-		!bytes.Contains(call.Arguments, []byte("sandbox_permissions"))
-}
-
-func (u *service) enter(ctx context.Context, s *session.Session, f *follower, needsBaseline func() bool) {
-	defer s.Hush()()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.calls++
-	if f.record != nil && f.turn != s.Latest(string(session.TurnStart)) {
-		u.close(f)
-	}
-	if !f.watched && needsBaseline() && u.open(ctx, s, f) {
-		u.watch(ctx, f)
-	}
-	if f.record != nil {
-		f.record.Working(true)
-	}
-}
-
-func (u *service) leave(f *follower) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.calls--; f.calls == 0 && f.record != nil {
-		if f.record.Working(false); f.ending {
-			u.close(f)
-		}
-	}
 }
 
 // open reports whether the follower has a record, beginning one if need be.
@@ -104,7 +56,7 @@ func (u *service) open(ctx context.Context, s *session.Session, f *follower) boo
 	}
 	record, err := w.Begin()
 	if err != nil {
-		u.warn(err)
+		u.miss(s, err)
 		return false
 	}
 	f.record, f.turn, f.checked = record, s.Latest(string(session.TurnStart)), true
@@ -121,7 +73,7 @@ func announce(s *session.Session, m mention, durability session.Durability) erro
 	return s.Commit(durability)
 }
 
-func (u *service) watch(ctx context.Context, f *follower) {
+func (u *service) watch(ctx context.Context, s *session.Session, f *follower) {
 	if home, err := os.UserHomeDir(); err == nil {
 		if _, inside := f.record.Rel(resolved(home)); inside {
 			f.unwatchable = "the workspace holds your whole home"
@@ -136,8 +88,7 @@ func (u *service) watch(ctx context.Context, f *follower) {
 		case errors.Is(err, snapshot.ErrTooMany):
 			f.unwatchable, why = err.Error(), err.Error()
 		default:
-			why = err.Error()
-			u.warn(err)
+			u.miss(s, err)
 		}
 	}
 	if f.watched = true; why != "" {
@@ -151,11 +102,15 @@ func (u *service) beforeChange(ctx context.Context, change machine.FileChange) e
 	}
 	s := agent.Eldest(change.Actor.Agent).Session()
 	f := u.followers.Of(s)
+	u.tellOthers(f, change.Target.Key)
 	defer s.Hush()()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !u.open(ctx, s, f) {
 		return nil
+	}
+	for _, a := range f.calls {
+		a.begun = a.begun || a.call == change.Actor
 	}
 	f.record.Working(true)
 	if path, inside := f.record.Rel(change.Target.Key); !inside {
@@ -163,10 +118,31 @@ func (u *service) beforeChange(ctx context.Context, change machine.FileChange) e
 	} else if err := f.record.Touch(path); errors.Is(err, snapshot.ErrTooLarge) {
 		u.c.Log().Warn("the change to " + path + " cannot be rewound: " + err.Error())
 	} else if err != nil {
-		u.warn(err)
-		f.record.Note("No copy of " + path + " could be made: " + err.Error() + ".")
+		u.miss(s, err)
 	}
 	return nil
+}
+
+// tellOthers keeps the other sessions that are recording from taking these changes for their own.
+func (u *service) tellOthers(own *follower, paths ...string) {
+	for key := range u.recording.Range {
+		if f := key.(*follower); f != own {
+			f.doubt(paths)
+		}
+	}
+}
+
+func (f *follower) doubt(paths []string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.record == nil {
+		return
+	}
+	for _, path := range paths {
+		if rel, inside := f.record.Rel(path); inside {
+			f.record.Doubt(rel)
+		}
+	}
 }
 
 // onEvent closes a record with its turn, or with that of a subagent that has worked on after it.
@@ -184,12 +160,12 @@ func (u *service) onEvent(appended session.Appendix) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	end := s.Latest(string(session.TurnEnd))
-	if f.record == nil || f.turn != nil && (end == nil || end.Seq < f.turn.Seq) {
+	if f.turn != nil && (end == nil || end.Seq < f.turn.Seq) {
 		return
 	}
-	if f.ending = true; f.calls == 0 {
-		u.close(f)
-	}
+	f.ending = f.record != nil
+	// A job may never end, and the user works beside it.
+	u.release(f, func(a *activity) bool { return a.call.InBackground() })
 }
 
 // close needs the follower's lock.

@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/dsh/dsh/core/agent"
-	"github.com/dsh/dsh/core/human"
 	"github.com/dsh/dsh/core/llm"
-	"github.com/dsh/dsh/core/machine"
 	"github.com/dsh/dsh/core/session"
 	"github.com/dsh/dsh/core/title"
 	"github.com/dsh/dsh/core/undo"
@@ -86,11 +83,7 @@ func (d *destination) add(events []*session.Event) error {
 		}
 		return d.live.Commit(session.Synced)
 	}
-	log := d.history.Log()
-	for i, e := range events {
-		events[i] = &session.Event{Type: e.Type, Data: e.Data, Seq: log.Len() + i, Time: time.Now().UnixMilli()}
-	}
-	if err := d.history.Seed(events); err != nil {
+	if err := driver.Extend(d.history, events); err != nil {
 		return err
 	}
 	return d.writer.Write(d.history.Log(), session.Synced)
@@ -102,15 +95,14 @@ func event[T any](kind session.Kind[T], data T) *session.Event {
 
 // log records the rewind in both sessions, and tells the model where the files no longer match the conversation.
 func (r *rewind) log(a agent.Agent, d *destination, outcome undo.Outcome) error {
-	if d != nil {
-		if err := d.add(r.handover(d.log(), a.Model())); err != nil {
-			return err
-		}
-	} else if len(outcome.Restored) > 0 {
-		text := "The user has returned these files to an earlier state, so read them again before you rely on them: "
-		if err := a.Inject(llm.Notice("undo", "Files were rewound", text+snapshot.Some(outcome.Restored))); err != nil {
-			return err
-		}
+	var err error
+	if d == nil {
+		err = tellOfFiles(a, outcome.Restored)
+	} else if err = d.add(r.handover(d.log(), a.Model())); err == nil {
+		err = r.stopBackground(a)
+	}
+	if err != nil {
+		return err
 	}
 	if _, err := undo.Rewound.Append(r.session, r.Rewind); err != nil {
 		return err
@@ -118,37 +110,59 @@ func (r *rewind) log(a agent.Agent, d *destination, outcome undo.Outcome) error 
 	return r.session.Commit(session.Synced)
 }
 
+func tellOfFiles(a agent.Agent, restored []string) error {
+	if len(restored) == 0 {
+		return nil
+	}
+	text := "The user has returned these files to an earlier state, so read them again before you rely on them: "
+	return a.Inject(llm.Notice("undo", "Files were rewound", text+snapshot.Some(restored)))
+}
+
 // handover is what the other session, with this log, needs of the one that is left.
 func (r *rewind) handover(other session.Log, model llm.Selection) (events []*session.Event) {
 	if !r.Redo {
 		events = append(events, event(session.EndSeed, struct{}{}))
 	}
-	// The user's present choices hold: going back must never widen what the agent may do.
-	for _, kind := range []string{string(machine.PresetSet), string(machine.ModeSet), string(human.PolicySet)} {
-		if e := r.session.Latest(kind); e != nil && (r.Redo || e.Seq >= other.Len()) {
-			events = append(events, e)
-		}
-	}
+	events = append(events, driver.PresentRights(r.session.Log(), other)...)
 	events = append(events, event(driver.ModelSelected, model))
 	if e := r.session.Latest(string(title.Changed)); e != nil && !r.Redo && e.Seq >= other.Len() {
 		if named, _ := title.Changed.Of(e); !slices.ContainsFunc(named.MessageSeqs, func(seq int) bool { return seq >= other.Len() }) {
 			events = append(events, e)
 		}
 	}
-	// A later rewind to an earlier turn has to take these changes back too.
-	known, carried := map[string]bool{}, false
+	carried := r.carry(other)
+	events = append(events, carried...)
+	var notices []*llm.Message
+	if !r.Redo {
+		notices = r.backgroundNotices(other)
+	}
+	if len(carried) > 0 && r.Scope == undo.Conversation {
+		notices = append(notices, llm.Notice("undo", "Files were kept",
+			"The user took back some turns but kept the files as those turns left them. Read a file again before you rely on it."))
+	}
+	if len(notices) > 0 {
+		events = append(events, event(agent.Spliced, agent.Splice{Target: agent.NextStep, Inserted: notices}))
+	}
+	return append(events, event(undo.Rewound, r.Rewind))
+}
+
+// carry names the changes that the other log lacks, as a later rewind to an earlier turn has to take them back too.
+func (r *rewind) carry(other session.Log) (events []*session.Event) {
+	known := map[string]bool{}
 	for e := range other.Since(0, string(recorded)) {
 		m, _ := recorded.Of(e)
 		known[m.Record] = true
 	}
 	for e := range r.session.Since(0, string(recorded)) {
 		if m, _ := recorded.Of(e); !known[m.Record] {
-			events, carried = append(events, event(recorded, mention{Record: m.Record})), true
+			events = append(events, event(recorded, mention{Record: m.Record}))
 		}
 	}
-	if carried && r.Scope == undo.Conversation {
-		notice := llm.Notice("undo", "Files were kept", "The user took back some turns but kept the files as those turns left them. Read a file again before you rely on it.")
-		events = append(events, event(agent.Spliced, agent.Splice{Target: agent.NextStep, Inserted: []*llm.Message{notice}}))
+	noted := gaps(other, 0, 0).Notes
+	for _, note := range gaps(r.session.Log(), 0, 0).Notes {
+		if !slices.Contains(noted, note) {
+			events = append(events, event(missed, gap{Note: note}))
+		}
 	}
-	return append(events, event(undo.Rewound, r.Rewind))
+	return events
 }

@@ -59,6 +59,7 @@ var Plugin = kernel.Define(kernel.Spec[Config]{
 		u.home = sync.OnceValue(func() string { return resolved(u.run.Home) })
 		// First, so that the baseline counts against no tool's time.
 		tool.Execute.On(c, u.aroundCall, kernel.Prepend)
+		human.Approving.On(c, aroundApproval, kernel.Prepend)
 		machine.BeforeChange.On(c, u.beforeChange)
 		session.Appended.On(c, u.onEvent)
 		agent.Preparing.On(c, u.tidy)

@@ -1,6 +1,7 @@
 package rewind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,15 @@ var points = session.Fold[timeline]{
 	Apply: func(t *timeline, e *session.Event) {
 		if start, ok := session.TurnStart.Of(e); ok {
 			t.points, t.opening = append(t.points, undo.Point{Turn: start.Turn, Seq: e.Seq, Time: e.Time}), true
+			t.causes = append(t.causes, nil)
 		} else if e.Type == string(session.StepEnd) {
 			t.opening = false
 		} else if t.opening {
+			last := len(t.points) - 1
 			if m, _ := session.UserMessage.Of(e); m != nil && m.Source.Kind == llm.FromUser {
-				t.points[len(t.points)-1].Prompt = m
+				t.points[last].Prompt = m
+			} else if t.causes[last] == nil {
+				t.causes[last] = m
 			}
 		}
 	},
@@ -31,6 +36,8 @@ var points = session.Fold[timeline]{
 
 type timeline struct {
 	points []undo.Point
+	// causes holds each turn's first message that is not the user's.
+	causes []*llm.Message
 	// opening holds during a turn's first step, whose last message from the user is its prompt.
 	opening bool
 }
@@ -38,6 +45,18 @@ type timeline struct {
 func pointsOf(s *session.Session) (all []undo.Point) {
 	points.Read(s, func(t *timeline) { all = append([]undo.Point{}, t.points...) })
 	return all
+}
+
+// titleOf says what began the session's i-th turn.
+func titleOf(s *session.Session, i int) (title string) {
+	points.Read(s, func(t *timeline) {
+		if prompt := t.points[i].Prompt; prompt != nil {
+			title = oneLine(llm.TextOf(prompt.Content))
+		} else if cause := t.causes[i]; cause != nil {
+			title = "(" + oneLine(cmp.Or(cause.Source.Summary, llm.TextOf(cause.Content))) + ")"
+		}
+	})
+	return cmp.Or(title, "(no prompt)")
 }
 
 func pointAt(s *session.Session, turn int) (undo.Point, error) {
@@ -109,7 +128,7 @@ func (u *service) Changes(ctx context.Context, s *session.Session, turn int) (un
 	if err != nil {
 		return undo.Diff{}, err
 	}
-	return diffOf(ctx, w, snapshot.Net(records))
+	return diffOf(ctx, w, snapshot.Net(append(records, gaps(s.Log(), 0, turn))))
 }
 
 func (u *service) Before(ctx context.Context, h *session.History, dir string) ([]string, error) {
@@ -125,22 +144,35 @@ func (u *service) Before(ctx context.Context, h *session.History, dir string) ([
 		}
 		records = append(records, changes)
 	}
-	return w.UndoIn(ctx, resolved(dir), records)
+	return w.UndoIn(ctx, resolved(dir), append(records, gaps(h.Log(), 0, 0)))
 }
 
-// lastRewind returns the rewind that the session can take back. Of one that a kill cut short, only the record is known.
-func lastRewind(s *session.Session) (last undo.Rewind, ok bool) {
-	for e := range s.Since(0, string(recorded), string(undo.Rewound)) {
-		if rewind, is := undo.Rewound.Of(e); is {
-			last, ok = rewind, rewind.From == s.ID() || rewind.To == s.ID()
-		} else if m, _ := recorded.Of(e); m.Rewind {
-			last, ok = undo.Rewind{From: s.ID(), To: s.ID(), Record: m.Record}, true
+// lastRewind returns the rewind that the session can take back, if any, and the records of the
+// unfinished ones that a new one would complete. Of such a rewind, only the record is known.
+func lastRewind(s *session.Session) (last *undo.Rewind, attempts []string) {
+	for e := range s.Since(0, string(recorded), string(undo.Rewound), string(session.TurnStart)) {
+		m, _ := recorded.Of(e)
+		rewind, finished := undo.Rewound.Of(e)
+		switch {
+		case finished && (rewind.From == s.ID() || rewind.To == s.ID()):
+			last = &rewind
+		case finished:
+			last = nil
+		case m.Redo && last != nil:
+			last.Attempts = append(last.Attempts, m.Record)
+		case m.Rewind:
+			last = &undo.Rewind{From: s.ID(), To: s.ID(), Record: m.Record, Attempts: slices.Clone(attempts)}
+		}
+		if m.Rewind {
+			attempts = append(attempts, m.Record)
+		} else {
+			attempts = nil
 		}
 	}
-	return last, ok
+	return last, attempts
 }
 
 func (u *service) CanRedo(s *session.Session) bool {
-	_, ok := lastRewind(s)
-	return ok
+	last, _ := lastRewind(s)
+	return last != nil
 }

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/dsh/dsh/core/agent"
 	"github.com/dsh/dsh/core/human"
@@ -23,11 +23,15 @@ type rewind struct {
 	workspace *snapshot.Workspace
 	point     undo.Point
 	plan      snapshot.Plan
+	// background is what the session that is left has going on.
+	background []work
 }
 
 func (u *service) prepare(ctx context.Context, s *session.Session, request undo.Request) (_ *rewind, err error) {
 	r := &rewind{Rewind: undo.Rewind{Request: request, From: s.ID(), To: s.ID()}, session: s, workspace: u.workspace(s.Header().Cwd)}
 	r.Scope = cmp.Or(r.Scope, undo.Both)
+	last, attempts := lastRewind(s)
+	r.Attempts = attempts
 	wanted := func(mention) bool { return r.Scope != undo.Conversation }
 	switch {
 	case r.Scope != undo.Both && r.Scope != undo.Conversation && r.Scope != undo.Files:
@@ -35,11 +39,11 @@ func (u *service) prepare(ctx context.Context, s *session.Session, request undo.
 	case r.Force && r.Keep:
 		return nil, errors.New("a rewind cannot both overwrite your changes and keep them")
 	case r.Redo:
-		last, ok := lastRewind(s)
-		if !ok {
+		if last == nil {
 			return nil, errors.New("this session has no rewind to undo")
 		}
-		r.To, wanted = last.From, func(m mention) bool { return m.Record == last.Record }
+		r.To = last.From
+		wanted = func(m mention) bool { return m.Record == last.Record || slices.Contains(last.Attempts, m.Record) }
 	default:
 		if r.point, err = pointAt(s, r.Turn); err != nil {
 			return nil, err
@@ -49,9 +53,13 @@ func (u *service) prepare(ctx context.Context, s *session.Session, request undo.
 		}
 	}
 	records, err := u.records(ctx, r.workspace, s, r.point.Seq, wanted)
-	if err == nil {
-		r.plan, err = r.workspace.Plan(ctx, records)
+	if err != nil {
+		return nil, err
 	}
+	if !r.Redo && r.Scope != undo.Conversation {
+		records = append(records, gaps(s.Log(), r.point.Seq, 0))
+	}
+	r.plan, err = r.workspace.Plan(ctx, records)
 	return r, err
 }
 
@@ -125,21 +133,35 @@ func (u *service) rewind(ctx context.Context, a agent.Agent, request undo.Reques
 		return undo.Outcome{}, err
 	}
 	defer target.release()
-	if len(r.plan.After) > 0 {
-		done, err := r.workspace.Restore(ctx, r.plan, func(id snapshot.ID) error {
-			r.Record = id.String()
-			return announce(r.session, mention{Record: r.Record, Rewind: true}, session.Synced)
-		})
-		if err != nil {
-			return undo.Outcome{}, fmt.Errorf("cannot rewind the files: %w", err)
-		}
-		outcome.Restored, outcome.Notes = changedFiles(done), append(outcome.Notes, done.Notes...)
+	switch err := u.restore(ctx, r, &outcome); {
+	case errors.Is(err, snapshot.ErrUnfinished):
+		return undo.Outcome{}, errors.Join(r.unfinished(outcome), tellOfFiles(a, outcome.Restored))
+	case err != nil:
+		return undo.Outcome{}, fmt.Errorf("cannot rewind the files: %w", err)
 	}
 	if r.To != r.From {
-		outcome.Prompt = r.point.Prompt
+		outcome.Prompt, r.background = r.point.Prompt, u.background(ctx, a)
 	}
 	outcome.Text = r.report(outcome)
 	return outcome, r.log(a, target, outcome)
+}
+
+// restore carries out the plan, and adds to outcome what came of it.
+func (u *service) restore(ctx context.Context, r *rewind, outcome *undo.Outcome) error {
+	if len(r.plan.After) == 0 {
+		return nil
+	}
+	var paths []string
+	for path := range r.plan.After {
+		paths = append(paths, filepath.Join(r.workspace.Root, path))
+	}
+	u.tellOthers(u.followers.Of(r.session), paths...)
+	done, err := r.workspace.Restore(ctx, r.plan, func(id snapshot.ID) error {
+		r.Record = id.String()
+		return announce(r.session, mention{Record: r.Record, Rewind: true, Redo: r.Redo}, session.Synced)
+	})
+	outcome.Restored, outcome.Notes = changedFiles(done), append(outcome.Notes, done.Notes...)
+	return err
 }
 
 // The answers to a conflict.
@@ -165,9 +187,7 @@ func (u *service) settleConflicts(ctx context.Context, a agent.Agent, r *rewind)
 			return nil, llm.Fail(llm.CodeAborted, "nothing was rewound")
 		}
 	}
-	for _, path := range conflicts {
-		r.plan.Drop(path)
-	}
+	r.plan.Keep()
 	return conflicts, nil
 }
 
@@ -189,25 +209,4 @@ func (u *service) ask(ctx context.Context, a agent.Agent, conflicts []string) (s
 		return "", err
 	}
 	return answers.Answers[0].Selected[0], nil
-}
-
-func (r *rewind) report(outcome undo.Outcome) string {
-	what := map[undo.Scope]string{undo.Both: "the conversation and the files", undo.Conversation: "the conversation", undo.Files: "the files"}
-	lines := []string{fmt.Sprintf("Rewound %s to before turn %d.", what[r.Scope], r.Turn)}
-	if r.Redo {
-		lines[0] = "Took back the last rewind."
-	}
-	if len(outcome.Restored) > 0 {
-		lines = append(lines, "Restored: "+snapshot.Some(outcome.Restored)+".")
-	} else if r.Scope != undo.Conversation {
-		lines = append(lines, "No file was changed.")
-	}
-	if len(outcome.Kept) > 0 {
-		lines = append(lines, "Kept as they are: "+snapshot.Some(outcome.Kept)+".")
-	}
-	lines = append(lines, outcome.Notes...)
-	if r.To != r.From {
-		lines = append(lines, "The conversation goes on in "+r.To+".")
-	}
-	return strings.Join(append(lines, "/rewind undo takes this back."), "\n")
 }
