@@ -47,6 +47,15 @@ func TestAForkOfEarlierTurnsHasThePresentRights(t *testing.T) {
 	dshtest.Contains(t, w.With("--resume", fork).Task(write("b", "b")).Last().Text(), "denied under read-only")
 }
 
+func TestAForkedSubagentBringsNoApprovalBack(t *testing.T) {
+	w, e, s := approved(t)
+	e.say(s, "/rules forget 1")
+	w.Model.When(dshtest.Asked("child's task"), escalated("touch a"), dshtest.Say("Refused"))
+	wait := e.begin(s, "third", dshtest.Call("subagent_fork", dshtest.Args{"description": "d", "prompt": "child's task", "run_in_background": false}))
+	e.question()("reject-once")
+	dshtest.Contains(t, wait(), "Refused")
+}
+
 func TestBothAreToldOfTheJobsThatARewindStops(t *testing.T) {
 	w := newWorld(t)
 	e := newEditor(w)

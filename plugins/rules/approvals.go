@@ -62,7 +62,7 @@ func (s *service) Propose(request human.ApprovalRequest) (proposed []string) {
 }
 
 func (s *service) Remember(ctx context.Context, request human.ApprovalRequest, outcome human.Outcome) error {
-	change := approvalChange{Effect: cmp.Or(request.Escalation, allow), Rules: request.Rules}
+	change := human.ApprovalChange{Effect: cmp.Or(request.Escalation, allow), Rules: request.Rules}
 	return s.apply(ctx, request.Agent, change, outcome == human.AllowedAlways)
 }
 
@@ -70,16 +70,16 @@ func (s *service) Forget(ctx context.Context, a agent.Agent, r human.Rule) error
 	if r.Source != fromAlways && r.Source != fromSession {
 		return fmt.Errorf("%s is a rule of the %s: remove it from its file", r.Text, r.Source)
 	}
-	return s.apply(ctx, a, approvalChange{Effect: r.Effect, Rules: []string{r.Text}, Forgotten: true}, r.Source == fromAlways)
+	return s.apply(ctx, a, human.ApprovalChange{Effect: r.Effect, Rules: []string{r.Text}, Forgotten: true}, r.Source == fromAlways)
 }
 
-func (s *service) apply(ctx context.Context, a agent.Agent, change approvalChange, always bool) error {
+func (s *service) apply(ctx context.Context, a agent.Agent, change human.ApprovalChange, always bool) error {
 	if !always {
 		if a == nil {
 			return errors.New("an approval for the session needs an agent")
 		}
 		// The session that the user means is the one they see, whichever subagent asked.
-		_, err := approvalChanged.Append(agent.Eldest(a).Session(), change)
+		_, err := human.Remembered.Append(agent.Eldest(a).Session(), change)
 		return err
 	}
 	for {
@@ -91,7 +91,7 @@ func (s *service) apply(ctx context.Context, a agent.Agent, change approvalChang
 }
 
 // store replaces a whole list, so it does that only if no other writer has come since it read the list.
-func (s *service) store(ctx context.Context, root string, change approvalChange) error {
+func (s *service) store(ctx context.Context, root string, change human.ApprovalChange) error {
 	store, ok := settings.Service.Lookup(s.c)
 	if !ok {
 		return errors.New("no plugin provides the service settings")

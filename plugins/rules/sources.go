@@ -182,19 +182,17 @@ func (s *service) projectRules(root string) (*human.ProjectFile, error) {
 	return nil, nil
 }
 
-// approvalChanged logs an approval for the session, or its withdrawal.
-const approvalChanged session.Kind[approvalChange] = "approval/remembered"
-
-type approvalChange struct {
-	Effect    string   `json:"effect"`
-	Rules     []string `json:"rules"`
-	Forgotten bool     `json:"forgotten,omitzero"`
-}
-
 var sessionApprovals = session.Fold[[]rule]{
-	Kinds: []string{string(approvalChanged)},
+	Kinds: []string{string(human.Remembered)},
+	// A forked subagent's copy of its parent's log would hold approvals that have been withdrawn since.
+	From: func(s *session.Session) int {
+		if s.Header().Origin == session.FromSubagent {
+			return s.Header().SeedLength
+		}
+		return 0
+	},
 	Apply: func(rules *[]rule, e *session.Event) {
-		change, _ := approvalChanged.Of(e)
+		change, _ := human.Remembered.Of(e)
 		kept := slices.DeleteFunc(slices.Clone(*rules), func(r rule) bool { return r.Effect == change.Effect && slices.Contains(change.Rules, r.Text) })
 		if !change.Forgotten {
 			added, _ := parseAll(map[string][]string{change.Effect: change.Rules}, fromSession)
