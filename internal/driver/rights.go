@@ -48,7 +48,8 @@ func PresentRights(present, earlier session.Log) (events []*session.Event) {
 }
 
 func last(log session.Log, kind string) (found *session.Event) {
-	for found = range log.Since(0, kind) {
+	for e := range log.Since(0, kind) {
+		found = e
 	}
 	return found
 }
