@@ -69,15 +69,21 @@ func (r *Record) foreign(state State) bool {
 	return i == len(r.spans) || state.changed < r.spans[i].from-state.tick()
 }
 
-// blame marks the states in after that may not be the agent's work. Both trees hold only what has changed.
+// writtenByOthers holds for a file that the agent has only moved since, as that leaves the time of its content.
+func (r *Record) writtenByOthers(state State) bool {
+	state.changed = min(state.changed, state.modified)
+	return state.HasContent() && r.foreign(state)
+}
+
+// blame marks the states in after that may not be the agent's work. Both trees hold only what was touched.
 func (r *Record) blame(before, after Tree) {
 	seen := Tree{}
 	// displaced says of each content that has left a path whether that is in doubt.
 	displaced := map[Sum]bool{}
 	for path, state := range after {
-		state.unsure = state.unsure || r.doubted[path] || r.foreign(state) || state.Kind == Absent && r.takenAway(path, seen)
+		state.unsure = state.unsure || r.doubted[path] || r.foreign(state) || r.writtenByOthers(state) || state.Kind == Absent && r.takenAway(path, seen)
 		if old := before[path]; old.HasContent() {
-			displaced[old.Sum] = displaced[old.Sum] || state.unsure && !state.HasContent()
+			displaced[old.Sum] = displaced[old.Sum] || state.unsure && !state.HasContent() && state.Kind != Unseen
 		}
 		after[path] = state
 	}

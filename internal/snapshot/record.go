@@ -165,12 +165,15 @@ func (r *Record) compare(ctx context.Context, p *pack) (_ Changes, delta Tree, e
 		}
 		// An old file in a new place may be the ignored one that is gone, and its only copy.
 		state.unsure = len(vanished) > 0 && state.HasContent() && state.modified < r.started
-		if after[path] = state; state.Kind == Unseen || state.Same(before[path]) {
+		after[path] = state
+	}
+	r.blame(before, after)
+	for path, state := range after {
+		if state.Kind == Unseen || state.Same(before[path]) {
 			delete(after, path)
 			delete(before, path)
 		}
 	}
-	r.blame(before, after)
 	notes := slices.Clone(r.notes)
 	if len(vanished) > 0 {
 		notes = append(notes, "Ignored, and so not brought back: "+Some(vanished)+".")

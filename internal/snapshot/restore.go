@@ -47,7 +47,7 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 		return plan, err
 	}
 	isOwn := ownStates(net.Before, records)
-	var lost, folders []string
+	var lost, folders, gone []string
 	for path, now := range plan.Before {
 		switch earlier := plan.After[path]; {
 		case now.Same(earlier):
@@ -55,12 +55,15 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 		case now.Kind == Unseen || earlier.HasContent() && earlier.pack == 0:
 			lost = append(lost, path)
 			plan.drop(path)
+		case now.Kind == Absent && earlier.HasContent() && net.After[path].Kind == Absent && net.After[path].unsure:
+			gone = append(gone, path)
 		case now.HasContent() && !now.summed(), (now.HasContent() || earlier.HasContent()) && !isOwn(path, now):
 			plan.Conflicts = append(plan.Conflicts, path)
 		case !isOwn(path, now):
 			folders = append(folders, path)
 		}
 	}
+	plan.Conflicts = append(plan.Conflicts, plan.movedToConflicts(gone)...)
 	// What lies in a folder speaks for it.
 	holding := foldersOf(maps.Keys(plan.After))
 	plan.Conflicts = append(plan.Conflicts, slices.DeleteFunc(folders, func(path string) bool { return holding[path] })...)
@@ -69,6 +72,18 @@ func (w *Workspace) Plan(ctx context.Context, records []Changes) (Plan, error) {
 	}
 	slices.Sort(plan.Conflicts)
 	return plan, nil
+}
+
+// movedToConflicts returns those of the deleted files whose content a conflict holds. The
+// others come back unasked: each may be half of a move whose other half the plan removes.
+func (p Plan) movedToConflicts(deleted []string) []string {
+	held := map[Sum]bool{}
+	for _, path := range p.Conflicts {
+		if now := p.Before[path]; now.HasContent() && now.summed() {
+			held[now.Sum] = true
+		}
+	}
+	return slices.DeleteFunc(deleted, func(path string) bool { return !held[p.After[path].Sum] })
 }
 
 // ownStates tells the agent's states of a path from the user's. A state is the

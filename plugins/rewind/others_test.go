@@ -20,7 +20,7 @@ func escalated(line string) dshtest.Reply {
 	return dshtest.Call("bash", dshtest.Args{"command": line, "description": "d", "sandbox_permissions": "danger-full-access", "justification": "needed"})
 }
 
-func TestTheUsersMovesAndDeletionsAreNotRevertedUnasked(t *testing.T) {
+func TestTheUsersMovesAreNotRevertedUnasked(t *testing.T) {
 	for _, then := range []string{"end", "kill", "command", "command and kill"} {
 		t.Run(then, func(t *testing.T) {
 			w := newWorld(t)
@@ -49,11 +49,11 @@ func TestTheUsersMovesAndDeletionsAreNotRevertedUnasked(t *testing.T) {
 			second.Open()
 			run.Wait()
 
-			dshtest.Contains(t, attempt(w, "/rewind 1").Stderr(), ": deleted, empty, new/renamed, notes/thesis, old/renamed, tree/leaf. ")
+			dshtest.Contains(t, attempt(w, "/rewind 1").Stderr(), ": empty, new/renamed, notes/thesis, old/renamed. ")
 			told := command(t, w, "/rewind 1 --keep")
-			dshtest.Contains(t, told, "before turn 1.\nRemoved: a")
-			dshtest.Lacks(t, told, "Restored", "Left")
-			expect(t, w, map[string]string{"a": "", "b": "", "notes/thesis": "thesis", "new/renamed": "renamed", "old": "", "deleted": "", "tree": ""})
+			dshtest.Contains(t, told, "before turn 1.\nRestored: deleted, tree/leaf.\nRemoved: a")
+			dshtest.Lacks(t, told, "Left")
+			expect(t, w, map[string]string{"a": "", "b": "", "notes/thesis": "thesis", "new/renamed": "renamed", "old": "", "deleted": "deleted", "tree/leaf": "leaf"})
 		})
 	}
 }
@@ -68,18 +68,50 @@ func TestOnlyAFolderFromElsewhereIsAskedAboutIfTheAgentMovedIt(t *testing.T) {
 	dshtest.Contains(t, command(t, w, "/rewind 1 --keep"), "Restored: deleted, old/renamed.\nRemoved: new/renamed.\nKept as they are: notes/thesis.\n")
 }
 
-func TestTheAgentsDeletionIsToldFromTheUsersLaterChange(t *testing.T) {
+func TestKeepingLosesNothingThatBothHaveHandled(t *testing.T) {
+	for _, c := range [][3]string{
+		{"mv notes todo", "mv todo docs/todo; echo more >> docs/todo", "notes"},
+		{"mv notes todo", "rm todo", "notes"},
+		{"cp notes mine", "mv mine docs", "docs/mine"},
+	} {
+		t.Run(c[1], func(t *testing.T) {
+			w := newWorld(t)
+			w.Write("notes", "the only copy")
+			w.Write("docs/other", "other")
+			gate := dshtest.NewGate()
+			run := w.StartTask(dshtest.Bash("true"), gate.Then(dshtest.Bash(c[1])), dshtest.Say("done"))
+			gate.Reached(t)
+			meanwhile(t, w, c[0])
+			gate.Open()
+			run.Wait()
+			command(t, w, "/rewind 1 --keep")
+			expect(t, w, map[string]string{c[2]: "the only copy"})
+		})
+	}
+}
+
+func TestAFolderThatTheAgentSetAsideAndRefilledIsNotAskedAbout(t *testing.T) {
 	w := newWorld(t)
-	w.Write("deleted", "deleted")
+	w.Write("src/a", "a")
+	shell(t, w, "sleep 0.1")
+	w.Task(dshtest.Bash("mv src aside; cp -a aside src"), dshtest.Say("done"))
+	command(t, w, "/rewind 1")
+	expect(t, w, map[string]string{"src/a": "a", "aside": ""})
+}
+
+func TestTheAgentsMoveIsToldFromTheUsersLaterChange(t *testing.T) {
+	w := newWorld(t)
+	w.Write("moved", "moved")
+	w.Write("docs/other", "other")
 	gate := dshtest.NewGate()
-	run := w.StartTask(dshtest.Bash("rm deleted"), gate.Then(dshtest.Say("done")))
+	run := w.StartTask(dshtest.Bash("mv moved docs"), gate.Then(dshtest.Say("done")))
 	gate.Reached(t)
 	logs, _ := filepath.Glob(filepath.Join(w.Home, ".undo", "*", "*.log"))
 	run.WaitFor("the pause to be noted", func() bool { return shell(t, w, "grep -c rested '"+logs[0]+"' || true") != "0\n" })
 	meanwhile(t, w, "echo mine > mine")
 	gate.Open()
 	run.Wait()
-	dshtest.Contains(t, command(t, w, "/rewind 1 --keep"), "Restored: deleted.\nKept as they are: mine.\n")
+	dshtest.Contains(t, command(t, w, "/rewind 1 --keep"), "Restored: moved.\nRemoved: docs/moved.\nKept as they are: mine.\n")
 }
 
 func TestAQuestionIsNotWork(t *testing.T) {
