@@ -238,6 +238,15 @@ func TestPathsAndHosts(t *testing.T) {
 	expectCommands(t, b, allow, "cat src/a.go > copy")
 }
 
+func TestAnApprovalOfTheProjectLeavesTheShortestNarrowerRule(t *testing.T) {
+	b := benchOf(t, Lists{Ask: []string{"write", "edit(m/**)"}, Allow: []string{"edit(./**)"}})
+	for path, want := range map[string]string{"m/a": ask, "n/a": allow} {
+		if got := effectOf(b, "write", map[string]string{"file_path": filepath.Join(b.root, path)}); got != want {
+			t.Errorf("%s: got %s, want %s", path, got, want)
+		}
+	}
+}
+
 func TestMalformedRulesAreRefused(t *testing.T) {
 	for _, text := range []string{"", "git status", "bash(", "bash()", "bash(a; b)", "bash(a $B)", "edit([)", "todo_write(x)"} {
 		if _, err := (Lists{Deny: []string{text}}).parse(fromSettings); err == nil {

@@ -109,6 +109,9 @@ func (r rule) weight() int {
 	if r.pattern == "" {
 		return len(strings.Trim(r.tool, "*"))
 	}
+	if r.pattern == "./**" { // its dot names nothing
+		return 1000
+	}
 	return 1000 + len(strings.TrimSpace(strings.NewReplacer("*", "", "/", "").Replace(r.pattern)))
 }
 
