@@ -52,7 +52,7 @@ func (r *runner) listenFor(hooks []*hook) {
 		case sessionStart, subagentStart:
 			r.starts.Do(func() { agent.SessionStart.On(r.c, r.started) })
 		case preToolUse:
-			r.calls.Do(func() { tool.PreExecute.On(r.c, r.beforeTool) })
+			r.listenForCalls()
 		case postToolUse, postToolFailure:
 			r.results.Do(func() { tool.PostExecute.On(r.c, r.afterTool) })
 		case stop, subagentStop:
@@ -60,6 +60,8 @@ func (r *runner) listenFor(hooks []*hook) {
 		}
 	}
 }
+
+func (r *runner) listenForCalls() { r.calls.Do(func() { tool.PreExecute.On(r.c, r.beforeTool) }) }
 
 // subagentType is what Claude Code calls a subagent with no special role.
 const subagentType = "general-purpose"

@@ -35,6 +35,7 @@ var Project = kernel.Define(kernel.Spec[Limits]{
 				return err
 			}
 		}
+		p.listenForCalls() // to become a policy later would have every open question put again
 		agent.Preparing.On(c, func(_ context.Context, subject agent.Subject) error {
 			p.load(subject.Agent)
 			return nil
