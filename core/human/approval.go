@@ -19,7 +19,9 @@ var (
 	Approving = kernel.Waterfall[ApprovalRequest, Outcome]{Name: "approval/request"}
 )
 
-// ErrSettled is the cause with which a request is withdrawn when the answer to another has allowed it.
+// ErrSettled is the cause with which a request is withdrawn when the answer to another covers it.
+// Unless it is an escalation, [Approvals.Request] returns it too: the question may have hidden
+// another objection, so the call has to be judged again.
 var ErrSettled = errors.New("another approval covers it")
 
 // Approvals asks a person before an action.

@@ -93,6 +93,39 @@ func TestAnApprovalSettlesTheOpenQuestionsThatItCovers(t *testing.T) {
 	c.WaitOutput("approval was refused")
 }
 
+func TestASettledQuestionGivesWayToTheObjectionThatItHid(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "rules: {ask: [bash]}")
+	w.Plugin("second", `export function apply(ctx) {
+  ctx.on('tools/pre-execute', async (call, next) => {
+    const decision = await next()
+    return call.name === 'bash' && decision.kind === 'allow' ? { kind: 'ask', reason: 'a second opinion' } : decision
+  }, { prepend: true })
+}`)
+	w.Model.Script(delegating(w, "echo same", "echo same"))
+	c := connect(w)
+	c.Send(c.prompt("a", "Delegate"))
+	c.answer(c.questions(2)[0], "allow-session")
+	c.answer(c.questions(3)[2], "reject-once")
+	c.WaitOutput(stopped("a", "end_turn"))
+	dshtest.Contains(t, strings.Join(w.Model.Last().Results(), ""), "same", "refused (a second opinion)")
+}
+
+func TestAnotherProjectsHooksPutNoQuestionAgain(t *testing.T) {
+	t.Parallel()
+	w := dshtest.New(t)
+	w.WriteHome("settings.yaml", "rules: {ask: [bash]}")
+	w.Write(w.Root+"/other/.claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}}`)
+	w.Model.Script(dshtest.Bash("true"))
+	c := connect(w)
+	c.Send(c.prompt("a", "One"))
+	question := c.questions(1)[0]
+	c.ask("other", "session/new", args{"cwd": w.Root + "/other"})
+	c.answer(question, "allow-once")
+	c.WaitOutput(stopped("a", "end_turn"))
+}
+
 func TestACrashOfThePluginHostIsToldTruly(t *testing.T) {
 	t.Parallel()
 	dshtest.Require(t, "node")

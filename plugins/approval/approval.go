@@ -96,6 +96,8 @@ func (s *approvals) decide(ctx context.Context, request human.ApprovalRequest) (
 	switch {
 	case ctx.Err() != nil:
 		return human.Cancelled, nil
+	case errors.Is(err, human.ErrSettled):
+		return human.Cancelled, err
 	case err != nil:
 		s.c.Log().Warn("an approval/request listener failed", "error", err)
 		return human.Unavailable, fmt.Errorf("denied: it needs approval, and the asking failed: %w", err)
@@ -126,6 +128,9 @@ func (s *approvals) ask(ctx context.Context, request human.ApprovalRequest) (hum
 	})
 	// A real answer stands, even if it crossed the withdrawal.
 	if errors.Is(context.Cause(ctx), human.ErrSettled) && (err != nil || outcome == human.Cancelled) {
+		if request.Escalation == "" {
+			return human.Cancelled, human.ErrSettled
+		}
 		return human.AllowedOnce, nil
 	}
 	return outcome, err

@@ -28,7 +28,9 @@ func (r *registry) admit(ctx context.Context, caller *kernel.Context, call *tool
 		if err != nil && !incomplete {
 			return err
 		}
-		if err := r.rule(ctx, call, gap); err != nil || caller.Confirm(ctx, seal) {
+		switch err := r.rule(ctx, call, gap); {
+		case errors.Is(err, human.ErrSettled):
+		case err != nil || caller.Confirm(ctx, seal):
 			return err
 		}
 	}
@@ -40,7 +42,11 @@ func (r *registry) rule(ctx context.Context, call *tool.Call, gap *kernel.GapErr
 	if err != nil {
 		return err
 	}
-	if gap != nil && decision.Kind == tool.Allow {
+	switch {
+	case gap == nil:
+	case decision.Kind == tool.Ask && decision.Reason != "":
+		decision.Reason += "; " + gap.Error()
+	case decision.Kind == tool.Allow, decision.Kind == tool.Ask:
 		decision = tool.Decision{Kind: tool.Ask, Reason: gap.Error()}
 	}
 	switch decision.Kind {
