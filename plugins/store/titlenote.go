@@ -85,6 +85,9 @@ func (p logPath) givenTitle(size int64) string {
 	return note.title
 }
 
+// maxExpansion is far above what a conversation compresses by, and keeps one crafted log from stalling a listing.
+const maxExpansion = 1000
+
 // scanTitles takes the titles between the note's size and end.
 func (p logPath) scanTitles(note *titleNote, end int64) error {
 	file, err := os.Open(string(p))
@@ -103,7 +106,7 @@ func (p logPath) scanTitles(note *titleNote, end int64) error {
 		text = decoder
 	}
 	// A longer line comes in pieces, none of which is an event.
-	lines := bufio.NewReaderSize(io.LimitReader(text, maxLogBytes), headBytes)
+	lines := bufio.NewReaderSize(io.LimitReader(text, min(maxLogBytes, maxExpansion*(end-note.size))), headBytes)
 	for {
 		line, err := lines.ReadSlice('\n')
 		if bytes.Contains(line, []byte(`"`+titleEvent+`"`)) {
